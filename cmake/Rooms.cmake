@@ -1,0 +1,13 @@
+# pinn_room(TARGET PREFIX SOURCES...) makes a library of the current folder, whose headers are
+# included as <PREFIX/...>. Each room has an include root of its own, so a room can include only
+# the rooms that it links: the dependencies point one way.
+function(pinn_room target prefix)
+  set(root "${PROJECT_BINARY_DIR}/include/${target}")
+  cmake_path(GET prefix PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${root}/${parent}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${prefix}" SYMBOLIC)
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target} PUBLIC "${root}")
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()

@@ -1,0 +1,39 @@
+#include <pinn/distributed/detail/failure.hpp>
+
+#include <stdexcept>
+#include <string>
+
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/zeros.h>
+#include <fmt/core.h>
+
+namespace pinn::detail {
+
+std::string message_of(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const c10::Error& error) {
+    return error.what_without_backtrace();
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception of unknown type";
+  }
+}
+
+void share_failure(Communicator& ranks, const std::exception_ptr& failure) {
+  std::string message = failure ? fmt::format("rank {}: {}", ranks.rank(), message_of(failure)) : "";
+  const at::Tensor all_lengths = at::zeros({ranks.size()}, at::kDouble);
+  auto* lengths = all_lengths.data_ptr<double>();
+  lengths[ranks.rank()] = static_cast<double>(message.size());
+  ranks.allreduce(all_lengths);
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    if (lengths[rank] == 0) continue;
+    message.resize(static_cast<std::size_t>(lengths[rank]));
+    ranks.broadcast(at::from_blob(message.data(), {std::ssize(message)}, at::kByte), rank);
+    if (failure) std::rethrow_exception(failure);
+    throw std::runtime_error(message);
+  }
+}
+
+}  // namespace pinn::detail

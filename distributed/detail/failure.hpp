@@ -1,0 +1,34 @@
+// Turns an exception on some ranks into one on all, so that none is left waiting.
+#pragma once
+
+#include <exception>
+
+#include <pinn/distributed/detail/communicator.hpp>
+
+namespace pinn::detail {
+
+/// Runs `work`, and returns what it threw, if anything.
+template <class Work>
+[[nodiscard]] std::exception_ptr attempt(const Work& work) {
+  try {
+    work();
+  } catch (...) {
+    return std::current_exception();
+  }
+  return nullptr;
+}
+
+/// Collective. If any rank has a `failure`, those rethrow their own, and the others throw
+/// `std::runtime_error` with the number and message of the first.
+void share_failure(Communicator& ranks, const std::exception_ptr& failure);
+
+/// Collective. Runs `work`, which must not communicate; it then throws on all ranks or on none.
+template <class Work>
+void together(Communicator& ranks, const Work& work) {
+  share_failure(ranks, attempt(work));
+}
+
+/// The message of an exception, without the stack trace that LibTorch appends.
+[[nodiscard]] std::string message_of(const std::exception_ptr& failure);
+
+}  // namespace pinn::detail

@@ -1,0 +1,29 @@
+# Everything that ./run needs to build, test and lint pinn on a CPU.
+name: pinn
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch >=2.10,<2.16 cpu_mkl*
+  - libtorch >=2.10,<2.16 cpu_mkl*
+  - mpich
+  - hdf5 * nompi*
+  - eigen
+  - xsimd
+  - fmt
+  - cli11
+  - nlohmann_json
+  - pybind11
+  - cxx-compiler
+  - cmake
+  - ninja
+  - ccache
+  - gtest
+  - pytest
+  - numpy
+  - h5py
+  - pip
+  - clang-tools=22
+  - ruff
+  - mypy

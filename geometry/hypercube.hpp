@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include <pinn/geometry/geometry.hpp>
+
+namespace pinn {
+
+/// A box with sides along the axes, in any dimension. Bounds are finite, and `lower` is under
+/// `upper` on every axis.
+class Hypercube : public Geometry {
+ public:
+  Hypercube(const std::vector<double>& lower, const std::vector<double>& upper);
+};
+
+/// Its boundary points take the two ends in turn.
+class Interval : public Hypercube {
+ public:
+  Interval(double left, double right);
+};
+
+class Rectangle : public Hypercube {
+ public:
+  Rectangle(const std::vector<double>& lower, const std::vector<double>& upper);
+};
+
+}  // namespace pinn

@@ -1,0 +1,95 @@
+# Sourced by ./run. Makes the cached environment on first use and enters it.
+#
+# PINN_CACHE        where environments and caches live (default ~/.cache/pinn)
+# PINN_ENVIRONMENT  "conda" or "debian" (default: conda if micromamba, mamba or conda is found)
+
+cache=${PINN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pinn}
+
+debian_packages=(g++ cmake ninja-build ccache mpich libmpich-dev libhdf5-dev libeigen3-dev
+  libxsimd-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev pybind11-dev
+  python3-dev python3-venv clang-format clang-tidy)
+pypi_packages=("torch>=2.10,<2.16" numpy h5py pytest ruff mypy)
+
+fingerprint() { cksum | cut -d' ' -f1; }
+
+# Runs "$2 $1" unless it once ran to its end, so an interrupted install starts over.
+make_once() {
+  local directory=$1 maker=$2
+  [[ -e $directory/.complete ]] && return
+  mkdir -p "$cache"
+  (
+    if command -v flock >/dev/null; then flock 9; fi
+    [[ -e $directory/.complete ]] && exit
+    echo "run: making $directory (first use only)"
+    rm -rf "$directory"
+    "$maker" "$directory"
+    touch "$directory/.complete"
+  ) 9>"$directory.lock" >&2
+}
+
+conda_program() { type -P micromamba || type -P mamba || type -P conda; }
+
+make_conda() {
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+    "$(conda_program)" env create --quiet --prefix "$1" --file "$root/environment.yml"
+}
+
+enter_conda() {
+  prefix=$cache/conda-$(fingerprint <"$root/environment.yml")
+  make_once "$prefix" make_conda
+  export PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix
+  export CC=$prefix/bin/cc CXX=$prefix/bin/c++
+  mpirun=$prefix/bin/mpirun
+}
+
+make_debian() {
+  local package missing=() as_root=()
+  command -v apt-get >/dev/null || fail "needs micromamba, mamba, conda or apt-get; found none"
+  for package in "${debian_packages[@]}"; do
+    dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+      missing+=("$package")
+  done
+  if ((${#missing[@]})); then
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+  fi
+  /usr/bin/python3 -m venv "$1"
+  "$1/bin/pip" install --quiet "${pypi_packages[@]}"
+}
+
+enter_debian() {
+  prefix=$cache/debian-$(echo "${debian_packages[@]}" "${pypi_packages[@]}" | fingerprint)
+  make_once "$prefix" make_debian
+  export PATH=$prefix/bin:$PATH
+  # Debian points the plain names at Open MPI when both are installed.
+  cmake_options+=(-DMPI_EXECUTABLE_SUFFIX=.mpich -DMPIEXEC_EXECUTABLE=/usr/bin/mpiexec.mpich)
+  mpirun=mpirun.mpich
+}
+
+enter_environment() {
+  local usual=debian
+  conda_program >/dev/null && usual=conda
+  case ${PINN_ENVIRONMENT:-$usual} in
+    conda) enter_conda ;;
+    debian) enter_debian ;;
+    *) fail "PINN_ENVIRONMENT is '$PINN_ENVIRONMENT'; choose conda or debian" ;;
+  esac
+  export PINN_CACHE=$cache CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
+  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+}
+
+# The benchmarks' peers come from PyPI, on top of the same PyTorch that pinn links.
+make_peers() {
+  python -m venv --without-pip "$1"
+  python -c 'import site; print(*site.getsitepackages(), sep="\n")' \
+    >"$("$1/bin/python" -c 'import site; print(site.getsitepackages()[0])')/environment.pth"
+  "$1/bin/python" -m pip install --quiet --requirement "$root/benchmarks/requirements.txt"
+}
+
+enter_peers() {
+  local peers
+  peers=$cache/peers-$(cat "$root/benchmarks/requirements.txt" - <<<"$prefix" | fingerprint)
+  make_once "$peers" make_peers
+  export PATH=$peers/bin:$PATH
+}
