@@ -37,3 +37,7 @@ find_package(xsimd REQUIRED)
 
 add_subdirectory(geometry)
 add_subdirectory(distributed)
+add_subdirectory(pinn)
+if(PINN_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <string>
 
 #include <pinn/distributed/detail/communicator.hpp>
 

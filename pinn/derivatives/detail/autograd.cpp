@@ -1,0 +1,79 @@
+#include <pinn/derivatives/detail/autograd.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/GradMode.h>
+
+#include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/nn/detail/forward.hpp>
+
+namespace pinn::detail {
+namespace {
+
+constexpr std::int64_t small_block = 1024;
+
+/// Takes each gradient once, unless its tensor has been changed in place since.
+class CachingDifferentiator final : public Differentiator {
+ public:
+  Tensor gradient(const Tensor& y, int column, const Tensor& x) override {
+    const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
+      return entry.y.is_same(y) && entry.version == y._version() && entry.column == column &&
+             entry.x.is_same(x);
+    });
+    if (known != entries_.end()) return known->gradient.clone();
+    entries_.push_back({y, y._version(), column, x, autograd_gradient(y, column, x)});
+    return entries_.back().gradient.clone();
+  }
+
+ private:
+  struct Entry {
+    Tensor y;
+    std::int64_t version;
+    int column;
+    Tensor x;
+    Tensor gradient;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+Tensor autograd_residuals(const FNN& fnn, const Equations& equations, const Tensor& parameters,
+                          const Tensor& x) {
+  const c10::AutoGradMode differentiable(true);
+  CachingDifferentiator differentiator;
+  return at::cat(equations(x, forward(fnn, parameters, x)), 1);
+}
+
+AutogradEvaluator::AutogradEvaluator(FNN fnn, Equations equations, Blocks blocks)
+    : fnn_(std::move(fnn)), equations_(std::move(equations)), blocks_(blocks) {}
+
+std::vector<double> AutogradEvaluator::evaluate(const Request& request) {
+  const c10::AutoGradMode differentiable(true);
+  const Tensor parameters = request.parameters.detach().requires_grad_(request.gradient.defined());
+  const Tensor weights =
+      at::tensor(at::ArrayRef(request.weights.data(), request.weights.size()), at::kDouble);
+  const Tensor totals = at::zeros(weights.sizes(), at::kDouble);
+  const std::int64_t count = request.points.size(0);
+  const std::int64_t block = blocks_ == Blocks::whole ? count : small_block;
+  for (std::int64_t first = 0; first < count; first += block) {
+    const Tensor x = request.points.slice(0, first, first + block).clone().requires_grad_();
+    const Tensor residuals = autograd_residuals(fnn_, equations_, parameters, x);
+    const Tensor squares = residuals.to(at::kDouble).square().sum(0);
+    totals.add_(squares.detach());
+    if (request.residuals.defined()) {
+      request.residuals.slice(0, first, first + block).copy_(residuals.detach());
+    }
+    if (!request.gradient.defined()) continue;
+    const Tensor gradient = backpropagate(squares.dot(weights), parameters);
+    if (gradient.defined()) request.gradient.add_(gradient);
+  }
+  return {totals.data_ptr<double>(), totals.data_ptr<double>() + totals.numel()};
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,45 @@
+#include <pinn/derivatives/detail/differentiator.hpp>
+
+#include <stdexcept>
+#include <utility>
+
+#include <ATen/ops/zeros_like.h>
+#include <torch/csrc/autograd/autograd.h>
+
+namespace pinn::detail {
+namespace {
+
+thread_local Differentiator* innermost = nullptr;
+
+Tensor differentiate(const Tensor& y, const Tensor& x, bool differentiable) {
+  if (!y.requires_grad()) return {};
+  return torch::autograd::grad({y}, {x}, {}, /*retain_graph=*/true, differentiable,
+                               /*allow_unused=*/true)
+      .front();
+}
+
+}  // namespace
+
+Differentiator::Differentiator() : outer_(std::exchange(innermost, this)) {}
+
+Differentiator::~Differentiator() { innermost = outer_; }
+
+Tensor gradient(const Tensor& y, int column, const Tensor& x) {
+  return innermost != nullptr ? innermost->gradient(y, column, x) : autograd_gradient(y, column, x);
+}
+
+Tensor autograd_gradient(const Tensor& y, int column, const Tensor& x) {
+  if (x.requires_grad()) {
+    // Each row of y depends on its own point alone, so one pass gives the gradients of all.
+    const Tensor gradient = differentiate(y.select(1, column).sum(), x, true);
+    if (gradient.defined()) return gradient.clone();
+    if (x.is_leaf()) return at::zeros_like(x);
+  }
+  throw std::invalid_argument(
+      "a derivative's x must be the points that y was computed from, not a slice or a copy of "
+      "them; pass all of x and choose the axis by its number");
+}
+
+Tensor backpropagate(const Tensor& y, const Tensor& x) { return differentiate(y, x, false); }
+
+}  // namespace pinn::detail

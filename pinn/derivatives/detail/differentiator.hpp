@@ -1,0 +1,31 @@
+// The one primitive under jacobian, hessian and laplacian, which each engine answers its own way.
+#pragma once
+
+#include <pinn/tensor.hpp>
+
+namespace pinn::detail {
+
+/// While one lives, it answers `gradient` on its thread.
+class Differentiator {
+ public:
+  Differentiator();
+  virtual ~Differentiator();
+  Differentiator(const Differentiator&) = delete;
+  Differentiator& operator=(const Differentiator&) = delete;
+
+  [[nodiscard]] virtual Tensor gradient(const Tensor& y, int column, const Tensor& x) = 0;
+
+ private:
+  Differentiator* outer_;
+};
+
+/// The gradient (N, dim) of a column of the matrix `y`, from the innermost differentiator, or from
+/// autograd if there is none. The result is the caller's to change.
+[[nodiscard]] Tensor gradient(const Tensor& y, int column, const Tensor& x);
+
+[[nodiscard]] Tensor autograd_gradient(const Tensor& y, int column, const Tensor& x);
+
+/// The gradient of the scalar `y`, or an undefined tensor if it does not depend on `x`.
+[[nodiscard]] Tensor backpropagate(const Tensor& y, const Tensor& x);
+
+}  // namespace pinn::detail

@@ -1,0 +1,16 @@
+# pinn_kernel(NAME FLAGS...) compiles the fused kernel for one instruction set. It is optimised in
+# every build type: see the note on inlining in kernel.cpp.
+function(pinn_kernel name)
+  add_library(pinn_${name} OBJECT kernel.cpp)
+  target_include_directories(pinn_${name} PRIVATE "${PROJECT_BINARY_DIR}/include/pinn")
+  target_link_libraries(pinn_${name} PRIVATE xsimd)
+  target_compile_definitions(pinn_${name} PRIVATE PINN_KERNEL=${name}_kernel)
+  target_compile_options(pinn_${name} PRIVATE -O3 -fopenmp-simd -ffp-contract=fast ${ARGN})
+  target_sources(pinn PRIVATE $<TARGET_OBJECTS:pinn_${name}>)
+endfunction()
+
+pinn_kernel(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  pinn_kernel(avx2 -mavx2 -mfma)
+  pinn_kernel(avx512 -mavx512f -mavx512cd -mavx512dq -mfma)
+endif()

@@ -1,0 +1,48 @@
+// The fused kernel, as the rest of the engine sees it: built once for each instruction set.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include <pinn/derivatives/detail/kernels/layout.hpp>
+
+namespace pinn::detail {
+
+/// One thread's points, and where their results go.
+template <class T>
+struct Job {
+  const Architecture& network;
+  const Plan& plan;
+  const Layout& layout;
+  const T* parameters;
+  /// Row-major, `count` by `dim`.
+  const T* points;
+  std::ptrdiff_t count;
+  int dim;
+  /// `layout.size` vectors, aligned.
+  void* workspace;
+  /// Added to: the sum of squares of each residual.
+  double* squares;
+  /// Added to, unless null.
+  T* gradient;
+  /// Row-major, `count` by `plan.terms`. Written, unless null.
+  T* residuals;
+};
+
+struct Kernel {
+  std::string_view name;
+  int vector_bytes;
+  void (*run_float)(const Job<float>&);
+  void (*run_double)(const Job<double>&);
+
+  void run(const Job<float>& job) const { run_float(job); }
+  void run(const Job<double>& job) const { run_double(job); }
+};
+
+/// The kernels that this processor can run, fastest first.
+[[nodiscard]] std::vector<const Kernel*> available_kernels();
+/// The fastest, or the one that the environment variable PINN_SIMD names.
+[[nodiscard]] const Kernel& chosen_kernel();
+
+}  // namespace pinn::detail

@@ -1,0 +1,49 @@
+// Where one thread keeps a tile of points on its way through the network and back.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include <pinn/derivatives/detail/symbolic/plan.hpp>
+#include <pinn/nn/detail/architecture.hpp>
+
+namespace pinn::detail {
+
+/// Offsets into the workspace, in vectors. A matrix of jets has a row for each neuron.
+struct LayerLayout {
+  /// The jets that enter the layer; on the way back, their adjoints.
+  std::ptrdiff_t inputs = 0;
+  /// The jets that leave it; once activated, those of the activation's slope.
+  std::ptrdiff_t outputs = 0;
+  /// Running sums for the gradient, in rows of `sum_columns`, and one vector for each bias.
+  std::ptrdiff_t weight_sums = 0;
+  std::ptrdiff_t bias_sums = 0;
+  std::ptrdiff_t sum_columns = 0;
+  /// A small layer keeps a whole vector of sums for each weight, a lane for each point. A large
+  /// one cannot afford that: it transposes its inputs, so that a lane is a weight.
+  bool sums_by_lane = false;
+};
+
+/// Sizes and offsets are in vectors.
+struct Layout {
+  /// Of one channel of one neuron in a full tile.
+  std::ptrdiff_t tile_width = 0;
+  std::ptrdiff_t row_stride = 0;
+  std::vector<LayerLayout> layers;
+  std::ptrdiff_t coordinates = 0;
+  std::ptrdiff_t program_values = 0;
+  std::ptrdiff_t transposed = 0;
+  /// The running sums come first and end here.
+  std::ptrdiff_t sums_end = 0;
+  std::ptrdiff_t size = 0;
+};
+
+struct VectorShape {
+  int lanes = 0;
+  int bytes = 0;
+};
+
+[[nodiscard]] Layout lay_out(const Architecture& network, const Plan& plan, int dim,
+                             VectorShape vector);
+
+}  // namespace pinn::detail

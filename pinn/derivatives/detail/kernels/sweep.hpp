@@ -1,0 +1,256 @@
+// One thread's pass over its points. Each tile goes forward through the network, through the
+// residuals, and back, while it is still in the cache.
+#pragma once
+
+#include <pinn/derivatives/detail/kernels/interpreter.hpp>
+#include <pinn/derivatives/detail/kernels/jet_rules.hpp>
+#include <pinn/derivatives/detail/kernels/kernel.hpp>
+#include <pinn/derivatives/detail/kernels/product.hpp>
+
+namespace pinn::detail {
+
+template <class V>
+class Sweep {
+  using T = typename V::value_type;
+  static constexpr Index lanes = V::size;
+
+ public:
+  explicit Sweep(const Job<T>& job)
+      : job_(job),
+        layout_(job.layout),
+        channels_(job.plan.channels),
+        memory_(static_cast<V*>(job.workspace)),
+        last_(std::ssize(job.network.layers) - 1) {}
+
+  void run() {
+    const bool with_gradient = job_.gradient != nullptr;
+    for (Index i = 0; i < layout_.sums_end; ++i) memory_[i] = V(0);
+    for (first_ = 0; first_ < job_.count; first_ += points_) {
+      load_tile();
+      forward();
+      evaluate_residuals();
+      if (with_gradient) backward();
+    }
+    for (Index l = 0; with_gradient && l <= last_; ++l) hand_over_gradient(l);
+  }
+
+ private:
+  static T* scalars(V* vectors) { return reinterpret_cast<T*>(vectors); }
+
+  [[nodiscard]] Index columns() const { return channels_.count() * width_; }
+  [[nodiscard]] const Layer& layer(Index l) const { return job_.network.layers[l]; }
+  [[nodiscard]] const LayerLayout& place(Index l) const { return layout_.layers[l]; }
+  [[nodiscard]] Strided<V> matrix(Index offset) const {
+    return {memory_ + offset, layout_.row_stride};
+  }
+  /// Where the way back leaves the adjoints of a layer's outputs.
+  [[nodiscard]] Strided<V> adjoints(Index l) const {
+    return matrix(l == last_ ? place(l).outputs : place(l + 1).inputs);
+  }
+  [[nodiscard]] V* value_of(int step) const {
+    return memory_ + layout_.program_values + step * width_;
+  }
+
+  /// Spare lanes of the last vector repeat the last point, so they stay as finite as it is.
+  void load_tile() {
+    const Index left = job_.count - first_;
+    points_ = left < layout_.tile_width * lanes ? left : layout_.tile_width * lanes;
+    width_ = (points_ + lanes - 1) / lanes;
+    T* coordinate = scalars(memory_ + layout_.coordinates);
+    for (int axis = 0; axis < job_.dim; ++axis) {
+      for (Index i = 0; i < width_ * lanes; ++i) {
+        *coordinate++ = job_.points[(first_ + (i < points_ ? i : points_ - 1)) * job_.dim + axis];
+      }
+    }
+  }
+
+  void interpret(const Program& program) {
+    const ProgramInputs<V> inputs{memory_ + layout_.coordinates, matrix(place(last_).outputs),
+                                  width_};
+    run_program(program, inputs, value_of(0));
+  }
+
+  /// Copies a program's results, a channel each, into a matrix of jets.
+  void gather(const int* results, Index neurons, Strided<V> jets) const {
+    for (Index neuron = 0; neuron < neurons; ++neuron) {
+      for (Index column = 0; column < columns(); column += width_) {
+        const V* result = value_of(*results++);
+        for (Index i = 0; i < width_; ++i) jets(neuron, column + i) = result[i];
+      }
+    }
+  }
+
+  void forward() {
+    interpret(job_.plan.inputs);
+    gather(job_.plan.inputs.results.data(), layer(0).inputs, matrix(place(0).inputs));
+    for (Index l = 0; l <= last_; ++l) {
+      multiply<V, T>({.left = {job_.parameters + layer(l).weights, layer(l).inputs},
+                      .right = {memory_ + place(l).inputs, layout_.row_stride},
+                      .result = matrix(place(l).outputs),
+                      .rows = layer(l).outputs,
+                      .columns = columns(),
+                      .depth = layer(l).inputs});
+      if (l < last_) activate(l);
+    }
+    const Strided<V> outputs = matrix(place(last_).outputs);
+    for (Index neuron = 0; neuron < layer(last_).outputs; ++neuron) {
+      const V bias(job_.parameters[layer(last_).biases + neuron]);
+      for (Index i = 0; i < width_; ++i) outputs(neuron, i) += bias;
+    }
+  }
+
+  void activate(Index l) {
+    // clang-format off
+    switch (job_.network.activation) {
+      case Activation::sin:     return activate<Sin>(l);
+      case Activation::tanh:    return activate<Tanh>(l);
+      case Activation::sigmoid: return activate<Sigmoid>(l);
+      case Activation::swish:   return activate<Swish>(l);
+      case Activation::gelu:    return activate<Gelu>(l);
+      case Activation::elu:     return activate<Elu>(l);
+      case Activation::relu:    return activate<Relu>(l);
+    }
+    // clang-format on
+  }
+
+  template <class Function>
+  [[gnu::noinline, gnu::flatten]] void activate(Index l) {
+    const Strided<V> z = matrix(place(l).outputs);
+    const Strided<V> result = matrix(place(l + 1).inputs);
+    const T* biases = job_.parameters + layer(l).biases;
+    const Index neurons = layer(l).outputs;
+    const Index width = width_;
+    for (Index neuron = 0; neuron < neurons; ++neuron) {
+      for (Index i = 0; i < width; ++i) {
+        push_forward<V>(channels_, Function::at(z(neuron, i) + V(biases[neuron])),
+                        {&z(neuron, i), width}, {&result(neuron, i), width});
+      }
+    }
+  }
+
+  void evaluate_residuals() {
+    const Plan& plan = job_.plan;
+    interpret(plan.residuals);
+    for (int term = 0; term < plan.terms; ++term) {
+      const T* residuals = scalars(value_of(plan.residuals.results[term]));
+      double squares = 0;
+#pragma omp simd reduction(+ : squares)
+      for (Index i = 0; i < points_; ++i) squares += static_cast<double>(residuals[i]) * residuals[i];
+      job_.squares[term] += squares;
+      for (Index i = 0; job_.residuals != nullptr && i < points_; ++i) {
+        job_.residuals[(first_ + i) * plan.terms + term] = residuals[i];
+      }
+    }
+  }
+
+  /// The last layer's adjoints, with nothing in the spare lanes.
+  void seed_adjoints() {
+    const Plan& plan = job_.plan;
+    gather(&plan.residuals.results[plan.terms], layer(last_).outputs, adjoints(last_));
+    for (Index neuron = 0; neuron < layer(last_).outputs; ++neuron) {
+      for (Index column = 0; column < columns(); column += width_) {
+        T* adjoint = scalars(&adjoints(last_)(neuron, column));
+        for (Index i = points_; i < width_ * lanes; ++i) adjoint[i] = 0;
+      }
+    }
+  }
+
+  void backward() {
+    seed_adjoints();
+    for (Index l = last_; l > 0; --l) {
+      add_to_sums(l);
+      multiply<V, T>({.left = {job_.parameters + layer(l).weights, 1, layer(l).inputs},
+                      .right = {adjoints(l).data, layout_.row_stride},
+                      .result = adjoints(l - 1),
+                      .rows = layer(l).inputs,
+                      .columns = columns(),
+                      .depth = layer(l).outputs});
+      deactivate(l - 1);
+    }
+    add_to_sums(0);
+  }
+
+  [[gnu::noinline, gnu::flatten]] void deactivate(Index l) {
+    const Strided<V> slope = matrix(place(l).outputs);
+    const Strided<V> adjoint = adjoints(l);
+    const Index neurons = layer(l).outputs;
+    const Index width = width_;
+    for (Index neuron = 0; neuron < neurons; ++neuron) {
+      for (Index i = 0; i < width; ++i) {
+        pull_back<V>(channels_, {&slope(neuron, i), width}, {&adjoint(neuron, i), width});
+      }
+    }
+  }
+
+  /// Adds this tile's part of the gradient of a layer: adjoints · inputsᵀ.
+  void add_to_sums(Index l) {
+    const Strided<V> adjoint = adjoints(l);
+    const Strided<V> sums{memory_ + place(l).weight_sums, place(l).sum_columns};
+    const Index neurons = layer(l).outputs;
+    V* bias_sums = memory_ + place(l).bias_sums;
+    for (Index i = 0; i < width_; ++i) {
+      for (Index neuron = 0; neuron < neurons; ++neuron) bias_sums[neuron] += adjoint(neuron, i);
+    }
+    if (place(l).sums_by_lane) {
+      return multiply<V, V>({.left = {adjoint.data, layout_.row_stride},
+                             .right = {memory_ + place(l).inputs, 1, layout_.row_stride},
+                             .result = sums,
+                             .rows = neurons,
+                             .columns = sums.row_stride,
+                             .depth = columns(),
+                             .accumulate = true});
+    }
+    multiply<V, T>({.left = {scalars(adjoint.data), layout_.row_stride * lanes},
+                    .right = {transposed_inputs(l), sums.row_stride},
+                    .result = sums,
+                    .rows = neurons,
+                    .columns = sums.row_stride,
+                    .depth = columns() * lanes,
+                    .accumulate = true});
+  }
+
+  V* transposed_inputs(Index l) {
+    const Strided<V> from = matrix(place(l).inputs);
+    const Strided<V> to{memory_ + layout_.transposed, place(l).sum_columns};
+    for (Index block = 0; block < to.row_stride; ++block) {
+      for (Index column = 0; column < columns(); ++column) {
+        transpose_square(&from(block * lanes, column), from.row_stride, &to(column * lanes, block),
+                         to.row_stride);
+      }
+    }
+    return to.data;
+  }
+
+  static T total(V& vector) {
+    T sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (Index lane = 0; lane < lanes; ++lane) sum += scalars(&vector)[lane];
+    return sum;
+  }
+
+  void hand_over_gradient(Index l) {
+    const Index inputs = layer(l).inputs;
+    for (Index neuron = 0; neuron < layer(l).outputs; ++neuron) {
+      T* weights = job_.gradient + layer(l).weights + neuron * inputs;
+      V* sums = memory_ + place(l).weight_sums + neuron * place(l).sum_columns;
+      if (place(l).sums_by_lane) {
+        for (Index i = 0; i < inputs; ++i) weights[i] += total(sums[i]);
+      } else {
+        for (Index i = 0; i < inputs; ++i) weights[i] += scalars(sums)[i];
+      }
+      job_.gradient[layer(l).biases + neuron] += total(memory_[place(l).bias_sums + neuron]);
+    }
+  }
+
+  const Job<T>& job_;
+  const Layout& layout_;
+  const Channels& channels_;
+  V* memory_;
+  Index last_;
+  // The tile: its first point, how many it has, and how many vectors those take.
+  Index first_ = 0;
+  Index points_ = 0;
+  Index width_ = 0;
+};
+
+}  // namespace pinn::detail

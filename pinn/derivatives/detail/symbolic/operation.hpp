@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace pinn::detail {
+
+enum class Op : std::uint8_t {
+  // No operands.
+  constant,
+  coordinate,  ///< of the point; `indices` starts with the axis
+  jet,         ///< a network output or its derivative; `indices` is {output, axis, axis}
+  // One operand.
+  derivative,  ///< not worked out yet; `indices` starts with the axis
+  sin,
+  cos,
+  asin,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  sigmoid,
+  exp,
+  expm1,
+  log,
+  log1p,
+  sqrt,
+  erf,
+  floor,
+  // Two operands. Comparisons give 0 or 1.
+  add,
+  subtract,
+  multiply,
+  divide,
+  pow,
+  atan2,
+  less,
+  equal,
+  // Three operands: the second where the first is not 0, and elsewhere the third.
+  select
+};
+
+/// An operand or index that is not there.
+inline constexpr int none = -1;
+
+/// One scalar operation at one point. Its operands are earlier nodes, by number.
+struct Node {
+  Op op = Op::constant;
+  std::array<int, 3> operands{none, none, none};
+  std::array<int, 3> indices{none, none, none};
+  double value = 0;
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,43 @@
+// What the kernels run: which derivatives to push through the network, and what to do with them.
+#pragma once
+
+#include <vector>
+
+#include <pinn/derivatives/detail/symbolic/operation.hpp>
+
+namespace pinn::detail {
+
+/// Two first-order channels. A second-order channel sums the derivatives along such pairs.
+struct ChannelPair {
+  int left = 0;
+  int right = 0;
+};
+
+/// The numbers that a neuron carries for a point, its jet: the value, then the first derivatives
+/// along `axes`, then one sum of second derivatives for each entry of `sums`.
+struct Channels {
+  std::vector<int> axes;
+  std::vector<std::vector<ChannelPair>> sums;
+
+  [[nodiscard]] int first_sum() const { return 1 + static_cast<int>(axes.size()); }
+  [[nodiscard]] int count() const { return first_sum() + static_cast<int>(sums.size()); }
+};
+
+/// Straight-line code for one point. A jet's `indices` here are {output, channel}.
+struct Program {
+  std::vector<Node> steps;
+  /// The steps whose values are wanted.
+  std::vector<int> results;
+};
+
+struct Plan {
+  Channels channels;
+  /// Gives the jet of each network input.
+  Program inputs;
+  /// Gives the `terms` residuals; then, for each network output, the derivatives of the
+  /// weighted sum of their squares by its jet.
+  Program residuals;
+  int terms = 0;
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,44 @@
+// Arrays of formulas, with just enough of a tensor's algebra.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include <pinn/derivatives/detail/symbolic/graph.hpp>
+
+namespace pinn::detail {
+
+using Sizes = std::vector<std::int64_t>;
+
+/// A formula, and the point that it is taken at: `none` for a constant.
+struct Cell {
+  Expr value;
+  int point = none;
+};
+
+/// Row-major. A missing argument is an array of no dimensions with an empty cell.
+struct Array {
+  Sizes sizes;
+  std::vector<Cell> cells{Cell{}};
+};
+
+/// Where each element of a strided array lies, in row-major order. Throws `Uncovered` past a
+/// million elements.
+[[nodiscard]] std::vector<std::int64_t> offsets_of(std::span<const std::int64_t> sizes,
+                                                   std::span<const std::int64_t> strides);
+
+[[nodiscard]] Array broadcast(const Array& array, const Sizes& sizes);
+
+using ScalarFunction = std::function<Expr(std::span<const Expr>)>;
+
+// These throw `Uncovered` if a result would combine different points.
+
+/// Applies `function` to matching elements of the broadcast `operands`.
+[[nodiscard]] Array map(std::span<const Array> operands, const ScalarFunction& function);
+/// Applies `function` to each group of elements that differ only along `axes`, which may count
+/// from the end. No axes means all. Those axes keep size 1.
+[[nodiscard]] Array reduce(const Array& array, const Sizes& axes, const ScalarFunction& function);
+
+}  // namespace pinn::detail

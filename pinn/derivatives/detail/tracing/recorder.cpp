@@ -1,0 +1,197 @@
+#include <pinn/derivatives/detail/tracing/recorder.hpp>
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <ATen/EmptyTensor.h>
+#include <ATen/record_function.h>
+#include <c10/core/GradMode.h>
+#include <fmt/core.h>
+
+#include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/derivatives/detail/tracing/rules.hpp>
+#include <pinn/derivatives/detail/uncovered.hpp>
+#include <pinn/nn/detail/forward.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// What is known of an operator between its start and its end.
+struct Pending : at::ObserverContext {
+  std::optional<Array> result;
+  /// It works on followed tensors, but there is no rule for it.
+  bool without_rule = false;
+  bool reads_fractions = false;
+  /// Whether the operators that it calls are hidden.
+  bool opaque = true;
+};
+
+bool holds_fractions(const c10::IValue& argument) {
+  return argument.isTensor() && argument.toTensor().defined() &&
+         argument.toTensor().is_floating_point();
+}
+
+/// The formula of a number once it is stored in `tensor`.
+Expr stored(Expr value, const Tensor& tensor, const Pending& pending) {
+  const at::ScalarType dtype = tensor.scalar_type();
+  if (dtype == at::kBool) return equal(equal(value, value.like(0)), value.like(0));
+  if (dtype == at::kFloat || dtype == at::kDouble) return value;
+  if (dtype == at::kLong && !pending.reads_fractions) return value;
+  throw Uncovered(fmt::format("converts to {}", c10::toString(dtype)));
+}
+
+/// Observes this thread's operators, through the hook that LibTorch offers to profilers.
+class Recorder final : public Differentiator {
+ public:
+  Recorder(Graph& graph, const Tensor& points)
+      : shadows_(graph), points_(points.clone()), outer_(std::exchange(active, this)) {
+    std::vector<Expr> coordinates(points.size(1));
+    for (int axis = 0; axis < points.size(1); ++axis) coordinates[axis] = graph.coordinate(axis);
+    assign(points_, coordinates);
+    hook_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
+                                           .needsInputs(true)
+                                           .needsOutputs(true)
+                                           .scopes({at::RecordScope::FUNCTION}));
+  }
+
+  ~Recorder() override {
+    at::removeCallback(hook_);
+    active = outer_;
+  }
+
+  [[nodiscard]] const Tensor& points() const { return points_; }
+
+  /// A matrix of zeros that stands for these formulas at each point.
+  Tensor placeholder(const std::vector<Expr>& columns) {
+    Tensor tensor = at::detail::empty_cpu({points_.size(0), std::ssize(columns)}, points_.options());
+    std::ranges::fill(std::span(static_cast<char*>(tensor.data_ptr()), tensor.nbytes()), 0);
+    assign(tensor, columns);
+    return tensor;
+  }
+
+  /// The formula of each column, which must be the same at all points.
+  std::vector<int> columns_of(const Tensor& matrix) {
+    if (failure_) std::rethrow_exception(failure_);
+    const std::vector<Cell> cells = shadows_.read(matrix).cells;
+    const std::int64_t width = matrix.size(1);
+    std::vector<int> columns(width);
+    for (std::int64_t i = 0; i < std::ssize(cells); ++i) {
+      if (cells[i].point != none && cells[i].point != i / width) {
+        throw Uncovered("combines different points");
+      }
+      if (cells[i].value != cells[i % width].value) {
+        throw Uncovered("uses values that differ from point to point but do not come from x");
+      }
+      columns[i % width] = cells[i].value.id;
+    }
+    return columns;
+  }
+
+  Tensor gradient(const Tensor& y, int column, const Tensor& x) override {
+    if (!x.is_same(points_)) throw Uncovered("differentiates by something other than the points");
+    const Expr f{.graph = &shadows_.graph(), .id = columns_of(y)[column]};
+    std::vector<Expr> slopes(x.size(1));
+    for (int axis = 0; axis < x.size(1); ++axis) slopes[axis] = deferred_derivative(f, axis);
+    return placeholder(slopes);
+  }
+
+ private:
+  void assign(const Tensor& matrix, const std::vector<Expr>& columns) {
+    std::vector<Cell> cells;
+    for (int point = 0; point < matrix.size(0); ++point) {
+      for (const Expr column : columns) cells.push_back({.value = column, .point = point});
+    }
+    shadows_.write(matrix, cells);
+  }
+
+  void start(const at::RecordFunction& record, Pending& pending) {
+    const Call call(record, shadows_);
+    if (!call.matters()) return;
+    if (!c10::GradMode::is_enabled() || std::string_view(record.name()).starts_with("aten::detach")) {
+      throw Uncovered("detaches a tensor or turns gradients off");
+    }
+    pending.result = call.result();
+    pending.reads_fractions = std::ranges::any_of(record.inputs(), holds_fractions);
+    if (pending.result) return;
+    pending.opaque = !call.is_composite();
+    if (pending.opaque && call.writes_in_place()) throw unknown(record);
+    pending.without_rule = true;
+  }
+
+  void end(const at::RecordFunction& record, Pending& pending) {
+    if (record.outputs().empty()) return;  // it threw
+    if (pending.result) {
+      const Tensor& output = record.outputs().front().toTensor();
+      for (Cell& cell : pending.result->cells) cell.value = stored(cell.value, output, pending);
+      shadows_.write(output, pending.result->cells);
+    } else if (pending.without_rule) {
+      // It must have made a view, or have had its work done by operators that have rules.
+      const auto is_followed = [&](const auto& output) { return shadows_.follows(output); };
+      if (!std::ranges::all_of(record.outputs(), is_followed)) throw unknown(record);
+    }
+  }
+
+  static Uncovered unknown(const at::RecordFunction& record) {
+    const std::string_view name = record.name();
+    if (name == "aten::_local_scalar_dense") return Uncovered("reads a value with item()");
+    return Uncovered(fmt::format("uses {}", name));
+  }
+
+  /// LibTorch swallows what an observer throws, so it is kept for later.
+  template <class Work>
+  void guarded(const Work& work) {
+    hidden_ = true;
+    try {
+      if (!failure_) work();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  static std::unique_ptr<at::ObserverContext> on_start(const at::RecordFunction& record) {
+    if (active == nullptr || active->hidden_) return nullptr;
+    auto pending = std::make_unique<Pending>();
+    active->guarded([&] { active->start(record, *pending); });
+    active->hidden_ = pending->opaque;
+    return pending;
+  }
+
+  static void on_end(const at::RecordFunction& record, at::ObserverContext* pending) {
+    if (pending == nullptr) return;
+    active->guarded([&] { active->end(record, *static_cast<Pending*>(pending)); });
+    active->hidden_ = false;
+  }
+
+  static inline thread_local Recorder* active = nullptr;
+
+  Shadows shadows_;
+  Tensor points_;
+  Recorder* outer_;
+  at::CallbackHandle hook_ = 0;
+  bool hidden_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points) {
+  const c10::AutoGradMode as_in_training(true);
+  const at::RecordFunctionGuard observable(true);
+  Formulas formulas;
+  Recorder recorder(formulas.graph, points);
+  const Tensor& x = recorder.points();
+  formulas.inputs = recorder.columns_of(features_of(fnn, x));
+
+  std::vector<Expr> outputs(fnn.layers().back());
+  for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = formulas.graph.output(i);
+  const Tensor u = transform_output(fnn.transforms(), x, recorder.placeholder(outputs));
+  for (const Tensor& residual : equations(x, u)) {
+    formulas.residuals.push_back(recorder.columns_of(residual).front());
+  }
+  return formulas;
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <pinn/derivatives/detail/evaluator.hpp>
+#include <pinn/derivatives/detail/symbolic/planner.hpp>
+
+namespace pinn::detail {
+
+/// Runs the transforms and the equations on a few `points`, and watches the operators that they
+/// call to learn their formulas. The network itself does not run. Throws `Uncovered` if they do
+/// something that has no formula, and passes on whatever they throw themselves.
+[[nodiscard]] Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points);
+
+}  // namespace pinn::detail

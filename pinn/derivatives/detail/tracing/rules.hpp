@@ -1,0 +1,47 @@
+// What ATen's operators do to formulas.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include <ATen/core/ivalue.h>
+
+#include <pinn/derivatives/detail/tracing/shadows.hpp>
+
+namespace at {
+struct RecordFunction;
+}
+
+namespace pinn::detail {
+
+/// An operator that is about to run.
+class Call {
+ public:
+  Call(const at::RecordFunction& record, const Shadows& shadows);
+
+  /// Whether its result depends on the values of a tensor that is being followed.
+  [[nodiscard]] bool matters() const;
+  /// The formulas of its result, if there is a rule for it. May throw `Uncovered`.
+  [[nodiscard]] std::optional<Array> result() const;
+  /// Whether it only calls other operators, so that following those is enough.
+  [[nodiscard]] bool is_composite() const;
+  [[nodiscard]] bool writes_in_place() const;
+
+ private:
+  [[nodiscard]] bool follows_any(std::span<const c10::IValue> arguments) const;
+  [[nodiscard]] Array operand(std::size_t position) const;
+  [[nodiscard]] std::optional<Array> elementwise() const;
+  [[nodiscard]] std::optional<Array> assignment() const;
+  [[nodiscard]] std::optional<Array> reduction() const;
+  [[nodiscard]] std::optional<Array> matrix_product() const;
+  [[nodiscard]] std::optional<Array> rearrangement() const;
+
+  const at::RecordFunction& record_;
+  const Shadows& shadows_;
+  /// Without "aten::", or the "_" of an in-place form.
+  std::string_view name_;
+  std::span<const c10::IValue> arguments_;
+};
+
+}  // namespace pinn::detail

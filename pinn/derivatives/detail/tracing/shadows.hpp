@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include <ATen/core/ivalue.h>
+
+#include <pinn/derivatives/detail/tracing/array.hpp>
+#include <pinn/tensor.hpp>
+
+namespace pinn::detail {
+
+/// The formula behind each number in the tensors being followed. It is kept by storage, so views
+/// of any kind, and writes through them, need no rules of their own.
+class Shadows {
+ public:
+  explicit Shadows(Graph& graph) : graph_(graph) {}
+
+  [[nodiscard]] Graph& graph() const { return graph_; }
+  /// Whether `value` is a tensor that has formulas, or a list with one.
+  [[nodiscard]] bool follows(const c10::IValue& value) const;
+  /// Numbers that were never written are constants, with the values they have now.
+  [[nodiscard]] Array read(const Tensor& tensor) const;
+  void write(const Tensor& tensor, const std::vector<Cell>& cells);
+
+ private:
+  struct Shadow {
+    /// Held so that its address is not reused.
+    c10::Storage storage;
+    std::vector<Cell> cells;
+  };
+
+  [[nodiscard]] const Shadow* find(const Tensor& tensor) const;
+
+  Graph& graph_;
+  std::unordered_map<const c10::StorageImpl*, Shadow> shadows_;
+};
+
+}  // namespace pinn::detail

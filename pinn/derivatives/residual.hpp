@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include <pinn/tensor.hpp>
+
+namespace pinn {
+
+/// One tensor of shape (N, 1) or (N) for each equation. Each becomes a term of the loss.
+struct Residuals {
+  // NOLINTBEGIN(google-explicit-constructor): a residual may return a tensor or a list.
+  Residuals(Tensor one) : equations{std::move(one)} {}
+  Residuals(std::vector<Tensor> several) : equations(std::move(several)) {}
+  Residuals(std::initializer_list<Tensor> several) : equations(several) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::vector<Tensor> equations;
+};
+
+/// What is zero where `u` (N, outputs) solves the problem at the points `x` (N, dim). Engines call
+/// it with any number of points, and the taylor engine with placeholders for `u`.
+using Residual = std::function<Residuals(const Tensor& x, const Tensor& u)>;
+
+}  // namespace pinn

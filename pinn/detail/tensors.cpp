@@ -1,0 +1,49 @@
+#include <pinn/detail/tensors.hpp>
+
+#include <limits>
+#include <stdexcept>
+
+#include <ATen/ops/empty.h>
+#include <fmt/core.h>
+#include <fmt/ranges.h>
+
+namespace pinn::detail {
+
+at::ScalarType dtype_of(Precision precision) {
+  return precision == Precision::float64 ? at::kDouble : at::kFloat;
+}
+
+double epsilon_of(at::ScalarType dtype) {
+  return dtype == at::kDouble ? std::numeric_limits<double>::epsilon()
+                              : std::numeric_limits<float>::epsilon();
+}
+
+Tensor to_tensor(const Points& points, at::ScalarType dtype) {
+  const Tensor tensor = at::empty({points.rows(), points.cols()}, at::kDouble);
+  Points::Map(tensor.data_ptr<double>(), points.rows(), points.cols()) = points;
+  return tensor.to(dtype);
+}
+
+std::string shape_of(const Tensor& tensor) {
+  return fmt::format("({})", fmt::join(tensor.sizes(), ", "));
+}
+
+Tensor per_point(const Tensor& values, const Tensor& x, std::int64_t columns,
+                 std::string_view what) {
+  if (!values.defined() || values.is_complex()) {
+    throw std::invalid_argument(fmt::format("{} must be a tensor of real numbers", what));
+  }
+  const Tensor matrix = values.dim() == 1 ? values.unsqueeze(1) : values;
+  const std::int64_t rows = x.size(0);
+  if (matrix.dim() == 2 && matrix.size(0) == rows &&
+      (columns == any_columns || matrix.size(1) == columns)) {
+    return matrix.scalar_type() == x.scalar_type() ? matrix : matrix.to(x.scalar_type());
+  }
+  const bool square = matrix.dim() == 2 && matrix.size(0) == rows && matrix.size(1) == rows;
+  throw std::invalid_argument(fmt::format(
+      "{} has shape {} for {} points, but must have shape ({}, {}){}", what, shape_of(values), rows,
+      rows, columns == any_columns ? "k" : std::to_string(columns),
+      square ? "; a tensor of shape (N) was probably combined with one of shape (N, 1)" : ""));
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,86 @@
+#include <pinn/nn/detail/forward.hpp>
+
+#include <stdexcept>
+
+#include <ATen/ops/elu.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/silu.h>
+#include <ATen/ops/tensor.h>
+#include <fmt/core.h>
+
+#include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/initializer.hpp>
+
+namespace pinn::detail {
+namespace {
+
+Tensor activate(Activation activation, const Tensor& z) {
+  // clang-format off
+  switch (activation) {
+    case Activation::sin:     return z.sin();
+    case Activation::tanh:    return z.tanh();
+    case Activation::sigmoid: return z.sigmoid();
+    case Activation::swish:   return at::silu(z);
+    case Activation::gelu:    return at::gelu(z);
+    case Activation::elu:     return at::elu(z);
+    case Activation::relu:    return z.relu();
+  }
+  // clang-format on
+  throw std::logic_error("not an activation");
+}
+
+}  // namespace
+
+Architecture architecture_of(const FNN& fnn) {
+  return architecture_of(fnn.layers(), fnn.activation());
+}
+
+Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype) {
+  const std::vector<double> values =
+      initial_values(architecture_of(fnn), initializer_named(fnn.initializer()), seed);
+  return at::tensor(values, at::kDouble).to(dtype);
+}
+
+Tensor weights_of(const Layer& layer, const Tensor& parameters) {
+  return parameters.slice(0, layer.weights, layer.biases).view({layer.outputs, layer.inputs});
+}
+
+Tensor biases_of(const Layer& layer, const Tensor& parameters) {
+  return parameters.narrow(0, layer.biases, layer.outputs);
+}
+
+Tensor transform_input(const Transforms& transforms, const Tensor& x) {
+  if (!transforms.input) return x;
+  return per_point(transforms.input(x), x, any_columns, "the input transform's result");
+}
+
+Tensor transform_output(const Transforms& transforms, const Tensor& x, const Tensor& y) {
+  if (!transforms.output) return y;
+  const Tensor u = transforms.output(x, y);
+  // A square result that was not square before is a broadcast gone wrong, unless it is small.
+  const bool blown_up = u.defined() && u.dim() == 2 && u.size(1) == x.size(0) && y.size(1) == 1 &&
+                        x.size(0) > 16;
+  return per_point(u, x, blown_up ? 1 : any_columns, "the output transform's result");
+}
+
+Tensor features_of(const FNN& fnn, const Tensor& x) {
+  Tensor features = transform_input(fnn.transforms(), x);
+  if (features.size(1) == fnn.layers().front()) return features;
+  throw std::invalid_argument(fmt::format(
+      "the network's first layer takes {} inputs, but {} {}", fnn.layers().front(),
+      fnn.transforms().input ? "its input transform gives" : "the geometry has dimension",
+      features.size(1)));
+}
+
+Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
+  const Architecture network = architecture_of(fnn);
+  Tensor y = features_of(fnn, x);
+  for (const Layer& layer : network.layers) {
+    y = at::linear(y, weights_of(layer, parameters), biases_of(layer, parameters));
+    if (&layer != &network.layers.back()) y = activate(network.activation, y);
+  }
+  return transform_output(fnn.transforms(), x, y);
+}
+
+}  // namespace pinn::detail

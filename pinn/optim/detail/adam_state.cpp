@@ -1,0 +1,44 @@
+#include <pinn/optim/detail/adam_state.hpp>
+
+#include <cmath>
+#include <stdexcept>
+#include <string_view>
+
+#include <ATen/ops/_fused_adam.h>
+#include <ATen/ops/zeros.h>
+#include <ATen/ops/zeros_like.h>
+#include <fmt/core.h>
+
+namespace pinn::detail {
+namespace {
+
+const Adam& checked(const Adam& adam) {
+  const auto require = [](bool holds, std::string_view name, double value, std::string_view range) {
+    if (holds && std::isfinite(value)) return;
+    throw std::invalid_argument(fmt::format("Adam's {} is {}, but must be {}", name, value, range));
+  };
+  require(adam.lr >= 0, "lr", adam.lr, "finite and not negative");
+  require(adam.beta1 >= 0 && adam.beta1 < 1, "beta1", adam.beta1, "in [0, 1)");
+  require(adam.beta2 >= 0 && adam.beta2 < 1, "beta2", adam.beta2, "in [0, 1)");
+  require(adam.epsilon > 0, "epsilon", adam.epsilon, "finite and positive");
+  return adam;
+}
+
+}  // namespace
+
+AdamState::AdamState(const Adam& options, const Tensor& parameters)
+    : options_(checked(options)),
+      mean_(at::zeros_like(parameters)),
+      mean_square_(at::zeros_like(parameters)),
+      steps_(at::zeros({}, at::kFloat)) {}
+
+void AdamState::update(const Tensor& parameters, const Tensor& gradient) {
+  ++*steps_.data_ptr<float>();
+  at::_fused_adam_({parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_}, options_.lr,
+                   options_.beta1, options_.beta2, /*weight_decay=*/0, options_.epsilon,
+                   /*amsgrad=*/false, /*maximize=*/false);
+}
+
+void AdamState::reset() { *this = AdamState(options_, mean_); }
+
+}  // namespace pinn::detail

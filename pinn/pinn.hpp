@@ -1,0 +1,19 @@
+// The whole public interface. Nothing in a folder or namespace called `detail` is part of it.
+#pragma once
+
+// Arithmetic on tensors, and the functions that residuals use most. Methods such as `x.sin()` need
+// no header; for other functions include <ATen/ops/NAME.h>, or all of <torch/torch.h>.
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/cos.h>
+#include <ATen/ops/exp.h>
+#include <ATen/ops/ones_like.h>
+#include <ATen/ops/sin.h>
+#include <ATen/ops/tanh.h>
+#include <ATen/ops/where.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <pinn/derivatives/operators.hpp>
+#include <pinn/geometry/hypercube.hpp>
+#include <pinn/io/files.hpp>
+#include <pinn/training/model.hpp>

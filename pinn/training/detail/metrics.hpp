@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <pinn/training/detail/replica.hpp>
+
+namespace pinn::detail {
+
+/// Errors against the problem's true solution, over its test points and all components.
+class Metrics {
+ public:
+  /// Checks the names, and the shape of the solution.
+  Metrics(const Replica& replica, const std::vector<std::string>& names);
+
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// Collective.
+  [[nodiscard]] std::vector<double> evaluate() const;
+
+ private:
+  const Replica& replica_;
+  std::vector<std::string> names_;
+};
+
+inline constexpr std::string_view l2_relative_error = "l2 relative error";
+
+}  // namespace pinn::detail
