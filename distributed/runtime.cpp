@@ -1,5 +1,3 @@
-#include <pinn/distributed/runtime.hpp>
-
 #include <cstdlib>
 #include <stdexcept>
 
@@ -7,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <pinn/distributed/detail/communicator.hpp>
+#include <pinn/distributed/runtime.hpp>
 
 namespace pinn {
 namespace {
@@ -23,8 +22,9 @@ int thread_count(long asked, const detail::Communicator& ranks) {
     asked = std::strtol(preset, nullptr, 10);
   }
   if (asked < 0 || asked > most_threads) {
-    throw std::invalid_argument(fmt::format(
-        "cannot run {} threads; ask for 1 to {}, or 0 for a share of the cores", asked, most_threads));
+    throw std::invalid_argument(
+        fmt::format("cannot run {} threads; ask for 1 to {}, or 0 for a share of the cores", asked,
+                    most_threads));
   }
   return asked > 0 ? static_cast<int>(asked) : ranks.cores();
 }

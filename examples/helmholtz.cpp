@@ -47,8 +47,9 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   const pinn::FNN net({2, 150, 150, 150, 1}, "sin", {.transforms = transforms});
 
   pinn::Model model(runtime, problem, net, {.precision = flags.precision, .seed = flags.seed});
-  model.compile(pinn::Adam{.lr = 1e-3},
-                {.loss_weights = weights, .metrics = {"l2 relative error"}, .engine = flags.engine});
+  model.compile(
+      pinn::Adam{.lr = 1e-3},
+      {.loss_weights = weights, .metrics = {"l2 relative error"}, .engine = flags.engine});
   const pinn::TrainResult result = model.train(
       {.iterations = flags.iterations, .callbacks = {pinn::Resampler{flags.resample_period}}});
   model.restore_best();

@@ -1,6 +1,5 @@
-#include <pinn/geometry/draw.hpp>
-
 #include <pinn/geometry/detail/names.hpp>
+#include <pinn/geometry/draw.hpp>
 
 namespace pinn {
 

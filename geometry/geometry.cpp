@@ -1,11 +1,10 @@
-#include <pinn/geometry/geometry.hpp>
-
 #include <stdexcept>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include <pinn/geometry/detail/shape.hpp>
+#include <pinn/geometry/geometry.hpp>
 
 namespace pinn {
 namespace {

@@ -1,5 +1,3 @@
-#include <pinn/geometry/hypercube.hpp>
-
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -9,6 +7,7 @@
 
 #include <pinn/geometry/detail/sequences.hpp>
 #include <pinn/geometry/detail/shape.hpp>
+#include <pinn/geometry/hypercube.hpp>
 
 namespace pinn {
 namespace {
@@ -40,8 +39,8 @@ class Box final : public detail::Shape {
   }
 
   [[nodiscard]] Points sample(Region region, const Draw& draw, Shard shard) const override {
-    Points points = region == Region::interior ? unit_interior(draw, shard)
-                                               : unit_boundary(draw, shard);
+    Points points =
+        region == Region::interior ? unit_interior(draw, shard) : unit_boundary(draw, shard);
     for (auto point : points.rowwise()) {
       // std::lerp is exact at both ends, so a predicate may test a face with ==.
       for (int a = 0; a < dim(); ++a) {
@@ -74,7 +73,8 @@ class Box final : public detail::Shape {
     const int axis = face / 2;
     Vector sides(dim() - 1);
     sides << sides_.head(axis), sides_.tail(dim() - 1 - axis);
-    draw.total = std::llround(std::ceil(static_cast<double>(draw.total) * share(face) * (1 - 1e-14)));
+    draw.total =
+        std::llround(std::ceil(static_cast<double>(draw.total) * share(face) * (1 - 1e-14)));
     return {draw, sides};
   }
 

@@ -35,6 +35,7 @@ pinn_room(pinn pinn ${plain_sources}
   problem/conditions.cpp
   problem/detail/sampler.cpp
   problem/pde.cpp
+  training/detail/exchange.cpp
   training/detail/loss.cpp
   training/detail/metrics.cpp
   training/detail/term.cpp

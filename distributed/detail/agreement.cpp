@@ -1,10 +1,9 @@
-#include <pinn/distributed/detail/agreement.hpp>
-
 #include <stdexcept>
 
 #include <ATen/ops/from_blob.h>
 #include <fmt/core.h>
 
+#include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 
 namespace pinn::detail {

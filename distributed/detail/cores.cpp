@@ -1,5 +1,3 @@
-#include <pinn/distributed/detail/cores.hpp>
-
 #include <algorithm>
 #include <fstream>
 #include <set>
@@ -7,6 +5,8 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+
+#include <pinn/distributed/detail/cores.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -1,11 +1,11 @@
-#include <pinn/distributed/detail/failure.hpp>
-
 #include <stdexcept>
 #include <string>
 
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/zeros.h>
 #include <fmt/core.h>
+
+#include <pinn/distributed/detail/failure.hpp>
 
 namespace pinn::detail {
 
@@ -22,7 +22,8 @@ std::string message_of(const std::exception_ptr& failure) {
 }
 
 void share_failure(Communicator& ranks, const std::exception_ptr& failure) {
-  std::string message = failure ? fmt::format("rank {}: {}", ranks.rank(), message_of(failure)) : "";
+  std::string message =
+      failure ? fmt::format("rank {}: {}", ranks.rank(), message_of(failure)) : "";
   const at::Tensor all_lengths = at::zeros({ranks.size()}, at::kDouble);
   auto* lengths = all_lengths.data_ptr<double>();
   lengths[ranks.rank()] = static_cast<double>(message.size());

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <limits>
 #include <stdexcept>
+#include <string>
 #include <thread>
 
 #include <fmt/core.h>
@@ -51,8 +52,33 @@ int checked_count(std::size_t count) {
   throw std::length_error(fmt::format("{} values are too many for one MPI message", count));
 }
 
-/// A rank that exits tells the next one how many collectives it took part in. If that one is
-/// waiting in a later collective, it ends the job, which would otherwise hang.
+/// Lets other work run meanwhile, since ranks may share a core.
+void wait_for(MPI_Request& request) {
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+    std::this_thread::yield();
+  }
+}
+
+/// Not MPI_Abort: the launcher may act on that before it has passed the message on. It ends the
+/// other ranks just the same when one exits without finalising.
+[[noreturn]] void end_job(const std::string& why) {
+  fmt::print(stderr, "pinn: {}; ending the job\n", why);
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
+
+/// What a rank is about to do.
+struct Intent {
+  enum class Kind : std::uint8_t { allreduce, broadcast, exit };
+
+  Kind kind = Kind::exit;
+  std::size_t bytes = 0;
+
+  friend bool operator==(Intent, Intent) = default;
+};
+
+/// Before each collective, and at exit, a rank tells the next one its intent. If ranks are out of
+/// step, some pair of neighbours differs, and the job ends where it would otherwise hang.
 class MpiCommunicator final : public Communicator {
  public:
   MpiCommunicator() : owns_mpi_(!mpi_initialised()) {
@@ -69,10 +95,7 @@ class MpiCommunicator final : public Communicator {
     int finalised = 0;
     MPI_Finalized(&finalised);
     if (!owns_mpi_ || finalised != 0) return;
-    MPI_Request farewell = MPI_REQUEST_NULL;
-    MPI_Isend(&collectives_, 1, MPI_INT64_T, (rank_ + 1) % size_, 0, world_, &farewell);
-    while (previous_left_after_ == never) listen();
-    MPI_Wait(&farewell, MPI_STATUS_IGNORE);
+    declare({.kind = Intent::Kind::exit});
     MPI_Comm_free(&world_);
     MPI_Finalize();
   }
@@ -85,57 +108,48 @@ class MpiCommunicator final : public Communicator {
   [[nodiscard]] int cores() const override { return cores_; }
 
   void allreduce(const at::Tensor& values) override {
+    declare({.kind = Intent::Kind::allreduce, .bytes = values.nbytes()});
     MPI_Datatype type = values.scalar_type() == at::kDouble ? MPI_DOUBLE : MPI_FLOAT;
+    MPI_Request request = MPI_REQUEST_NULL;
     MPI_Iallreduce(MPI_IN_PLACE, values.data_ptr(), checked_count(values.numel()), type, MPI_SUM,
-                   world_, &collective_);
-    wait();
+                   world_, &request);
+    wait_for(request);
   }
 
   void broadcast(const at::Tensor& values, int root) override {
-    MPI_Ibcast(values.data_ptr(), checked_count(values.nbytes()), MPI_BYTE, root, world_,
-               &collective_);
-    wait();
+    declare({.kind = Intent::Kind::broadcast, .bytes = values.nbytes()});
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(values.data_ptr(), checked_count(values.nbytes()), MPI_BYTE, root, world_, &request);
+    wait_for(request);
   }
 
  private:
-  static constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
-
-  [[nodiscard]] int previous() const { return (rank_ + size_ - 1) % size_; }
-
-  /// Looks for the previous rank's farewell, and lets a rank that shares this core run.
-  void listen() {
-    int arrived = 0;
-    MPI_Iprobe(previous(), 0, world_, &arrived, MPI_STATUS_IGNORE);
-    if (arrived != 0) {
-      MPI_Recv(&previous_left_after_, 1, MPI_INT64_T, previous(), 0, world_, MPI_STATUS_IGNORE);
+  void declare(Intent mine) const {
+    const int previous = (rank_ + size_ - 1) % size_;
+    Intent theirs;
+    MPI_Request sent = MPI_REQUEST_NULL;
+    MPI_Request received = MPI_REQUEST_NULL;
+    MPI_Isend(&mine, sizeof mine, MPI_BYTE, (rank_ + 1) % size_, 0, world_, &sent);
+    MPI_Irecv(&theirs, sizeof theirs, MPI_BYTE, previous, 0, world_, &received);
+    wait_for(received);
+    wait_for(sent);
+    if (theirs == mine) return;
+    const bool i_exit = mine.kind == Intent::Kind::exit;
+    if (i_exit || theirs.kind == Intent::Kind::exit) {
+      end_job(fmt::format("rank {} exited while rank {} was waiting for it in a collective call",
+                          i_exit ? rank_ : previous, i_exit ? previous : rank_));
     }
-    std::this_thread::yield();
-  }
-
-  void wait() {
-    ++collectives_;
-    while (previous_left_after_ >= collectives_) {
-      int done = 0;
-      MPI_Test(&collective_, &done, MPI_STATUS_IGNORE);
-      if (done != 0) return;
-      listen();
-    }
-    fmt::print(stderr, "pinn: rank {} exited while rank {} was waiting for it; ending the job\n",
-               previous(), rank_);
-    // Not MPI_Abort: the launcher may act on that before it has passed the message on. It ends
-    // the other ranks just the same when one exits without finalising.
-    std::fflush(nullptr);
-    std::_Exit(EXIT_FAILURE);
+    end_job(
+        fmt::format("ranks {} and {} are out of step: every rank must call compile, train, "
+                    "evaluate, save and restore, in the same order",
+                    previous, rank_));
   }
 
   bool owns_mpi_;
   MPI_Comm world_ = MPI_COMM_NULL;
-  MPI_Request collective_ = MPI_REQUEST_NULL;
   int rank_ = 0;
   int size_ = 1;
   int cores_ = 1;
-  std::int64_t collectives_ = 0;
-  std::int64_t previous_left_after_ = never;
 };
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include "command_line.hpp"
-
 #include <algorithm>
 #include <charconv>
 #include <map>
@@ -7,13 +5,16 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include "command_line.hpp"
+
 namespace example {
 namespace {
 
 template <class Value>
 void add_choice(CLI::App& app, const std::string& flag, Value& value,
                 const std::map<std::string, Value>& choices, const std::string& help) {
-  const auto usual = std::ranges::find_if(choices, [&](auto& entry) { return entry.second == value; });
+  const auto usual =
+      std::ranges::find_if(choices, [&](auto& entry) { return entry.second == value; });
   app.add_option_function<std::string>(
          flag, [&value, choices](const std::string& name) { value = choices.at(name); }, help)
       ->check(CLI::IsMember(choices))
@@ -29,7 +30,9 @@ void add_count(CLI::App& app, const std::string& flag, Value& value, const std::
     if (error == std::errc() && *end == '\0' && !text.starts_with('-')) return;
     throw CLI::ValidationError(flag, fmt::format("\"{}\" is not a whole number in range", text));
   };
-  app.add_option_function<std::string>(flag, read, help)->type_name("N")->default_str(std::to_string(value));
+  app.add_option_function<std::string>(flag, read, help)
+      ->type_name("N")
+      ->default_str(std::to_string(value));
 }
 
 void add_flags(CLI::App& app, Flags& flags) {
@@ -37,27 +40,32 @@ void add_flags(CLI::App& app, Flags& flags) {
   add_count(app, "--threads", flags.threads, "Threads of each rank; 0 shares out the cores");
   add_count(app, "--iterations", flags.iterations, "Training steps");
   add_count(app, "--num-domain", flags.num_domain, "Interior points");
-  add_choice(app, "--scaling", flags.scaling, {{"strong", Scaling::strong}, {"weak", Scaling::weak}},
+  add_choice(app, "--scaling", flags.scaling,
+             {{"strong", Scaling::strong}, {"weak", Scaling::weak}},
              "Whether --num-domain is for all ranks together (strong) or for each");
   add_choice(app, "--constraint", flags.constraint,
              {{"hard", Constraint::hard}, {"soft", Constraint::soft}},
              "Boundary conditions built into the network (hard) or as loss terms");
-  add_choice(app, "--engine", flags.engine,
-             {{"auto", Engine::automatic}, {"taylor", Engine::taylor}, {"autograd", Engine::autograd}},
-             "How derivatives are taken; auto is taylor wherever it can run");
+  add_choice(
+      app, "--engine", flags.engine,
+      {{"auto", Engine::automatic}, {"taylor", Engine::taylor}, {"autograd", Engine::autograd}},
+      "How derivatives are taken; auto is taylor wherever it can run");
   add_choice(app, "--precision", flags.precision,
              {{"float32", Precision::float32}, {"float64", Precision::float64}}, "Of the weights");
-  add_count(app, "--resample-period", flags.resample_period, "Steps between new interior points; 0 is never");
+  add_count(app, "--resample-period", flags.resample_period,
+            "Steps between new interior points; 0 is never");
   add_count(app, "--seed", flags.seed, "Of the weights and the points");
   app.add_option_function<std::string>(
-         "--output", [&flags](const std::string& path) { flags.output = path; }, "Folder for the results")
+         "--output", [&flags](const std::string& path) { flags.output = path; },
+         "Folder for the results")
       ->type_name("DIR")
       ->default_str(flags.output.string());
 }
 
 }  // namespace
 
-CommandLine parse(const std::string& name, std::vector<std::string> arguments, const Flags& defaults) {
+CommandLine parse(const std::string& name, std::vector<std::string> arguments,
+                  const Flags& defaults) {
   CommandLine line{.flags = defaults};
   if (line.flags.output.empty()) line.flags.output = std::filesystem::path("results") / name;
   CLI::App app("Trains the example, and writes its results.", name);

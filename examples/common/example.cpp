@@ -1,5 +1,3 @@
-#include "example.hpp"
-
 #include <cstdio>
 #include <exception>
 #include <iostream>
@@ -11,6 +9,7 @@
 #include <pinn/io/files.hpp>
 
 #include "command_line.hpp"
+#include "example.hpp"
 
 namespace example {
 namespace {

@@ -1,5 +1,3 @@
-#include <pinn/geometry/detail/sequences.hpp>
-
 #include <bit>
 #include <cmath>
 #include <functional>
@@ -7,6 +5,7 @@
 #include <vector>
 
 #include <pinn/geometry/detail/random.hpp>
+#include <pinn/geometry/detail/sequences.hpp>
 #include <pinn/geometry/detail/sobol.hpp>
 
 namespace pinn::detail {
@@ -55,7 +54,8 @@ Axis halton_axis(int axis) {
 }
 
 Axis even_axis(std::int64_t total) {
-  return [=](std::uint64_t i) { return static_cast<double>(i + 1) / static_cast<double>(total + 1); };
+  return
+      [=](std::uint64_t i) { return static_cast<double>(i + 1) / static_cast<double>(total + 1); };
 }
 
 Axis sobol_axis(int axis) {

@@ -1,8 +1,7 @@
-#include <pinn/geometry/detail/sobol.hpp>
-
 #include <bit>
 
 #include <pinn/geometry/detail/random.hpp>
+#include <pinn/geometry/detail/sobol.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -1,5 +1,3 @@
-#include <pinn/derivatives/operators.hpp>
-
 #include <numeric>
 #include <stdexcept>
 #include <string_view>
@@ -7,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/derivatives/operators.hpp>
 #include <pinn/detail/tensors.hpp>
 
 namespace pinn {

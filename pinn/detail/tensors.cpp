@@ -1,11 +1,11 @@
-#include <pinn/detail/tensors.hpp>
-
 #include <limits>
 #include <stdexcept>
 
 #include <ATen/ops/empty.h>
 #include <fmt/core.h>
 #include <fmt/ranges.h>
+
+#include <pinn/detail/tensors.hpp>
 
 namespace pinn::detail {
 
@@ -33,17 +33,20 @@ Tensor per_point(const Tensor& values, const Tensor& x, std::int64_t columns,
   if (!values.defined() || values.is_complex()) {
     throw std::invalid_argument(fmt::format("{} must be a tensor of real numbers", what));
   }
-  const Tensor matrix = values.dim() == 1 ? values.unsqueeze(1) : values;
   const std::int64_t rows = x.size(0);
+  // At a single point, squeeze() leaves no dimension at all.
+  const bool is_column = values.dim() == 1 || (values.dim() == 0 && rows == 1);
+  const Tensor matrix = is_column ? values.reshape({values.numel(), 1}) : values;
   if (matrix.dim() == 2 && matrix.size(0) == rows &&
       (columns == any_columns || matrix.size(1) == columns)) {
     return matrix.scalar_type() == x.scalar_type() ? matrix : matrix.to(x.scalar_type());
   }
-  const bool square = matrix.dim() == 2 && matrix.size(0) == rows && matrix.size(1) == rows;
-  throw std::invalid_argument(fmt::format(
-      "{} has shape {} for {} points, but must have shape ({}, {}){}", what, shape_of(values), rows,
-      rows, columns == any_columns ? "k" : std::to_string(columns),
-      square ? "; a tensor of shape (N) was probably combined with one of shape (N, 1)" : ""));
+  const std::string message = fmt::format(
+      "{} has shape {} for {} points, but must have shape ({}, {})", what, shape_of(values), rows,
+      rows, columns == any_columns ? "k" : std::to_string(columns));
+  if (!matrix.sizes().equals({rows, rows})) throw std::invalid_argument(message);
+  throw AccidentalBroadcast(
+      message + "; a tensor of shape (N) was probably combined with one of shape (N, 1)");
 }
 
 }  // namespace pinn::detail

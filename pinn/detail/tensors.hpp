@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,12 @@ namespace pinn::detail {
 
 /// Such as "(3, 2)".
 [[nodiscard]] std::string shape_of(const Tensor& tensor);
+
+/// A result with a column for each point.
+class AccidentalBroadcast : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
 
 inline constexpr std::int64_t any_columns = -1;
 

@@ -1,5 +1,3 @@
-#include <pinn/io/files.hpp>
-
 #include <algorithm>
 
 #include <ATen/ops/tensor.h>
@@ -10,6 +8,7 @@
 #include <pinn/io/detail/atomic_file.hpp>
 #include <pinn/io/detail/hdf5.hpp>
 #include <pinn/io/detail/model_file.hpp>
+#include <pinn/io/files.hpp>
 
 namespace pinn {
 namespace {
@@ -18,7 +17,8 @@ constexpr std::int64_t format_version = 1;
 constexpr std::int64_t grid_points = 10'000;
 
 /// A row for each evaluation.
-Tensor table_of(const History& history, std::vector<double> Evaluation::* column, std::size_t width) {
+Tensor table_of(const History& history, std::vector<double> Evaluation::* column,
+                std::size_t width) {
   std::vector<double> values;
   for (const Evaluation& row : history.evaluations) {
     values.insert(values.end(), (row.*column).begin(), (row.*column).end());

@@ -13,8 +13,8 @@ namespace pinn {
 [[nodiscard]] Network load(const std::filesystem::path& path, const Transforms& transforms = {});
 
 /// Collective. Rank 0 writes model.h5, history.h5, solution.h5 and summary.json into `directory`,
-/// replacing earlier ones. The model, the solution and the metrics are those of the present weights,
-/// and their evaluation is returned.
+/// replacing earlier ones. The model, the solution and the metrics are those of the present
+/// weights, and their evaluation is returned.
 Evaluation write_results(const std::filesystem::path& directory, Model& model,
                          const TrainResult& result);
 

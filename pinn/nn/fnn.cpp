@@ -1,5 +1,3 @@
-#include <pinn/nn/fnn.hpp>
-
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
@@ -9,6 +7,7 @@
 
 #include <pinn/nn/detail/architecture.hpp>
 #include <pinn/nn/detail/initializer.hpp>
+#include <pinn/nn/fnn.hpp>
 
 namespace pinn {
 namespace {

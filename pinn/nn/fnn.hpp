@@ -26,8 +26,9 @@ struct FNNOptions {
 /// Describes a fully connected network. A `Model` gives it weights.
 class FNN {
  public:
-  /// `layers` counts neurons, from the inputs to the outputs: at most 1,000 layers and 2^30 weights.
-  /// `activation` is "sin", "tanh", "sigmoid", "swish" (or "silu"), "gelu", "elu" or "relu".
+  /// `layers` counts neurons, from the inputs to the outputs: at most 1,000 layers and 2^30
+  /// weights. `activation` is "sin", "tanh", "sigmoid", "swish" (or "silu"), "gelu", "elu" or
+  /// "relu".
   FNN(std::vector<int> layers, std::string_view activation, FNNOptions options = {});
 
   [[nodiscard]] const std::vector<int>& layers() const { return layers_; }

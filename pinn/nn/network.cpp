@@ -1,5 +1,3 @@
-#include <pinn/nn/network.hpp>
-
 #include <stdexcept>
 #include <utility>
 
@@ -9,6 +7,7 @@
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/network.hpp>
 
 namespace pinn {
 namespace {
@@ -22,9 +21,9 @@ Network::Network(FNN fnn, const Tensor& parameters, int dim)
   const std::int64_t count = detail::architecture_of(fnn_).parameters;
   const at::ScalarType dtype = parameters.scalar_type();
   if (parameters.sizes().equals({count}) && (dtype == at::kFloat || dtype == at::kDouble)) return;
-  throw std::invalid_argument(
-      fmt::format("the network needs float32 or float64 parameters of shape ({}), not {} of shape {}",
-                  count, c10::toString(dtype), detail::shape_of(parameters)));
+  throw std::invalid_argument(fmt::format(
+      "the network needs float32 or float64 parameters of shape ({}), not {} of shape {}", count,
+      c10::toString(dtype), detail::shape_of(parameters)));
 }
 
 Tensor Network::in_blocks(const Tensor& x, const Field& field) const {
@@ -48,7 +47,8 @@ Tensor Network::predict(const Tensor& x) const {
   if (fnn_.transforms().input || fnn_.transforms().output) {
     return predict(x, [](const Tensor& /*x*/, const Tensor& u) { return u; });
   }
-  return in_blocks(x, [&](const Tensor& block) { return detail::forward(fnn_, parameters_, block); });
+  return in_blocks(x,
+                   [&](const Tensor& block) { return detail::forward(fnn_, parameters_, block); });
 }
 
 Tensor Network::predict(const Tensor& x, const Operator& op) const {

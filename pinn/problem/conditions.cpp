@@ -1,5 +1,3 @@
-#include <pinn/problem/conditions.hpp>
-
 #include <stdexcept>
 #include <utility>
 
@@ -7,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <pinn/detail/tensors.hpp>
+#include <pinn/problem/conditions.hpp>
 
 namespace pinn {
 namespace {

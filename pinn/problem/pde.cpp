@@ -1,10 +1,10 @@
-#include <pinn/problem/pde.hpp>
-
 #include <stdexcept>
 #include <string_view>
 #include <utility>
 
 #include <fmt/core.h>
+
+#include <pinn/problem/pde.hpp>
 
 namespace pinn {
 namespace {

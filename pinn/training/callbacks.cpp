@@ -1,7 +1,7 @@
-#include <pinn/training/callbacks.hpp>
-
 #include <numeric>
 #include <stdexcept>
+
+#include <pinn/training/callbacks.hpp>
 
 namespace pinn {
 

@@ -37,8 +37,8 @@ struct TrainResult {
   History history;
 };
 
-/// Thrown on every rank when the loss or its gradient is NaN or infinite. The model is left with the
-/// last weights whose loss was finite.
+/// Thrown on every rank when the loss or its gradient is NaN or infinite. The model is left with
+/// the last weights whose loss was finite.
 class NonFiniteLoss : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -1,5 +1,3 @@
-#include <pinn/training/model.hpp>
-
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -11,6 +9,7 @@
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/training/detail/trainer.hpp>
+#include <pinn/training/model.hpp>
 
 namespace pinn {
 namespace {
@@ -23,9 +22,9 @@ Tensor probe_points(const Geometry& geometry, at::ScalarType dtype) {
 
 void check_same_shape(const FNN& saved, const FNN& wanted, const std::filesystem::path& path) {
   if (saved.layers() == wanted.layers() && saved.activation() == wanted.activation()) return;
-  throw std::invalid_argument(fmt::format("{} holds a network {} with {}, but the model's is {} with {}",
-                                          path.string(), saved.layers(), saved.activation(),
-                                          wanted.layers(), wanted.activation()));
+  throw std::invalid_argument(
+      fmt::format("{} holds a network {} with {}, but the model's is {} with {}", path.string(),
+                  saved.layers(), saved.activation(), wanted.layers(), wanted.activation()));
 }
 
 }  // namespace
@@ -42,7 +41,8 @@ struct Model::State {
   }
 };
 
-Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn, const ModelOptions& options) {
+Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
+             const ModelOptions& options) {
   detail::Communicator& ranks = runtime.communicator();
   const at::ScalarType dtype = detail::dtype_of(options.precision);
   const PDEOptions& points = problem.options();
@@ -56,13 +56,13 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn, const M
 
   const Tensor parameters = detail::initial_parameters(fnn, agreed.seed, dtype);
   ranks.broadcast(parameters, 0);
-  state_ = std::make_unique<State>(detail::Replica{
-      .runtime = runtime,
-      .problem = problem,
-      .fnn = fnn,
-      .options = agreed,
-      .sampler = detail::Sampler(problem, agreed.seed, ranks.size()),
-      .parameters = parameters});
+  state_ = std::make_unique<State>(
+      detail::Replica{.runtime = runtime,
+                      .problem = problem,
+                      .fnn = fnn,
+                      .options = agreed,
+                      .sampler = detail::Sampler(problem, agreed.seed, ranks.size()),
+                      .parameters = parameters});
 }
 
 Model::Model(Model&&) noexcept = default;
@@ -102,6 +102,7 @@ void Model::restore(const std::filesystem::path& path) {
     replica.parameters.copy_(saved.parameters());
   });
   state_->ranks().broadcast(replica.parameters, 0);
+  if (state_->trainer) state_->trainer->reset_optimizer();
 }
 
 const Runtime& Model::runtime() const { return state_->replica.runtime; }

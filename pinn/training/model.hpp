@@ -19,7 +19,8 @@ namespace pinn {
 /// calls them, with the same arguments, and they throw on all ranks or on none. The rest are local.
 class Model {
  public:
-  Model(const Runtime& runtime, const PDE& problem, const FNN& fnn, const ModelOptions& options = {});
+  Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
+        const ModelOptions& options = {});
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();

@@ -1,5 +1,3 @@
-#include <pinn/derivatives/detail/autograd.hpp>
-
 #include <algorithm>
 #include <utility>
 
@@ -8,6 +6,7 @@
 #include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
 
+#include <pinn/derivatives/detail/autograd.hpp>
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/nn/detail/forward.hpp>
 

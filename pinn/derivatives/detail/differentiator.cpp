@@ -1,10 +1,10 @@
-#include <pinn/derivatives/detail/differentiator.hpp>
-
 #include <stdexcept>
 #include <utility>
 
 #include <ATen/ops/zeros_like.h>
 #include <torch/csrc/autograd/autograd.h>
+
+#include <pinn/derivatives/detail/differentiator.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -1,9 +1,8 @@
-#include <pinn/derivatives/detail/evaluator.hpp>
-
 #include <stdexcept>
 
 #include <fmt/core.h>
 
+#include <pinn/derivatives/detail/evaluator.hpp>
 #include <pinn/detail/tensors.hpp>
 
 namespace pinn::detail {
@@ -14,8 +13,8 @@ std::vector<Tensor> Equations::operator()(const Tensor& x, const Tensor& u) cons
     throw std::invalid_argument(fmt::format("the residual of \"{}\" is an empty list", name));
   }
   if (count != 0 && std::ssize(results) != count) {
-    throw std::invalid_argument(fmt::format("the residual of \"{}\" had {} equations and now has {}",
-                                            name, count, results.size()));
+    throw std::invalid_argument(fmt::format(
+        "the residual of \"{}\" had {} equations and now has {}", name, count, results.size()));
   }
   const std::string what = fmt::format("the residual of \"{}\"", name);
   for (Tensor& result : results) result = per_point(result, x, 1, what);

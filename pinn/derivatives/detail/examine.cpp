@@ -1,5 +1,3 @@
-#include <pinn/derivatives/detail/examine.hpp>
-
 #include <utility>
 
 #include <ATen/ops/arange.h>
@@ -10,7 +8,9 @@
 
 #include <pinn/derivatives/detail/autograd.hpp>
 #include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/derivatives/detail/examine.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
+#include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
@@ -19,97 +19,162 @@
 namespace pinn::detail {
 namespace {
 
-FNN stand_in_for(const FNN& fnn) {
-  return {{fnn.layers().front(), 6, fnn.layers().back()}, "tanh", {.transforms = fnn.transforms()}};
-}
-
 /// Numbers between -1 and 1 with no pattern that matters here.
 Tensor scatter_like(const Tensor& tensor) {
   return at::arange(1, tensor.numel() + 1, tensor.options()).sin().view(tensor.sizes());
 }
 
-/// Moves each number a few roundings towards zero, which keeps the ends of a domain inside it.
+struct StandIn {
+  StandIn(const FNN& real, at::ScalarType dtype)
+      : fnn({real.layers().front(), 6, real.layers().back()}, "tanh",
+            {.transforms = real.transforms()}),
+        parameters(scatter_like(initial_parameters(fnn, 0, dtype))) {}
+
+  FNN fnn;
+  Tensor parameters;
+};
+
+/// An output transform may give any number of columns, but not one for each point.
+void check_solution_width(const StandIn& network, const Tensor& x) {
+  const Tensor u = forward(network.fnn, network.parameters, x);
+  if (u.size(1) != x.size(0)) return;
+  const Tensor first = x.slice(0, 0, 1);
+  const std::int64_t width = forward(network.fnn, network.parameters, first).size(1);
+  static_cast<void>(per_point(u, x, width, "the output transform's result"));
+}
+
+/// Moves each number a few roundings towards zero.
 Tensor perturb(const Tensor& tensor) {
   const double step = 4 * epsilon_of(tensor.scalar_type());
   return tensor.mul(scatter_like(tensor).abs().mul(-step).add(1));
 }
 
-/// Whether `found` is within rounding of `expected`, column by column, wherever that is finite.
-/// The noise is a high quantile, not the maximum, as a perturbed point may cross a jump.
+/// Whether `found` is within rounding of `expected` where that is finite, in each column. A few
+/// rows may differ: autograd loses digits near a zero of a product, and a point may lie on a jump.
 bool agrees(const Tensor& found, const Tensor& expected, const Tensor& perturbed) {
   const auto finite = [](const Tensor& values) { return values.abs().nan_to_num(0, 0, 0); };
-  const Tensor noise = std::get<0>(
-      finite(perturbed.sub(expected)).kthvalue(expected.size(0) - expected.size(0) / 20, 0));
+  const std::int64_t few = expected.size(0) / 20;
+  const Tensor noise = finite(perturbed.sub(expected));
+  const Tensor usual_noise = std::get<0>(noise.kthvalue(expected.size(0) - few, 0));
   const Tensor rounding = finite(expected).amax(0).mul(epsilon_of(expected.scalar_type()));
-  const Tensor close = found.sub(expected).abs().le(noise.add(rounding).mul(100));
-  return close.logical_or(at::isfinite(expected).logical_not()).all().item<bool>();
+  const Tensor close = found.sub(expected).abs().le(noise.add(usual_noise).add(rounding).mul(100));
+  return at::isfinite(expected)
+             .logical_and(close.logical_not())
+             .sum(0)
+             .max()
+             .item<std::int64_t>() <= few;
 }
 
-}  // namespace
-
-Examination::Examination(const FNN& fnn, Equations equations, Tensor points)
-    : fnn_(stand_in_for(fnn)),
-      equations_(std::move(equations)),
-      points_(std::move(points)),
-      parameters_(scatter_like(initial_parameters(fnn_, 0, points_.scalar_type()))) {
-  const Tensor x = points_.clone().requires_grad_();
-  equations_.count = static_cast<int>(autograd_residuals(fnn_, equations_, parameters_, x).size(1));
-  reference_ = run_autograd(parameters_, points_);
-  perturbed_ = run_autograd(perturb(parameters_), perturb(points_));
-}
-
-Examination::Outcome Examination::run(Evaluator& evaluator, const Tensor& parameters,
-                                      const Tensor& x) const {
-  const Outcome outcome{.residuals = at::zeros({x.size(0), count()}, x.options()),
-                        .gradient = at::zeros(parameters.sizes(), x.options())};
-  const std::vector<double> weights(count(), 1);
-  evaluator.evaluate({parameters, x, weights, outcome.gradient, outcome.residuals});
-  return outcome;
-}
-
-Examination::Outcome Examination::run_autograd(const Tensor& parameters, const Tensor& x) const {
-  AutogradEvaluator evaluator(fnn_, equations_, Blocks::whole);
-  return run(evaluator, parameters, x);
-}
-
-/// Whether residuals at even points have a slope in odd points. This sees the faintest coupling.
-bool Examination::points_interact() const {
-  const c10::AutoGradMode differentiable(true);
-  const Tensor x = points_.clone().requires_grad_();
-  const Tensor even = autograd_residuals(fnn_, equations_, parameters_, x).slice(0, 0, {}, 2);
-  Tensor slopes;
-  // An operator with no derivative by x is no reason to refuse: training needs none.
-  static_cast<void>(attempt([&] { slopes = backpropagate(even.square().sum(), x); }));
-  return slopes.defined() && slopes.slice(0, 1, {}, 2).nan_to_num(0).any().item<bool>();
-}
-
-bool Examination::is_pointwise() const {
-  if (points_interact()) return false;
-  std::vector<Tensor> pieces;
-  const std::exception_ptr failure = attempt([&] {
-    // A rank may get a single point.
-    for (const Tensor& piece : points_.tensor_split({1, 1 + points_.size(0) / 3})) {
-      pieces.push_back(run_autograd(parameters_, piece).residuals);
-    }
-  });
-  return !failure && agrees(at::cat(pieces), reference_.residuals, perturbed_.residuals);
-}
-
-std::optional<std::string> Examination::taylor_obstacle() const {
-  TaylorEvaluator evaluator(fnn_, equations_, 1);
-  Outcome taylor;
+/// What `work` says keeps the taylor engine from running, if anything.
+template <class Work>
+std::optional<std::string> obstacle_in(const Work& work) {
   try {
-    taylor = run(evaluator, parameters_, points_);
+    work();
+    return {};
   } catch (const Uncovered& reason) {
     return reason.what();
   } catch (const std::exception&) {
     return "fails without an autograd graph (" + message_of(std::current_exception()) + ")";
   }
-  if (agrees(taylor.residuals, reference_.residuals, perturbed_.residuals) &&
-      agrees(taylor.gradient, reference_.gradient, perturbed_.gradient)) {
-    return {};
+}
+
+class Examination {
+ public:
+  Examination(const FNN& fnn, const Equations& equations, const Tensor& points)
+      : network_(fnn, points.scalar_type()),
+        equations_{equations.name, equations.residual, count_equations(fnn, equations, points)},
+        points_(points),
+        reference_(run_autograd(network_.parameters, points)),
+        perturbed_(run_autograd(perturb(network_.parameters), perturb(points))) {}
+
+  [[nodiscard]] Findings findings() const {
+    auto obstacle = obstacle_in([&] { require_one_formula(); });
+    if (obstacle && (points_interact() || !splits())) return {.equations = equations_.count};
+    TaylorEvaluator taylor(network_.fnn, equations_, 1);
+    if (!obstacle) obstacle = obstacle_in([&] { require_same_results(taylor); });
+    return {.equations = equations_.count, .pointwise = true, .obstacle = obstacle};
   }
-  return "does something that cannot be recorded, such as reading a tensor's memory";
+
+ private:
+  struct Outcome {
+    Tensor residuals;
+    Tensor gradient;
+  };
+
+  Outcome run(Evaluator& evaluator, const Tensor& parameters, const Tensor& x) const {
+    const Outcome outcome{.residuals = at::zeros({x.size(0), equations_.count}, x.options()),
+                          .gradient = at::zeros(parameters.sizes(), x.options())};
+    const std::vector<double> weights(equations_.count, 1);
+    evaluator.evaluate({parameters, x, weights, outcome.gradient, outcome.residuals});
+    return outcome;
+  }
+
+  [[nodiscard]] Outcome run_autograd(const Tensor& parameters, const Tensor& x) const {
+    AutogradEvaluator evaluator(network_.fnn, equations_, Blocks::whole);
+    return run(evaluator, parameters, x);
+  }
+
+  /// Code that reads a tensor's memory or its size escapes the recorder, but then its formulas
+  /// change with the points.
+  void require_one_formula() const {
+    const Formulas first = record(network_.fnn, equations_, points_.slice(0, 0, 1));
+    for (const Tensor& block : points_.split(32)) {
+      if (record(network_.fnn, equations_, block) != first) throw Uncovered(values_from_outside);
+    }
+  }
+
+  void require_same_results(Evaluator& evaluator) const {
+    const Outcome taylor = run(evaluator, network_.parameters, points_);
+    if (!agrees(taylor.residuals, reference_.residuals, perturbed_.residuals) ||
+        !agrees(taylor.gradient, reference_.gradient, perturbed_.gradient)) {
+      throw Uncovered("gives other results when recorded than it does on autograd");
+    }
+  }
+
+  /// Whether residuals at even points have a slope in odd points. This sees the faintest coupling.
+  [[nodiscard]] bool points_interact() const {
+    const Tensor x = points_.clone().requires_grad_();
+    const Tensor residuals = autograd_residuals(network_.fnn, equations_, network_.parameters, x);
+    Tensor slopes;
+    // An operator with no derivative by x is no reason to refuse: training needs none.
+    static_cast<void>(
+        attempt([&] { slopes = backpropagate(residuals.slice(0, 0, {}, 2).square().sum(), x); }));
+    return slopes.defined() && slopes.slice(0, 1, {}, 2).nan_to_num(0).any().item<bool>();
+  }
+
+  /// Whether pieces give what the whole gives. One is a single point, as a rank's may be.
+  [[nodiscard]] bool splits() const {
+    std::vector<Tensor> pieces;
+    const std::exception_ptr failure = attempt([&] {
+      for (const Tensor& piece : points_.tensor_split({1, 1 + points_.size(0) / 3})) {
+        pieces.push_back(run_autograd(network_.parameters, piece).residuals);
+      }
+    });
+    return !failure && agrees(at::cat(pieces), reference_.residuals, perturbed_.residuals);
+  }
+
+  StandIn network_;
+  Equations equations_;
+  Tensor points_;
+  Outcome reference_;
+  /// With every input a few roundings off, which shows how much agreement can be asked for.
+  Outcome perturbed_;
+};
+
+}  // namespace
+
+int count_equations(const FNN& fnn, const Equations& equations, const Tensor& points) {
+  const c10::AutoGradMode differentiable(true);
+  const StandIn network(fnn, points.scalar_type());
+  const Tensor x = points.clone().requires_grad_();
+  check_solution_width(network, x);
+  return static_cast<int>(
+      autograd_residuals(network.fnn, equations, network.parameters, x).size(1));
+}
+
+Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points) {
+  const c10::AutoGradMode differentiable(true);
+  return Examination(fnn, equations, points).findings();
 }
 
 }  // namespace pinn::detail

@@ -1,19 +1,15 @@
-#include <pinn/derivatives/detail/taylor.hpp>
-
 #include <algorithm>
 #include <utility>
 
 #include <ATen/ops/zeros.h>
 
+#include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/geometry/shard.hpp>
 #include <pinn/nn/detail/forward.hpp>
 
 namespace pinn::detail {
 namespace {
-
-/// Two points are enough to see whether a function treats each alike and apart.
-constexpr std::int64_t recorded_points = 2;
 
 /// Multiply-adds below which a thread costs more than it saves.
 constexpr std::int64_t least_work_per_thread = 200'000;
@@ -33,9 +29,11 @@ TaylorEvaluator::TaylorEvaluator(FNN fnn, Equations equations, int threads, cons
       workers_(threads) {}
 
 void TaylorEvaluator::prepare(const Request& request) {
-  Formulas formulas = record(fnn_, equations_, request.points.slice(0, 0, recorded_points));
+  // Two points are enough to see whether the functions still treat each alike and apart.
+  Formulas formulas = record(fnn_, equations_, request.points.slice(0, 0, 2));
   const at::ScalarType dtype = request.parameters.scalar_type();
-  if (formulas == formulas_ && std::ranges::equal(request.weights, weights_) && dtype == dtype_) return;
+  if (formulas == formulas_ && std::ranges::equal(request.weights, weights_) && dtype == dtype_)
+    return;
   plan_ = make_plan(formulas, fnn_.layers().back(), request.weights);
   allocate(request);
   formulas_ = std::move(formulas);
@@ -92,7 +90,8 @@ void TaylorEvaluator::sweep(const Request& request, int threads) {
     for (int slice = 0; slice < (gradient ? threads : 0); ++slice) {
       const Shard part = shard_of(network_.parameters, slice, threads);
       for (const Job<T>& job : std::span(jobs).subspan(1)) {
-        for (auto i = part.begin; i < part.end; ++i) gradient[i] += std::exchange(job.gradient[i], 0);
+        for (auto i = part.begin; i < part.end; ++i)
+          gradient[i] += std::exchange(job.gradient[i], 0);
       }
     }
   }

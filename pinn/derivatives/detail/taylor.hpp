@@ -16,7 +16,8 @@ namespace pinn::detail {
 /// Results repeat bit for bit with the same kernel and the same number of threads.
 class TaylorEvaluator final : public Evaluator {
  public:
-  TaylorEvaluator(FNN fnn, Equations equations, int threads, const Kernel& kernel = chosen_kernel());
+  TaylorEvaluator(FNN fnn, Equations equations, int threads,
+                  const Kernel& kernel = chosen_kernel());
 
   std::vector<double> evaluate(const Request& request) override;
 

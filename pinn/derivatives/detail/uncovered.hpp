@@ -11,4 +11,7 @@ class Uncovered : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline constexpr const char* values_from_outside =
+    "uses values that change with the points but were not computed from x by tensor operations";
+
 }  // namespace pinn::detail

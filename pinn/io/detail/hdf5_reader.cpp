@@ -55,8 +55,10 @@ bool is_link_to_own_data(hid_t file, const std::string& name) {
 
 bool is_self_contained(hid_t creation) {
   for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
-    const H5Z_filter_t filter = H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
-    if (filter != H5Z_FILTER_FLETCHER32 && filter != H5Z_FILTER_DEFLATE && filter != H5Z_FILTER_SHUFFLE) {
+    const H5Z_filter_t filter =
+        H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    if (filter != H5Z_FILTER_FLETCHER32 && filter != H5Z_FILTER_DEFLATE &&
+        filter != H5Z_FILTER_SHUFFLE) {
       return false;
     }
   }
@@ -95,7 +97,8 @@ Hdf5Reader::Hdf5Reader(const std::filesystem::path& path, const std::string& for
   const std::int64_t version = integer("format_version");
   require(version >= 1, damaged("format_version"));
   require(version <= newest,
-          fmt::format("has format version {}, but this pinn reads up to {}; upgrade pinn", version, newest));
+          fmt::format("has format version {}, but this pinn reads up to {}; upgrade pinn", version,
+                      newest));
 }
 
 std::string Hdf5Reader::text(const std::string& name) const {
@@ -103,7 +106,8 @@ std::string Hdf5Reader::text(const std::string& name) const {
   require(attribute.count == 1, damaged(name));
   if (H5Tis_variable_str(*attribute.type) > 0) {  // as h5py writes them
     char* characters = nullptr;
-    require(H5Aread(*attribute.id, *attribute.type, static_cast<void*>(&characters)) >= 0, damaged(name));
+    require(H5Aread(*attribute.id, *attribute.type, static_cast<void*>(&characters)) >= 0,
+            damaged(name));
     std::string text = characters != nullptr ? characters : "";
     H5free_memory(characters);
     return text;

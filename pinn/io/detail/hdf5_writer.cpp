@@ -40,7 +40,8 @@ hid_t list_of(std::size_t size) {
 
 void set_attribute(hid_t file, const std::string& name, hid_t type, const Hdf5Id& space,
                    const void* values) {
-  const Hdf5Id attribute(H5Acreate2(file, name.c_str(), type, *space, H5P_DEFAULT, H5P_DEFAULT), failure);
+  const Hdf5Id attribute(H5Acreate2(file, name.c_str(), type, *space, H5P_DEFAULT, H5P_DEFAULT),
+                         failure);
   if (H5Sget_simple_extent_npoints(*space) > 0) check(H5Awrite(*attribute, type, values));
 }
 
@@ -95,10 +96,11 @@ void Hdf5Writer::add_array(const std::string& name, const Tensor& values) {
     check(H5Pset_chunk(*creation, rank, sizes.data()));
     check(H5Pset_fletcher32(*creation));
   }
-  const Hdf5Id dataset(
-      H5Dcreate2(*file_, name.c_str(), type_of(values), *space, H5P_DEFAULT, *creation, H5P_DEFAULT),
-      failure);
-  check(H5Dwrite(*dataset, type_of(values), H5S_ALL, H5S_ALL, H5P_DEFAULT, packed.const_data_ptr()));
+  const Hdf5Id dataset(H5Dcreate2(*file_, name.c_str(), type_of(values), *space, H5P_DEFAULT,
+                                  *creation, H5P_DEFAULT),
+                       failure);
+  check(
+      H5Dwrite(*dataset, type_of(values), H5S_ALL, H5S_ALL, H5P_DEFAULT, packed.const_data_ptr()));
 }
 
 void Hdf5Writer::save(const std::filesystem::path& path) const {

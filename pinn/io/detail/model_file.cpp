@@ -1,5 +1,3 @@
-#include <pinn/io/detail/model_file.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -14,6 +12,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/hdf5.hpp>
+#include <pinn/io/detail/model_file.hpp>
 #include <pinn/nn/detail/forward.hpp>
 
 namespace pinn::detail {
@@ -65,7 +64,8 @@ void check_transform(std::string_view kind, bool given, const Tensor& saved, con
 FNN read_description(const Hdf5Reader& file, const Transforms& transforms) {
   std::vector<int> layers;
   for (const std::int64_t width : file.integers("layers")) {
-    layers.push_back(static_cast<int>(std::clamp<std::int64_t>(width, 0, std::numeric_limits<int>::max())));
+    layers.push_back(
+        static_cast<int>(std::clamp<std::int64_t>(width, 0, std::numeric_limits<int>::max())));
   }
   try {
     return {layers, file.text("activation"), {file.text("initializer"), transforms}};
@@ -79,8 +79,9 @@ Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
   const auto read = [&](const std::string& name, at::IntArrayRef sizes) {
     const Tensor values = file.array(name);
     if (values.sizes() != sizes) {
-      throw std::runtime_error(fmt::format("has \"{}\" of shape {}, which does not fit its layers {}",
-                                           name, shape_of(values), fnn.layers()));
+      throw std::runtime_error(
+          fmt::format("has \"{}\" of shape {}, which does not fit its layers {}", name,
+                      shape_of(values), fnn.layers()));
     }
     pieces.push_back(values.flatten());
   };

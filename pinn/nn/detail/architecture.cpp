@@ -1,6 +1,5 @@
-#include <pinn/nn/detail/architecture.hpp>
-
 #include <pinn/geometry/detail/names.hpp>
+#include <pinn/nn/detail/architecture.hpp>
 
 namespace pinn::detail {
 namespace {

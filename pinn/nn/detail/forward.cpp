@@ -1,5 +1,3 @@
-#include <pinn/nn/detail/forward.hpp>
-
 #include <stdexcept>
 
 #include <ATen/ops/elu.h>
@@ -10,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/initializer.hpp>
 
 namespace pinn::detail {
@@ -57,11 +56,7 @@ Tensor transform_input(const Transforms& transforms, const Tensor& x) {
 
 Tensor transform_output(const Transforms& transforms, const Tensor& x, const Tensor& y) {
   if (!transforms.output) return y;
-  const Tensor u = transforms.output(x, y);
-  // A square result that was not square before is a broadcast gone wrong, unless it is small.
-  const bool blown_up = u.defined() && u.dim() == 2 && u.size(1) == x.size(0) && y.size(1) == 1 &&
-                        x.size(0) > 16;
-  return per_point(u, x, blown_up ? 1 : any_columns, "the output transform's result");
+  return per_point(transforms.output(x, y), x, any_columns, "the output transform's result");
 }
 
 Tensor features_of(const FNN& fnn, const Tensor& x) {

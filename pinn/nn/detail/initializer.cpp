@@ -1,10 +1,9 @@
-#include <pinn/nn/detail/initializer.hpp>
-
 #include <cmath>
 #include <numbers>
 
 #include <pinn/geometry/detail/names.hpp>
 #include <pinn/geometry/detail/random.hpp>
+#include <pinn/nn/detail/initializer.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -1,5 +1,3 @@
-#include <pinn/optim/detail/adam_state.hpp>
-
 #include <cmath>
 #include <stdexcept>
 #include <string_view>
@@ -8,6 +6,8 @@
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 #include <fmt/core.h>
+
+#include <pinn/optim/detail/adam_state.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -1,5 +1,3 @@
-#include <pinn/problem/detail/sampler.hpp>
-
 #include <algorithm>
 #include <stdexcept>
 #include <vector>
@@ -7,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <pinn/geometry/detail/random.hpp>
+#include <pinn/problem/detail/sampler.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -49,7 +48,9 @@ Sampler::Sampler(const PDE& problem, std::uint64_t seed, int ranks)
   if (problem.options().scaling == Scaling::weak) interior_.total *= ranks;
 }
 
-void Sampler::redraw(Region region) { ++(region == Region::interior ? interior_ : boundary_).round; }
+void Sampler::redraw(Region region) {
+  ++(region == Region::interior ? interior_ : boundary_).round;
+}
 
 PointSet Sampler::set_of(Region region, const Draw& draw) const {
   return {.size = geometry_.count(region, draw),

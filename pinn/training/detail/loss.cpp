@@ -1,11 +1,11 @@
-#include <pinn/training/detail/loss.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
 #include <fmt/core.h>
 #include <fmt/ranges.h>
+
+#include <pinn/training/detail/loss.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -24,7 +24,9 @@ std::vector<TermSource> sources_of(const Replica& replica) {
   std::vector<TermSource> sources{
       {.equations = {.name = "pde", .residual = replica.problem.residual()},
        .spread = Spread::sharded,
-       .points = [&](Split s) { return s == Split::train ? sampler.collocation() : sampler.test(); }}};
+       .points = [&](Split s) {
+         return s == Split::train ? sampler.collocation() : sampler.test();
+       }}};
   const std::vector<Condition>& conditions = replica.problem.conditions();
   for (std::ptrdiff_t i = 0; i < std::ssize(conditions); ++i) {
     const std::string name = unique_name(conditions, i);
@@ -40,8 +42,8 @@ std::vector<double> checked_weights(const std::vector<double>& weights,
                                     const std::vector<std::string>& names) {
   if (weights.empty()) return std::vector(names.size(), 1.0);
   if (weights.size() != names.size()) {
-    throw std::invalid_argument(fmt::format("loss_weights is {}, but needs one for each term of: {}",
-                                            weights, fmt::join(names, ", ")));
+    throw std::invalid_argument(fmt::format(
+        "loss_weights is {}, but needs one for each term of: {}", weights, fmt::join(names, ", ")));
   }
   if (!std::ranges::all_of(weights, [](double w) { return std::isfinite(w) && w >= 0; })) {
     throw std::invalid_argument(

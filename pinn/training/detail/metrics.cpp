@@ -1,5 +1,3 @@
-#include <pinn/training/detail/metrics.hpp>
-
 #include <stdexcept>
 
 #include <ATen/ops/zeros.h>
@@ -8,6 +6,7 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/geometry/detail/names.hpp>
 #include <pinn/nn/network.hpp>
+#include <pinn/training/detail/metrics.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -15,14 +14,17 @@ namespace {
 /// What a rank measures on its own points: a row of a table with one row for each rank.
 enum Column : std::uint8_t { squared_error, squared_truth, count, largest_error, columns };
 
-double total(const Tensor& table, Column column) { return table.select(1, column).sum().item<double>(); }
+double total(const Tensor& table, Column column) {
+  return table.select(1, column).sum().item<double>();
+}
 
 using Metric = double (*)(const Tensor& table);
 
 constexpr Names<Metric, 3> metrics{
-    {{l2_relative_error,
+    {{"l2 relative error",
       [](const Tensor& t) { return std::sqrt(total(t, squared_error) / total(t, squared_truth)); }},
-     {"mean squared error", [](const Tensor& t) { return total(t, squared_error) / total(t, count); }},
+     {"mean squared error",
+      [](const Tensor& t) { return total(t, squared_error) / total(t, count); }},
      {"max absolute error",
       [](const Tensor& t) { return t.select(1, largest_error).max().item<double>(); }}}};
 
@@ -43,7 +45,8 @@ void measure(const Replica& replica, const Points& points, const Tensor& row) {
 
 }  // namespace
 
-Metrics::Metrics(const Replica& replica, const std::vector<std::string>& names) : replica_(replica) {
+Metrics::Metrics(const Replica& replica, const std::vector<std::string>& names)
+    : replica_(replica) {
   for (const std::string& name : names) {
     names_.emplace_back(name_of(metrics, value_named(metrics, name, "metric")));
   }
@@ -60,11 +63,13 @@ std::vector<double> Metrics::evaluate() const {
   const Tensor table = at::zeros({ranks.size(), columns}, at::kDouble);
   together(ranks, [&] {
     const PointSet set = replica_.sampler.test();
-    measure(replica_, set.make(shard_of(set.size, ranks.rank(), ranks.size())), table[ranks.rank()]);
+    measure(replica_, set.make(shard_of(set.size, ranks.rank(), ranks.size())),
+            table[ranks.rank()]);
   });
   ranks.allreduce(table);
   std::vector<double> values;
-  for (const std::string& name : names_) values.push_back(value_named(metrics, name, "metric")(table));
+  for (const std::string& name : names_)
+    values.push_back(value_named(metrics, name, "metric")(table));
   return values;
 }
 

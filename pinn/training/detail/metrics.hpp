@@ -22,6 +22,4 @@ class Metrics {
   std::vector<std::string> names_;
 };
 
-inline constexpr std::string_view l2_relative_error = "l2 relative error";
-
 }  // namespace pinn::detail

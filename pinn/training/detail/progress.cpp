@@ -1,5 +1,3 @@
-#include <pinn/training/detail/progress.hpp>
-
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
@@ -10,6 +8,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <pinn/geometry/detail/names.hpp>
+#include <pinn/training/detail/progress.hpp>
+
 namespace pinn::detail {
 namespace {
 
@@ -19,12 +20,16 @@ constexpr std::string_view wrap_off = "\x1b[?7l";
 constexpr std::string_view wrap_on = "\x1b[?7h";
 
 bool wants_bar(const std::ostream* log) {
+  static constexpr Names<bool, 2> choices{{{"bar", true}, {"lines", false}}};
   if (log == nullptr) return false;
-  if (const char* choice = std::getenv("PINN_PROGRESS")) return std::string_view(choice) == "bar";
+  if (const char* choice = std::getenv("PINN_PROGRESS"))
+    return value_named(choices, choice, "PINN_PROGRESS");
   return log == &std::cout && isatty(STDOUT_FILENO) != 0;
 }
 
-double sum(std::span<const double> values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+double sum(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
 
 std::string duration_of(double seconds) {
   const long whole = std::lround(seconds);

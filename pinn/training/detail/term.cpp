@@ -1,5 +1,5 @@
-#include <pinn/training/detail/term.hpp>
-
+#include <algorithm>
+#include <new>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -11,50 +11,47 @@
 #include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/training/detail/term.hpp>
 
 namespace pinn::detail {
 namespace {
 
 constexpr std::int64_t examined_points = 1024;
+constexpr std::int64_t most_points_at_once = 1'000'000;
+
+Findings examine(const Replica& replica, const TermSource& source) {
+  const PointSet set = source.points(Split::train);
+  const at::ScalarType dtype = replica.parameters.scalar_type();
+  try {
+    return examine(replica.fnn, source.equations, to_tensor(set.some(examined_points), dtype));
+  } catch (const AccidentalBroadcast&) {
+    throw;
+  } catch (const std::exception&) {
+    // It may hold an array with a row for each point, and so need them all.
+    if (set.size <= examined_points || set.size > most_points_at_once) throw;
+    return {.equations =
+                count_equations(replica.fnn, source.equations, to_tensor(set.all(), dtype))};
+  }
+}
 
 }  // namespace
 
 Term::Term(const Replica& replica, TermSource source, Engine engine)
     : replica_(replica), source_(std::move(source)) {
-  choose_engine(engine);
+  const Findings findings = examine(replica, source_);
+  source_.equations.count = findings.equations;
+  pointwise_ = findings.pointwise;
   if (!pointwise_) source_.spread = Spread::replicated;
+  choose_engine(engine, findings.obstacle);
   load_points();
 }
 
-void Term::choose_engine(Engine engine) {
-  const PointSet set = source_.points(Split::train);
-  const auto examine = [&](const Points& points) {
-    return Examination(replica_.fnn, source_.equations,
-                       to_tensor(points, replica_.parameters.scalar_type()));
-  };
-  std::optional<Examination> examination;
-  try {
-    examination.emplace(examine(set.some(examined_points)));
-    pointwise_ = examination->is_pointwise();
-  } catch (const std::exception&) {
-    // It may hold an array with a row for each point, and so need them all.
-    if (set.size <= examined_points) throw;
-    examination.emplace(examine(set.all()));
-    pointwise_ = false;
-  }
-  source_.equations.count = examination->count();
-
-  std::optional<std::string> obstacle;
-  if (!pointwise_) {
-    obstacle = "needs all of its points at once";
-  } else if (engine != Engine::autograd) {
-    obstacle = examination->taylor_obstacle();
-  }
+void Term::choose_engine(Engine engine, const std::optional<std::string>& obstacle) {
   if (obstacle && engine == Engine::taylor) {
     throw std::invalid_argument(fmt::format(
         "the taylor engine cannot run \"{}\": it {}; use the automatic engine", name(), *obstacle));
   }
-  if (obstacle) {
+  if (obstacle && (engine == Engine::automatic || !pointwise_)) {
     remark_ = fmt::format("\"{}\" runs on autograd{}: it {}", name(),
                           pointwise_ ? "" : ", whole on every rank", *obstacle);
   }
@@ -73,9 +70,15 @@ Term::Batch Term::batch_of(Split split) const {
   const PointSet set = source_.points(pointwise_ ? split : Split::train);
   const int ranks = replica_.runtime.ranks();
   const bool sharded = source_.spread == Spread::sharded;
-  const Points points = sharded ? set.make(shard_of(set.size, replica_.runtime.rank(), ranks)) : set.all();
-  return {.points = to_tensor(points, replica_.parameters.scalar_type()),
-          .share = 1 / (static_cast<double>(set.size) * (sharded ? 1 : ranks))};
+  const Shard mine =
+      sharded ? shard_of(set.size, replica_.runtime.rank(), ranks) : Shard{0, set.size};
+  try {
+    return {.points = to_tensor(set.make(mine), replica_.parameters.scalar_type()),
+            .share = 1 / (static_cast<double>(set.size) * (sharded ? 1 : ranks))};
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error(
+        fmt::format("not enough memory for this rank's {} points of \"{}\"", mine.size(), name()));
+  }
 }
 
 void Term::load_points() {

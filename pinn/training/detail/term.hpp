@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -51,7 +52,7 @@ class Term {
     double share = 0;
   };
 
-  void choose_engine(Engine engine);
+  void choose_engine(Engine engine, const std::optional<std::string>& obstacle);
   [[nodiscard]] Batch batch_of(Split split) const;
 
   const Replica& replica_;

@@ -1,14 +1,11 @@
-#include <pinn/training/detail/trainer.hpp>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
-#include <ATen/ops/from_blob.h>
-#include <ATen/ops/zeros.h>
 #include <c10/util/ScopeExit.h>
 #include <fmt/core.h>
 #include <fmt/ranges.h>
@@ -16,14 +13,16 @@
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
-#include <pinn/training/detail/progress.hpp>
+#include <pinn/training/detail/trainer.hpp>
 
 namespace pinn::detail {
 namespace {
 
 class Stopwatch {
  public:
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(now() - start_).count(); }
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(now() - start_).count();
+  }
 
  private:
   static std::chrono::steady_clock::time_point now() { return std::chrono::steady_clock::now(); }
@@ -56,15 +55,16 @@ Trainer::Parts Trainer::build(const Replica& replica, const Adam& optimizer,
   Communicator& ranks = replica.runtime.communicator();
   std::optional<Parts> parts;
   together(ranks, [&] {
-    parts.emplace(Loss(replica, options), Metrics(replica, options.metrics),
-                  AdamState(optimizer, replica.parameters));
+    parts.emplace(
+        Parts{{replica, options}, {replica, options.metrics}, {optimizer, replica.parameters}});
   });
   std::vector<bool> pointwise;
   for (const Term& term : parts->loss.terms()) pointwise.push_back(term.is_pointwise());
-  require_same(ranks, fmt::format("terms {} (pointwise: {}), weights {}, metrics {} and Adam {}",
-                                  parts->loss.names(), pointwise, parts->loss.weights(),
-                                  parts->metrics.names(),
-                                  std::array{optimizer.lr, optimizer.beta1, optimizer.beta2, optimizer.epsilon}));
+  require_same(
+      ranks,
+      fmt::format("terms {} (pointwise: {}), weights {}, metrics {} and Adam {}",
+                  parts->loss.names(), pointwise, parts->loss.weights(), parts->metrics.names(),
+                  std::array{optimizer.lr, optimizer.beta1, optimizer.beta2, optimizer.epsilon}));
   return std::move(*parts);
 }
 
@@ -72,10 +72,7 @@ Trainer::Trainer(Replica& replica, const Adam& optimizer, const CompileOptions& 
     : replica_(replica),
       ranks_(replica.runtime.communicator()),
       parts_(build(replica, optimizer, options)),
-      message_(at::zeros({replica.parameters.numel() + std::ssize(parts_.loss.names()) + 2},
-                         replica.parameters.options())),
-      gradient_(message_.slice(0, 0, replica.parameters.numel())),
-      totals_(message_.slice(0, replica.parameters.numel())),
+      exchange_(ranks_, replica.parameters, std::ssize(parts_.loss.names())),
       last_finite_{.parameters = replica.parameters.clone(), .step = replica.step},
       best_{.parameters = replica.parameters.clone(), .step = replica.step} {
   announce();
@@ -107,42 +104,50 @@ void Trainer::require_idle(std::string_view action) const {
 
 TrainResult Trainer::train(const TrainOptions& options) {
   require_idle("train");
-  together(ranks_, [&] { check(options); });
+  TrainResult result{.history = {parts_.loss.names(), parts_.metrics.names()}};
+  std::optional<Progress> progress;
+  together(ranks_, [&] {
+    check(options);
+    progress.emplace(replica_.options.log, result.history, options.iterations);
+  });
   require_same(ranks_, fmt::format("{} iterations from step {}, shown every {}", options.iterations,
                                    replica_.step, options.display_every));
   training_ = true;
   const auto on_exit = c10::make_scope_exit([&] { training_ = false; });
   const Stopwatch whole;
-  TrainResult result{.history = {parts_.loss.names(), parts_.metrics.names()}};
-  take_steps(options, result);
+  take_steps(options, *progress, result);
   result.best_loss = best_.loss;
   result.best_step = best_.step;
   result.seconds = whole.seconds();
   return result;
 }
 
-void Trainer::take_steps(const TrainOptions& options, TrainResult& result) {
-  Progress progress(replica_.options.log, result.history, options.iterations);
+void Trainer::take_steps(const TrainOptions& options, Progress& progress, TrainResult& result) {
+  const Tensor& gradient = exchange_.gradient();
   std::vector<double> step_seconds;
   News news;
   for (std::int64_t& done = result.iterations;; ++done) {
     const Stopwatch before_evaluation;
     const bool is_last = done == options.iterations;
-    const auto [losses, stop] = sum_over_ranks(Split::train, is_last ? Tensor() : gradient_, news);
+    gradient.zero_();
+    const News all = is_last
+                         ? exchange_.sum(with_losses(news, Split::train))
+                         : exchange_.sum_with_gradient(with_losses(news, Split::train, gradient));
+    const std::vector<double>& losses = all.losses;
     require_finite(losses);
     result.final_loss = std::accumulate(losses.begin(), losses.end(), 0.0);
     remember(result.final_loss);
     const double seconds_so_far = before_evaluation.seconds();
 
-    if (done == 0 || is_last || stop || replica_.step % options.display_every == 0) {
+    if (done == 0 || is_last || all.stop || replica_.step % options.display_every == 0) {
       result.history.evaluations.push_back(evaluation_with(losses));
       progress.evaluated();
     }
-    if (is_last || stop) break;
+    if (is_last || all.stop) break;
 
     const Stopwatch after_evaluation;
     const std::int64_t since_best = std::min(replica_.step - best_.step, done);
-    parts_.optimizer.update(replica_.parameters, gradient_);
+    parts_.optimizer.update(replica_.parameters, gradient);
     news = call_back(options.callbacks, {++replica_.step, losses, since_best});
     progress.stepped(done + 1, losses);
     step_seconds.push_back(seconds_so_far + after_evaluation.seconds());
@@ -150,45 +155,38 @@ void Trainer::take_steps(const TrainOptions& options, TrainResult& result) {
   result.seconds_per_step = median(std::move(step_seconds));
 }
 
-Trainer::Sum Trainer::sum_over_ranks(Split split, const Tensor& gradient, News news) {
-  const Tensor& message = gradient.defined() ? message_ : totals_;
-  message.zero_();
-  std::vector<double> totals;
-  if (!news.failure) news.failure = attempt([&] { totals = parts_.loss.evaluate(split, gradient); });
-  totals.resize(parts_.loss.names().size());
-  totals.insert(totals.end(), {news.stop ? 1.0 : 0.0, news.failure ? 1.0 : 0.0});
+News Trainer::with_losses(News news, Split split, const Tensor& gradient) {
+  if (!news.failure)
+    news.failure = attempt([&] { news.losses = parts_.loss.evaluate(split, gradient); });
+  return news;
+}
 
-  const Tensor in_double = at::from_blob(totals.data(), {std::ssize(totals)}, at::kDouble);
-  totals_.copy_(in_double);
-  ranks_.allreduce(message);
-  in_double.copy_(totals_);
-
-  if (totals.back() > 0) share_failure(ranks_, news.failure);
-  return {.losses = {totals.begin(), totals.end() - 2}, .stop = totals[totals.size() - 2] > 0};
+std::vector<double> Trainer::losses_on(Split split) {
+  return exchange_.sum(with_losses({}, split)).losses;
 }
 
 Evaluation Trainer::evaluation_with(std::vector<double> train_losses) {
   return {.step = replica_.step,
           .train_losses = std::move(train_losses),
-          .test_losses = sum_over_ranks(Split::test, {}, {}).losses,
+          .test_losses = losses_on(Split::test),
           .metrics = parts_.metrics.evaluate()};
 }
 
-Evaluation Trainer::evaluate() { return evaluation_with(sum_over_ranks(Split::train, {}, {}).losses); }
+Evaluation Trainer::evaluate() { return evaluation_with(losses_on(Split::train)); }
 
 void Trainer::require_finite(const std::vector<double>& losses) {
-  const auto bad = std::ranges::find_if_not(losses, [](double loss) { return std::isfinite(loss); });
+  const auto bad =
+      std::ranges::find_if_not(losses, [](double loss) { return std::isfinite(loss); });
   std::string fault;
   if (bad != losses.end()) {
     fault = fmt::format("the loss term \"{}\" is {}", parts_.loss.names()[bad - losses.begin()],
                         std::abs(*bad));
-  } else if (!std::isfinite(gradient_.sum().item<double>())) {
+  } else if (!std::isfinite(exchange_.gradient().sum().item<double>())) {
     fault = "the gradient of the loss is not finite";
   } else {
     return;
   }
   const std::int64_t step = replica_.step;
-  gradient_.zero_();
   if (bad != losses.end() && std::isfinite(last_finite_.loss)) go_back_to(last_finite_);
   throw NonFiniteLoss(fmt::format("{} at step {}; the model keeps the weights of step {}", fault,
                                   step, replica_.step));
@@ -215,14 +213,17 @@ void Trainer::restore_best() {
   if (std::isfinite(best_.loss)) go_back_to(best_);
 }
 
-Trainer::News Trainer::call_back(const std::vector<Callback>& callbacks, Step step) {
+News Trainer::call_back(const std::vector<Callback>& callbacks, Step step) {
   const std::exception_ptr failure = attempt([&] {
     for (const Callback& callback : callbacks) callback(step);
     if (step.interior_) replica_.sampler.redraw(Region::interior);
     if (step.boundary_) replica_.sampler.redraw(Region::boundary);
     if (step.interior_ || step.boundary_) parts_.loss.load_points();
   });
-  return {.stop = step.stop_, .failure = failure};
+  return {.stop = step.stop_,
+          .resampled_interior = step.interior_,
+          .resampled_boundary = step.boundary_,
+          .failure = failure};
 }
 
 }  // namespace pinn::detail

@@ -2,10 +2,9 @@
 //
 // The linker keeps one copy of an inline function, whichever file's it meets first. So whatever
 // this file calls must be inlined or be a template on the vector type: no strings, no allocation.
-#include <pinn/derivatives/detail/kernels/kernel.hpp>
-
 #include <xsimd/xsimd.hpp>
 
+#include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/derivatives/detail/kernels/sweep.hpp>
 
 namespace pinn::detail {

@@ -1,22 +1,26 @@
-#include <pinn/derivatives/detail/kernels/layout.hpp>
-
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
+
+#include <pinn/derivatives/detail/kernels/layout.hpp>
 
 namespace pinn::detail {
 namespace {
 
 using Index = std::ptrdiff_t;
 
-Index knob(const char* name, Index usual) { const char* v = std::getenv(name); return v ? std::atol(v) : usual; }
+Index knob(const char* name, Index usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atol(v) : usual;
+}
 
 Index round_up(Index size, Index multiple) { return (size + multiple - 1) / multiple * multiple; }
 
 Index tile_width(const Architecture& network, int channels, VectorShape vector) {
   Index neurons = 0;
   for (const Layer& layer : network.layers) neurons += layer.inputs + layer.outputs;
-  return knob("TILE", std::clamp<Index>(knob("TB", 256) * 1024 / (neurons * channels * vector.bytes), 1, 4));
+  return knob("TILE", std::clamp<Index>(
+                          knob("TB", 256) * 1024 / (neurons * channels * vector.bytes), 1, 4));
 }
 
 }  // namespace

@@ -23,8 +23,8 @@ struct Strided {
   }
 };
 
-/// result = left · right, or result += left · right. `right` and `result` hold vectors; `left` holds
-/// scalars, or vectors to be multiplied lane by lane.
+/// result = left · right, or result += left · right. `right` and `result` hold vectors; `left`
+/// holds scalars, or vectors to be multiplied lane by lane.
 template <class V, class Left>
 struct Product {
   Strided<const Left> left;

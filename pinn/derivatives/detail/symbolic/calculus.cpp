@@ -1,10 +1,9 @@
-#include <pinn/derivatives/detail/symbolic/calculus.hpp>
-
 #include <algorithm>
 #include <array>
 #include <numbers>
 #include <stdexcept>
 
+#include <pinn/derivatives/detail/symbolic/calculus.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 
 namespace pinn::detail {

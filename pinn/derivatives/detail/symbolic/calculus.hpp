@@ -15,6 +15,7 @@ namespace pinn::detail {
 [[nodiscard]] Expr partial_derivative(Expr f, Expr leaf);
 
 /// Copies the formulas `roots` of `from` into `to`, working out their deferred derivatives.
-[[nodiscard]] std::vector<Expr> worked_out(const Graph& from, std::span<const int> roots, Graph& to);
+[[nodiscard]] std::vector<Expr> worked_out(const Graph& from, std::span<const int> roots,
+                                           Graph& to);
 
 }  // namespace pinn::detail

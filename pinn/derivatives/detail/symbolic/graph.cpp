@@ -1,10 +1,9 @@
-#include <pinn/derivatives/detail/symbolic/graph.hpp>
-
 #include <bit>
 #include <cmath>
 #include <optional>
 #include <utility>
 
+#include <pinn/derivatives/detail/symbolic/graph.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 
 namespace pinn::detail {

@@ -1,11 +1,10 @@
-#include <pinn/derivatives/detail/symbolic/planner.hpp>
-
 #include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
 
 #include <pinn/derivatives/detail/symbolic/calculus.hpp>
+#include <pinn/derivatives/detail/symbolic/planner.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -54,8 +53,9 @@ class Planner {
     std::vector<bool> depends(graph_.nodes().size());
     return std::ranges::any_of(used_, [&](int id) {
       const Node& node = graph_.nodes()[id];
-      depends[id] = is_second_derivative(node) ||
-                    std::ranges::any_of(node.operands, [&](int i) { return i != none && depends[i]; });
+      depends[id] = is_second_derivative(node) || std::ranges::any_of(node.operands, [&](int i) {
+                      return i != none && depends[i];
+                    });
       return depends[id] && (node.op == Op::less || node.op == Op::equal || node.op == Op::floor);
     });
   }
@@ -104,13 +104,16 @@ class Planner {
         continue;
       }
       std::vector<ChannelPair>& pairs = channels.sums.emplace_back();
-      for (const auto& [i, j] : sum) pairs.push_back({channel_of({i, none}), channel_of({j, none})});
+      for (const auto& [i, j] : sum)
+        pairs.push_back({channel_of({i, none}), channel_of({j, none})});
     }
     return channels;
   }
 
   std::vector<Expr> input_jets() {
-    const auto along = [](Expr f, int axis) { return axis == none ? f : total_derivative(f, axis); };
+    const auto along = [](Expr f, int axis) {
+      return axis == none ? f : total_derivative(f, axis);
+    };
     std::vector<Expr> jets;
     for (const Expr input : inputs_) {
       for (const Sum& sum : sums_) {

@@ -22,6 +22,7 @@ struct Formulas {
 /// Plans the loss Σ weights[t] · residuals[t]², for a network with this many `outputs`. It carries
 /// only the derivatives that the residuals use, and second derivatives that provably enter only
 /// through their sum, as in a Laplacian, share one channel. May throw `Uncovered`.
-[[nodiscard]] Plan make_plan(const Formulas& formulas, int outputs, std::span<const double> weights);
+[[nodiscard]] Plan make_plan(const Formulas& formulas, int outputs,
+                             std::span<const double> weights);
 
 }  // namespace pinn::detail

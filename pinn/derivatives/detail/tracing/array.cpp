@@ -1,8 +1,7 @@
-#include <pinn/derivatives/detail/tracing/array.hpp>
-
 #include <algorithm>
 #include <numeric>
 
+#include <pinn/derivatives/detail/tracing/array.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 
 namespace pinn::detail {
@@ -22,7 +21,8 @@ std::vector<std::int64_t> broadcast_offsets(const Sizes& from, const Sizes& to) 
   for (std::size_t back = 1; back <= from.size(); ++back) {
     const std::int64_t size = from[from.size() - back];
     if (size == 1) continue;
-    if (size != to[to.size() - back]) throw Uncovered("combines tensors of shapes that do not match");
+    if (size != to[to.size() - back])
+      throw Uncovered("combines tensors of shapes that do not match");
     strides[to.size() - back] = stride;
     stride *= size;
   }
@@ -35,8 +35,9 @@ Sizes common_sizes(std::span<const Array> operands) {
     if (operand.sizes.size() > sizes.size()) {
       sizes.insert(sizes.begin(), operand.sizes.size() - sizes.size(), 1);
     }
-    std::transform(operand.sizes.rbegin(), operand.sizes.rend(), sizes.rbegin(), sizes.rbegin(),
-                   [](std::int64_t size, std::int64_t common) { return size == 1 ? common : size; });
+    std::transform(
+        operand.sizes.rbegin(), operand.sizes.rend(), sizes.rbegin(), sizes.rbegin(),
+        [](std::int64_t size, std::int64_t common) { return size == 1 ? common : size; });
   }
   return sizes;
 }

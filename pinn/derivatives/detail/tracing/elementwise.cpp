@@ -1,7 +1,7 @@
-#include <pinn/derivatives/detail/tracing/elementwise.hpp>
-
 #include <numbers>
 #include <unordered_map>
+
+#include <pinn/derivatives/detail/tracing/elementwise.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -1,6 +1,5 @@
-#include <pinn/derivatives/detail/tracing/recorder.hpp>
-
 #include <algorithm>
+#include <cmath>
 #include <exception>
 #include <memory>
 #include <optional>
@@ -12,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/derivatives/detail/tracing/rules.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/nn/detail/forward.hpp>
@@ -64,10 +64,20 @@ class Recorder final : public Differentiator {
 
   [[nodiscard]] const Tensor& points() const { return points_; }
 
-  /// A matrix of zeros that stands for these formulas at each point.
+  /// A matrix that stands for these formulas at each point. Its own numbers are arbitrary, but
+  /// differ from row to row, so that code which reads them gives itself away.
   Tensor placeholder(const std::vector<Expr>& columns) {
-    Tensor tensor = at::detail::empty_cpu({points_.size(0), std::ssize(columns)}, points_.options());
-    std::ranges::fill(std::span(static_cast<char*>(tensor.data_ptr()), tensor.nbytes()), 0);
+    Tensor tensor =
+        at::detail::empty_cpu({points_.size(0), std::ssize(columns)}, points_.options());
+    const auto fill = [&](auto* numbers) {
+      for (std::int64_t i = 0; i < tensor.numel(); ++i)
+        numbers[i] = std::cos(static_cast<float>(i));
+    };
+    if (tensor.scalar_type() == at::kDouble) {
+      fill(tensor.data_ptr<double>());
+    } else {
+      fill(tensor.data_ptr<float>());
+    }
     assign(tensor, columns);
     return tensor;
   }
@@ -82,9 +92,7 @@ class Recorder final : public Differentiator {
       if (cells[i].point != none && cells[i].point != i / width) {
         throw Uncovered("combines different points");
       }
-      if (cells[i].value != cells[i % width].value) {
-        throw Uncovered("uses values that differ from point to point but do not come from x");
-      }
+      if (cells[i].value != cells[i % width].value) throw Uncovered(values_from_outside);
       columns[i % width] = cells[i].value.id;
     }
     return columns;
@@ -110,7 +118,8 @@ class Recorder final : public Differentiator {
   void start(const at::RecordFunction& record, Pending& pending) {
     const Call call(record, shadows_);
     if (!call.matters()) return;
-    if (!c10::GradMode::is_enabled() || std::string_view(record.name()).starts_with("aten::detach")) {
+    if (!c10::GradMode::is_enabled() ||
+        std::string_view(record.name()).starts_with("aten::detach")) {
       throw Uncovered("detaches a tensor or turns gradients off");
     }
     pending.result = call.result();

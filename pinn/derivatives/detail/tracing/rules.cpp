@@ -1,5 +1,3 @@
-#include <pinn/derivatives/detail/tracing/rules.hpp>
-
 #include <algorithm>
 #include <array>
 #include <initializer_list>
@@ -10,6 +8,7 @@
 #include <ATen/record_function.h>
 
 #include <pinn/derivatives/detail/tracing/elementwise.hpp>
+#include <pinn/derivatives/detail/tracing/rules.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -44,7 +43,9 @@ Expr product(Values values) {
   return std::accumulate(values.begin() + 1, values.end(), values[0], std::multiplies());
 }
 
-Expr mean(Values values) { return sum(values) / values[0].like(static_cast<double>(values.size())); }
+Expr mean(Values values) {
+  return sum(values) / values[0].like(static_cast<double>(values.size()));
+}
 
 /// Its derivative at the origin is 0, as in LibTorch.
 Expr length(Values values) {
@@ -124,7 +125,8 @@ std::optional<Array> Call::assignment() const {
 
 std::optional<Array> Call::reduction() const {
   if (is_one_of(name_, {"norm", "linalg_vector_norm"})) {
-    if (arguments_.size() < 4 || operand(1).cells[0].value != shadows_.graph().constant(2)) return {};
+    if (arguments_.size() < 4 || operand(1).cells[0].value != shadows_.graph().constant(2))
+      return {};
     return reduce(operand(0), axes_in(arguments_[2]), length);
   }
   if (!is_one_of(name_, {"sum", "mean", "prod"})) return {};
@@ -150,9 +152,9 @@ std::optional<Array> Call::matrix_product() const {
 
 /// These only move elements about. Running one on the elements' numbers shows where each goes.
 std::optional<Array> Call::rearrangement() const {
-  if (!is_one_of(name_, {"cat", "stack", "index", "index_select", "gather", "flip", "roll", "repeat"}) ||
-      follows_any(arguments_.subspan(1)) ||
-      writes_in_place()) {
+  if (!is_one_of(name_,
+                 {"cat", "stack", "index", "index_select", "gather", "flip", "roll", "repeat"}) ||
+      follows_any(arguments_.subspan(1)) || writes_in_place()) {
     return {};
   }
   std::vector<Cell> pool;

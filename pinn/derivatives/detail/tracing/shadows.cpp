@@ -1,7 +1,6 @@
-#include <pinn/derivatives/detail/tracing/shadows.hpp>
-
 #include <algorithm>
 
+#include <pinn/derivatives/detail/tracing/shadows.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 
 namespace pinn::detail {

@@ -1,0 +1,130 @@
+"""Times a full float32 training step beside DeepXDE and JAX, in turns, all on the same one core.
+
+All three start from the same points and weights, and must have the same loss after the first
+steps. Times are medians over the rounds, and ratios are medians of each round's ratio.
+"""
+
+import argparse
+import itertools
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from workers.cases import PROBLEMS
+
+PROGRAMS = Path(os.environ["PINN_BUILD"]) / "benchmarks"
+PEER_ENVIRONMENT = {
+    "DDE_BACKEND": "pytorch",
+    "CUDA_VISIBLE_DEVICES": "",
+    "JAX_PLATFORMS": "cpu",
+    "OMP_NUM_THREADS": "1",
+    "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
+    # Without these, glibc hands large blocks back to the kernel and the peers pay for page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**31),
+}
+# The value, two first derivatives and one sum of second derivatives: the same in every case.
+CHANNELS = 4
+
+
+@dataclass(frozen=True)
+class Case:
+    problem: str
+    interior: int
+    boundary: int
+    steps_per_round: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.problem}-{self.interior + self.boundary}"
+
+    @property
+    def operations(self) -> int:
+        """Of the residual's three matrix products for each layer. Nothing else is counted."""
+        weights = sum(a * b for a, b in itertools.pairwise(PROBLEMS[self.problem].layers))
+        return 3 * 2 * weights * CHANNELS * (self.interior + self.boundary)
+
+
+CASES = [
+    Case("helmholtz", 400, 80, 8),
+    Case("helmholtz", 4720, 80, 3),
+    Case("burgers", 2540, 240, 20),
+    Case("navier_stokes", 2600, 400, 5),
+]
+
+
+class Worker:
+    def __init__(self, stack: ExitStack, *command: str | Path) -> None:
+        self.errors = stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
+        self.process = stack.enter_context(
+            subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self.errors,
+                text=True,
+                cwd=Path(__file__).parent,
+                env=os.environ | PEER_ENVIRONMENT,
+            )
+        )
+
+    def ask(self, steps: int) -> list[float]:
+        assert self.process.stdin
+        assert self.process.stdout
+        print(steps, file=self.process.stdin, flush=True)
+        if answer := self.process.stdout.readline():
+            return [float(word) for word in answer.split()]
+        self.errors.seek(0)
+        sys.exit(f"{self.process.args!r} failed:\n{self.errors.read()}")
+
+
+def start_workers(case: Case, stack: ExitStack) -> list[Worker]:
+    weights = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "weights.h5"
+    commands: list[list[str | Path]] = [[PROGRAMS / "pinn_worker"]]
+    commands += [[sys.executable, "-m", f"workers.{peer}_worker"] for peer in ("deepxde", "jax")]
+    workers, losses = [], []
+    for command in commands:
+        worker = Worker(
+            stack, *command, case.problem, str(case.interior), str(case.boundary), weights
+        )
+        losses.append(worker.ask(5)[1])
+        workers.append(worker)
+    if not all(math.isclose(loss, losses[0], rel_tol=1e-4) for loss in losses):
+        sys.exit(f"{case.name}: pinn, DeepXDE and JAX disagree on the loss: {losses}")
+    return workers
+
+
+def measure(case: Case, rounds: int) -> str:
+    with ExitStack() as stack:
+        workers = [*start_workers(case, stack), Worker(stack, PROGRAMS / "peak_worker")]
+        table = [[worker.ask(case.steps_per_round)[0] for worker in workers] for _ in range(rounds)]
+    ours, deepxde, jax, peak = (statistics.median(column) for column in zip(*table, strict=True))
+    over_deepxde, over_jax = (statistics.median(row[i] / row[0] for row in table) for i in (1, 2))
+    return (
+        f"{case.name:<20}{1e3 * ours:9.2f}{1e3 * deepxde:12.2f}{1e3 * jax:9.2f}"
+        f"{over_deepxde:11.1f}{over_jax:7.1f}{case.operations / ours / peak:9.0%}{peak / 1e9:14.0f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench step", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--case", action="append", choices=[case.name for case in CASES])
+    options = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    print(", ".join(f"{package} {version(package)}" for package in ("deepxde", "torch", "jax")))
+    print(" " * 22 + "pinn ms  DeepXDE ms   JAX ms  x DeepXDE  x JAX  of peak  peak GFLOP/s")
+    for case in CASES:
+        if not options.case or case.name in options.case:
+            print(measure(case, options.rounds), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Programs that take training steps on request. See pinn_worker.cpp for the protocol."""

@@ -1,0 +1,82 @@
+// Runs both engines on one case.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/rand.h>
+#include <ATen/ops/zeros.h>
+#include <gtest/gtest.h>
+
+#include <pinn/derivatives/detail/autograd.hpp>
+#include <pinn/derivatives/detail/taylor.hpp>
+#include <pinn/nn/detail/forward.hpp>
+
+#include "support/problems.hpp"
+
+namespace pinn::test {
+
+/// Uniform on (-1, 1).
+inline Tensor random_tensor(at::IntArrayRef sizes, std::uint64_t seed) {
+  return 2 * at::rand(sizes, at::detail::createCPUGenerator(seed), at::kDouble) - 1;
+}
+
+struct Outcome {
+  Tensor residuals;
+  Tensor gradient;
+  std::vector<double> squares;
+};
+
+struct Case {
+  FNN fnn;
+  Residual residual;
+  Tensor points;
+  std::vector<double> weights{1};
+  /// With biases too, which initialisers leave at zero.
+  Tensor parameters = [this] {
+    const Tensor initial = detail::initial_parameters(fnn, 1, at::kDouble);
+    return (initial + 0.1 * random_tensor(initial.sizes(), 2)).to(points.scalar_type());
+  }();
+
+  [[nodiscard]] detail::Equations equations() const { return {"case", residual}; }
+
+  Outcome on(detail::Evaluator& evaluator) const {
+    Outcome outcome{at::zeros({points.size(0), std::ssize(weights)}, points.options()),
+                    at::zeros_like(parameters)};
+    outcome.squares =
+        evaluator.evaluate({parameters, points, weights, outcome.gradient, outcome.residuals});
+    return outcome;
+  }
+
+  [[nodiscard]] Outcome on_autograd() const {
+    detail::AutogradEvaluator evaluator(fnn, equations(), detail::Blocks::small);
+    return on(evaluator);
+  }
+
+  [[nodiscard]] Outcome on_taylor(int threads = 1,
+                                  const detail::Kernel& kernel = detail::chosen_kernel()) const {
+    detail::TaylorEvaluator evaluator(fnn, equations(), threads, kernel);
+    return on(evaluator);
+  }
+};
+
+inline void expect_same(const Outcome& found, const Outcome& expected, double tolerance) {
+  for (int t = 0; t < std::ssize(expected.squares); ++t) {
+    EXPECT_LE(relative_distance(column(found.residuals, t), column(expected.residuals, t)),
+              tolerance);
+    EXPECT_NEAR(found.squares[t], expected.squares[t], tolerance * expected.squares[t]);
+  }
+  EXPECT_LE(relative_distance(found.gradient, expected.gradient), tolerance);
+}
+
+/// On every instruction set that this processor has.
+inline void expect_engines_agree(const Case& problem, double tolerance = 1e-11, int threads = 1) {
+  const Outcome expected = problem.on_autograd();
+  for (const detail::Kernel* kernel : detail::available_kernels()) {
+    SCOPED_TRACE(kernel->name);
+    expect_same(problem.on_taylor(threads, *kernel), expected, tolerance);
+  }
+}
+
+}  // namespace pinn::test

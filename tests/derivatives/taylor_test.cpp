@@ -1,0 +1,202 @@
+#include <array>
+#include <random>
+
+#include <ATen/ops/logspace.h>
+#include <ATen/ops/ones.h>
+#include <gtest/gtest.h>
+
+#include "derivatives/engines.hpp"
+
+namespace pinn::test {
+namespace {
+
+constexpr std::array activations{"sin", "tanh", "sigmoid", "swish", "gelu", "elu", "relu"};
+
+/// Makes networks, transforms and residuals from a seed.
+class RandomCase {
+ public:
+  explicit RandomCase(unsigned seed) : seed_(seed), random_(seed) {}
+
+  Case make(at::ScalarType dtype) {
+    const Transforms transforms{.input = input_transform(), .output = output_transform()};
+    const Tensor points = random_tensor({1 + below(150), dim_}, seed_).to(dtype);
+    std::vector layers{static_cast<int>(detail::transform_input(transforms, points).size(1))};
+    for (int hidden = below(4); hidden > 0; --hidden)
+      layers.push_back(1 + below(below(3) == 0 ? 110 : 24));
+    layers.push_back(outputs_);
+
+    std::vector<Operator> equations(1 + below(3));
+    std::vector<double> weights;
+    for (Operator& equation : equations) {
+      equation = equation_with(expression(3, 2));
+      weights.push_back(0.5 + below(4));
+    }
+    const auto residual = [equations](const Tensor& x, const Tensor& u) {
+      std::vector<Tensor> results(equations.size());
+      std::ranges::transform(equations, results.begin(), [&](auto& f) { return f(x, u); });
+      return results;
+    };
+    return {FNN(layers, activations[seed_ % 7], {.transforms = transforms}), residual, points,
+            weights};
+  }
+
+ private:
+  int below(int limit) { return static_cast<int>(random_() % limit); }
+
+  Field input_transform() {
+    const int kind = below(4);
+    if (kind == 0) return [](const Tensor& x) { return at::cat({sin(2 * x), cos(3 * x), x}, 1); };
+    if (kind == 1) return [](const Tensor& x) { return 2 * x * exp(x.sum(1, true) / 3) - 1; };
+    return {};
+  }
+
+  Operator output_transform() {
+    const int kind = below(4);
+    if (kind == 0)
+      return [](auto& x, auto& y) { return (1 - x * x).prod(1, true) * y + column(x, 0); };
+    if (kind == 1) return [](auto& x, auto& y) { return tanh(y + column(x, 0)) * y.flip({1}); };
+    return {};
+  }
+
+  /// The plain term keeps a residual from being nothing but rounding.
+  static Operator equation_with(const Operator& f) {
+    return [f](auto& x, auto& u) { return f(x, u) + column(u, 0); };
+  }
+
+  /// An expression of at most this `depth`, with derivatives up to this `order`.
+  Operator expression(int depth, int order) {  // NOLINT(misc-no-recursion)
+    const int i = below(dim_);
+    const int j = below(dim_);
+    const int k = below(outputs_);
+    if (depth == 0) {
+      if (below(4) == 0) return [i](auto& x, auto&) { return column(x, i); };
+      return [k](auto&, auto& u) { return column(u, k); };
+    }
+    const int kind = below(order == 2 ? 8 : 4 + order);
+    const int lower = order - (kind >= 5 ? 2 : kind / 4);
+    const Operator f = expression(depth - 1, lower);
+    const Operator g = expression(depth - 1, order);
+    // clang-format off
+    switch (kind) {
+      case 0:  return [=](auto& x, auto& u) { return f(x, u) + (k + 0.5) * g(x, u); };
+      case 1:  return [=](auto& x, auto& u) { return f(x, u) * g(x, u); };
+      case 2:  return [=](auto& x, auto& u) { return sin(f(x, u)) - g(x, u) / 3; };
+      case 3:  return [=](auto& x, auto& u) { return f(x, u) / (2 + g(x, u).square()); };
+      case 4:  return [=](auto& x, auto& u) { return jacobian(f(x, u), x, 0, i); };
+      case 5:  return [=](auto& x, auto& u) { return hessian(f(x, u), x, {.i = i, .j = j}); };
+      case 6:  return [=](auto& x, auto& u) { return laplacian(f(x, u), x, {.axes = {i, j}}); };
+      default: return [=](auto& x, auto& u) { return laplacian(f(x, u), x); };
+    }
+    // clang-format on
+  }
+
+  unsigned seed_;
+  std::mt19937 random_;
+  int dim_ = 1 + below(4);
+  int outputs_ = 1 + below(3);
+};
+
+TEST(Taylor, EqualsAutogradOnRandomCases) {
+  for (unsigned seed = 0; seed < 280; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_engines_agree(RandomCase(seed).make(at::kDouble), 1e-11, 1 + static_cast<int>(seed % 3));
+  }
+}
+
+TEST(Taylor, EqualsAutogradInFloat32) {
+  for (unsigned seed = 0; seed < 70; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_engines_agree(RandomCase(seed).make(at::kFloat), 1e-4);
+  }
+}
+
+TEST(Taylor, EqualsAutogradFarOutOnEachActivationAndAtItsKink) {
+  for (const char* activation : activations) {
+    SCOPED_TRACE(activation);
+    Case problem{FNN({2, 9, 1}, activation), poisson, random_tensor({40, 2}, 1)};
+    problem.parameters = detail::initial_parameters(problem.fnn, 1, at::kDouble);
+    problem.points = problem.points * at::logspace(-3, 3.5, 40, 10, at::kDouble).unsqueeze(1);
+    problem.points[0] = 0;
+    expect_engines_agree(problem);
+  }
+}
+
+TEST(Taylor, GradientMatchesFiniteDifferences) {
+  const Case problem{small_net(), poisson, random_tensor({30, 2}, 1)};
+  const Tensor direction = random_tensor(problem.parameters.sizes(), 3);
+  const auto loss_at = [&](double distance) {
+    Case moved = problem;
+    moved.parameters = problem.parameters + distance * direction;
+    return moved.on_taylor().squares[0];
+  };
+  const double slope = (loss_at(1e-6) - loss_at(-1e-6)) / 2e-6;
+  EXPECT_NEAR(problem.on_taylor().gradient.dot(direction).item<double>(), slope,
+              1e-7 * std::abs(slope));
+}
+
+TEST(Taylor, RepeatsBitForBitOnThreads) {
+  const Case problem{FNN({2, 60, 60, 1}, "sin"), poisson,
+                     random_tensor({1001, 2}, 1).to(at::kFloat)};
+  detail::TaylorEvaluator evaluator(problem.fnn, problem.equations(), 3);
+  const Outcome first = problem.on(evaluator);
+  for (int again = 0; again < 5; ++again) expect_same(problem.on(evaluator), first, 0);
+}
+
+TEST(Taylor, FollowsCapturedValuesAsTheyChange) {
+  double threshold = 5;
+  const Tensor coefficient = at::ones({}, at::kDouble);
+  const auto residual = [&](const Tensor& x, const Tensor& u) {
+    return at::where(column(x, 0) < threshold, u, coefficient * laplacian(u, x));
+  };
+  const Case problem{small_net(), residual, random_tensor({50, 2}, 1)};
+  detail::TaylorEvaluator evaluator(problem.fnn, problem.equations(), 1);
+  for (const double value : {0.0, 1.0, 0.9, -0.3}) {
+    threshold = value;
+    coefficient.fill_(2 * value);
+    expect_same(problem.on(evaluator), problem.on_autograd(), 1e-11);
+  }
+}
+
+int channels_for(const Residual& residual, const Transforms& transforms = {}) {
+  const Case problem{FNN({3, 8, 1}, "tanh", {.transforms = transforms}), residual,
+                     random_tensor({9, 3}, 1)};
+  expect_engines_agree(problem);
+  detail::TaylorEvaluator evaluator(problem.fnn, problem.equations(), 1);
+  problem.on(evaluator);
+  return evaluator.channels().count();
+}
+
+Tensor second(const Tensor& u, const Tensor& x, int axis) {
+  return hessian(u, x, {.i = axis, .j = axis});
+}
+
+TEST(Taylor, CarriesOnlyTheDerivativesThatAreUsed) {
+  EXPECT_EQ(channels_for([](auto&, auto& u) { return u; }), 1);
+  EXPECT_EQ(channels_for([](auto& x, auto& u) { return column(jacobian(u, x), 1); }), 2);
+  EXPECT_EQ(channels_for([](auto& x, auto& u) { return hessian(u, x, {.i = 0, .j = 2}); }), 4);
+}
+
+TEST(Taylor, ALaplacianIsOneChannelHoweverItIsWritten) {
+  const auto by_hand = [](auto& x, auto& u) {
+    return second(u, x, 0) + second(u, x, 1) + second(u, x, 2);
+  };
+  const auto diffusion = [](const Tensor& x, const Tensor& u) {
+    const Tensor flux = (1 + u * u) * jacobian(u, x);
+    return jacobian(flux, x, 0, 0) + jacobian(flux, x, 1, 1) + jacobian(flux, x, 2, 2);
+  };
+  EXPECT_EQ(channels_for(poisson), 5);
+  EXPECT_EQ(channels_for(by_hand), 5);
+  EXPECT_EQ(channels_for(diffusion), 5);
+  EXPECT_EQ(channels_for(by_hand, {.output = [](auto& x, auto& y) { return bump(x) * exp(y); }}),
+            5);
+}
+
+TEST(Taylor, SecondDerivativesThatActApartStayApart) {
+  EXPECT_EQ(channels_for([](auto& x, auto& u) { return second(u, x, 0) - second(u, x, 1); }), 5);
+  EXPECT_EQ(channels_for([](auto& x, auto& u) { return second(u, x, 0) * second(u, x, 1); }), 5);
+  EXPECT_EQ(channels_for([](auto& x, auto& u) { return laplacian(u, x) + (second(u, x, 0) > 0); }),
+            7);
+}
+
+}  // namespace
+}  // namespace pinn::test

@@ -1,0 +1,97 @@
+"""Runs clang-format, clang-tidy, ruff and mypy. ./run lint calls it."""
+
+import argparse
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = Path(os.environ["PINN_BUILD"])
+CACHE = Path(os.environ["PINN_CACHE"])
+CPP_FOLDERS = ("benchmarks", "distributed", "examples", "geometry", "pinn", "python", "tests")
+
+
+def passes(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def compile_commands() -> dict[str, list[str]]:
+    """For each source, its last command without the output and the precompiled header."""
+    commands = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        words, kept = iter(shlex.split(entry["command"])), []
+        for word in words:
+            if word in ("-o", "-c", "-include"):
+                next(words)
+            elif word != "-Winvalid-pch":
+                kept.append(word)
+        if entry["file"].endswith(".cpp"):
+            commands[entry["file"]] = kept
+    return commands
+
+
+def fingerprint(source: str, command: list[str]) -> str:
+    """Of everything that clang-tidy's verdict depends on, wherever the checkout is."""
+    rule = output_of(*command, "-MM", source).replace("\\\n", " ")
+    digest = hashlib.sha256(shlex.join([source, *command]).replace(str(ROOT), "").encode())
+    digest.update(output_of("clang-tidy", "--version").split("Host CPU")[0].encode())
+    for path in [ROOT / ".clang-tidy", *map(Path, shlex.split(rule)[1:])]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def is_tidy(source: str, command: list[str]) -> bool:
+    verdict = CACHE / "tidy" / fingerprint(source, command)
+    if verdict.exists():
+        return True
+    # clang-tidy cannot find the standard library of a compiler that it is not named after.
+    search = subprocess.run(
+        [command[0], "-xc++", "-E", "-v", os.devnull], capture_output=True, text=True, check=True
+    )
+    folders = search.stderr.split("<...> search starts here:")[1].split("End of")[0].splitlines()
+    includes = [f"-isystem{f.strip()}" for f in folders if "c++" in f or "sysroot" in f]
+    tidy = ["clang-tidy", "--quiet", source, "--", *command[1:], *includes]
+    result = subprocess.run(tidy, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+        return False
+    verdict.parent.mkdir(parents=True, exist_ok=True)
+    verdict.touch()
+    return True
+
+
+def all_tidy() -> bool:
+    commands = compile_commands()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return all(list(pool.map(is_tidy, commands, commands.values())))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run lint", description=__doc__)
+    parser.add_argument("--fix", action="store_true", help="reformat, and skip clang-tidy")
+    fix = parser.parse_args().fix
+    cpp = [path for folder in CPP_FOLDERS for path in (ROOT / folder).rglob("*.[ch]pp")]
+    results = {
+        "clang-format": passes("clang-format", *(["-i"] if fix else ["-n", "-Werror"]), *cpp),
+        "ruff format": passes("ruff", "format", "--quiet", *([] if fix else ["--diff"])),
+        "ruff check": passes("ruff", "check", "--quiet", *(["--fix"] if fix else [])),
+        "mypy": passes("mypy", "--cache-dir", CACHE / "mypy"),
+    }
+    if not fix:
+        results["clang-tidy"] = all_tidy()
+    for linter, passed in results.items():
+        print(f"{linter}: {'passed' if passed else 'FAILED'}")
+    sys.exit(not all(results.values()))
+
+
+if __name__ == "__main__":
+    main()
