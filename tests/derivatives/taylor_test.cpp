@@ -1,8 +1,10 @@
 #include <array>
 #include <random>
 
+#include <ATen/ops/linspace.h>
 #include <ATen/ops/logspace.h>
 #include <ATen/ops/ones.h>
+#include <ATen/ops/tensor.h>
 #include <gtest/gtest.h>
 
 #include "derivatives/engines.hpp"
@@ -118,6 +120,33 @@ TEST(Taylor, EqualsAutogradFarOutOnEachActivationAndAtItsKink) {
     problem.points = problem.points * at::logspace(-3, 3.5, 40, 10, at::kDouble).unsqueeze(1);
     problem.points[0] = 0;
     expect_engines_agree(problem);
+  }
+}
+
+TEST(Taylor, Float32ActivationsKeepTheirErrorBound) {
+  const auto value_and_slope = [](auto& x, auto& u) -> Residuals { return {u, jacobian(u, x)}; };
+  const Tensor x = at::cat({at::linspace(-12, 12, 400'001), at::linspace(-1500, 1500, 400'001),
+                            at::logspace(-30, 30, 1001)})
+                       .unsqueeze(1);
+  const Tensor z = x.to(at::kDouble);
+  const Tensor identity = at::tensor({1.0F, 0.0F, 1.0F, 0.0F});
+  for (const detail::Kernel* kernel : detail::available_kernels()) {
+    SCOPED_TRACE(kernel->name);
+    const auto of = [&](const char* activation) {
+      return Case{FNN({1, 1, 1}, activation), value_and_slope, x, {1, 1}, identity}
+          .on_taylor(1, *kernel)
+          .residuals;
+    };
+    EXPECT_LT(relative_distance(of("sin"), at::cat({z.sin(), z.cos()}, 1)), 4e-7);
+    EXPECT_LT(relative_distance(column(of("tanh"), 0), z.tanh()), 4e-7);
+  }
+}
+
+TEST(Taylor, ANanPassesThroughEveryActivation) {
+  for (const char* activation : activations) {
+    const Case problem{FNN({1, 3, 1}, activation), [](auto&, auto& u) { return u; },
+                       at::ones({1, 1}) * std::nan("")};
+    EXPECT_TRUE(std::isnan(problem.on_taylor().squares[0])) << activation;
   }
 }
 

@@ -1,8 +1,9 @@
-// Each activation with its first three derivatives, for any scalar or vector type that brings its
-// own elementary functions.
+// Each activation with its first three derivatives.
 #pragma once
 
 #include <numbers>
+
+#include <pinn/derivatives/detail/kernels/elementary.hpp>
 
 namespace pinn::detail {
 
@@ -20,7 +21,7 @@ V logistic(V z) {
 struct Sin {
   template <class V>
   static Expansion<V> at(V z) {
-    const auto [s, c] = sincos(z);
+    const auto [s, c] = sine_and_cosine(z);
     return {s, c, -s, -c};
   }
 };
@@ -28,7 +29,7 @@ struct Sin {
 struct Tanh {
   template <class V>
   static Expansion<V> at(V z) {
-    const V t = tanh(z);
+    const V t = hyperbolic_tangent(z);
     const V slope = V(1) - t * t;
     return {t, slope, V(-2) * t * slope, slope * (V(4) - V(6) * slope)};
   }

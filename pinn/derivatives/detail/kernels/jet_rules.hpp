@@ -5,6 +5,7 @@
 // jet of f'(z), whatever f is.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include <pinn/derivatives/detail/kernels/activations.hpp>
@@ -21,9 +22,43 @@ struct Jet {
   V& operator[](int channel) const { return values[channel * stride]; }
 };
 
-/// Writes the jet of f(z) to `result`, and replaces that of z with that of f'(z).
-template <class V>
-void push_forward(const Channels& channels, Expansion<V> f, Jet<V> z, Jet<V> result) {
+/// `Channels` known at compile time, so that the rules unroll: first derivatives along `Axes` axes,
+/// and a Laplacian over the first `Summed` of them.
+template <int Axes, int Summed>
+struct LaplacianChannels {
+  static constexpr auto sums = [] {
+    std::array<std::array<ChannelPair, Summed>, 1> laplacian;
+    for (int i = 0; i < Summed; ++i) laplacian[0][i] = {i + 1, i + 1};
+    return laplacian;
+  }();
+
+  static constexpr int first_sum() { return 1 + Axes; }
+
+  static bool match(const Channels& channels) {
+    if (channels.first_sum() != first_sum() || channels.sums.size() != 1) return false;
+    int count = 0;
+    for (const auto [left, right] : channels.sums[0]) {
+      if (left != ++count || right != count) return false;
+    }
+    return count == Summed;
+  }
+};
+
+/// Calls `work` with `channels`, or with their compile-time equal for the commonest equations.
+template <class Work>
+void with_unrolled(const Channels& channels, const Work& work) {
+  const auto tries = [&](auto fixed) { return fixed.match(channels) && (work(fixed), true); };
+  if (!tries(LaplacianChannels<1, 1>{}) && !tries(LaplacianChannels<2, 1>{}) &&
+      !tries(LaplacianChannels<2, 2>{}) && !tries(LaplacianChannels<3, 2>{}) &&
+      !tries(LaplacianChannels<3, 3>{}) && !tries(LaplacianChannels<4, 3>{})) {
+    work(channels);
+  }
+}
+
+/// Writes the derivatives of f(z) to `result`, and replaces those of z with those of f'(z). The
+/// values, in channel 0, are left to the caller.
+template <class V, class AnyChannels>
+void push_forward(const AnyChannels& channels, Expansion<V> f, Jet<V> z, Jet<V> result) {
   int channel = channels.first_sum();
   for (const auto& pairs : channels.sums) {
     V squares(0);
@@ -37,13 +72,11 @@ void push_forward(const Channels& channels, Expansion<V> f, Jet<V> z, Jet<V> res
     result[channel] = f.d1 * first;
     z[channel] = f.d2 * first;
   }
-  result[0] = f.d0;
-  z[0] = f.d1;
 }
 
 /// Turns the adjoint of the jet of f(z) into that of z, given the jet of f'(z).
-template <class V>
-void pull_back(const Channels& channels, Jet<V> slope, Jet<V> adjoint) {
+template <class V, class AnyChannels>
+void pull_back(const AnyChannels& channels, Jet<V> slope, Jet<V> adjoint) {
   const V scale = slope[0];
   V value = scale * adjoint[0];
   int channel = 1;
@@ -56,6 +89,10 @@ void pull_back(const Channels& channels, Jet<V> slope, Jet<V> adjoint) {
     const V second = adjoint[channel];
     value += slope[channel] * second;
     for (const auto [left, right] : pairs) {
+      if (left == right) {
+        adjoint[left] += slope[left] * (second + second);
+        continue;
+      }
       adjoint[left] += slope[right] * second;
       adjoint[right] += slope[left] * second;
     }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include <pinn/derivatives/detail/kernels/layout.hpp>
@@ -9,18 +8,17 @@ namespace {
 
 using Index = std::ptrdiff_t;
 
-Index knob(const char* name, Index usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atol(v) : usual;
-}
+// Set by measurement, for a level-2 cache of 512 KiB or more. The step time is flat around them.
+constexpr Index tile_bytes = 256 << 10;
+constexpr Index widest_tile = 4;
+constexpr Index lane_sums_bytes = 64 << 10;
 
 Index round_up(Index size, Index multiple) { return (size + multiple - 1) / multiple * multiple; }
 
 Index tile_width(const Architecture& network, int channels, VectorShape vector) {
   Index neurons = 0;
   for (const Layer& layer : network.layers) neurons += layer.inputs + layer.outputs;
-  return knob("TILE", std::clamp<Index>(
-                          knob("TB", 256) * 1024 / (neurons * channels * vector.bytes), 1, 4));
+  return std::clamp<Index>(tile_bytes / (neurons * channels * vector.bytes), 1, widest_tile);
 }
 
 }  // namespace
@@ -36,7 +34,7 @@ Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorSha
   Index widest = 0;
   for (const Layer& layer : network.layers) {
     LayerLayout& place = layout.layers.emplace_back();
-    place.sums_by_lane = layer.inputs * layer.outputs * vector.bytes <= knob("LANE", 64) * 1024;
+    place.sums_by_lane = layer.inputs * layer.outputs * vector.bytes <= lane_sums_bytes;
     place.sum_columns =
         place.sums_by_lane ? layer.inputs : round_up(layer.inputs, vector.lanes) / vector.lanes;
     place.weight_sums = take(layer.outputs * place.sum_columns);

@@ -2,8 +2,8 @@
 // residuals, and back, while it is still in the cache.
 #pragma once
 
+#include <pinn/derivatives/detail/kernels/activate.hpp>
 #include <pinn/derivatives/detail/kernels/interpreter.hpp>
-#include <pinn/derivatives/detail/kernels/jet_rules.hpp>
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/derivatives/detail/kernels/product.hpp>
 
@@ -46,6 +46,12 @@ class Sweep {
   /// Where the way back leaves the adjoints of a layer's outputs.
   [[nodiscard]] Strided<V> adjoints(Index l) const {
     return matrix(l == last_ ? place(l).outputs : place(l + 1).inputs);
+  }
+  /// What follows a hidden layer, for one of the tile's vectors of points.
+  [[nodiscard]] Neurons<V> neurons(Index l, Index vector) const {
+    return {.slopes = {memory_ + place(l).outputs + vector, layout_.row_stride, width_},
+            .results = {memory_ + place(l + 1).inputs + vector, layout_.row_stride, width_},
+            .count = layer(l).outputs};
   }
   [[nodiscard]] V* value_of(int step) const {
     return memory_ + layout_.program_values + step * width_;
@@ -90,41 +96,15 @@ class Sweep {
                       .rows = layer(l).outputs,
                       .columns = columns(),
                       .depth = layer(l).inputs});
-      if (l < last_) activate(l);
+      for (Index i = 0; l < last_ && i < width_; ++i) {
+        activate(job_.network.activation, channels_, neurons(l, i),
+                 job_.parameters + layer(l).biases);
+      }
     }
     const Strided<V> outputs = matrix(place(last_).outputs);
     for (Index neuron = 0; neuron < layer(last_).outputs; ++neuron) {
       const V bias(job_.parameters[layer(last_).biases + neuron]);
       for (Index i = 0; i < width_; ++i) outputs(neuron, i) += bias;
-    }
-  }
-
-  void activate(Index l) {
-    // clang-format off
-    switch (job_.network.activation) {
-      case Activation::sin:     return activate<Sin>(l);
-      case Activation::tanh:    return activate<Tanh>(l);
-      case Activation::sigmoid: return activate<Sigmoid>(l);
-      case Activation::swish:   return activate<Swish>(l);
-      case Activation::gelu:    return activate<Gelu>(l);
-      case Activation::elu:     return activate<Elu>(l);
-      case Activation::relu:    return activate<Relu>(l);
-    }
-    // clang-format on
-  }
-
-  template <class Function>
-  [[gnu::noinline, gnu::flatten]] void activate(Index l) {
-    const Strided<V> z = matrix(place(l).outputs);
-    const Strided<V> result = matrix(place(l + 1).inputs);
-    const T* biases = job_.parameters + layer(l).biases;
-    const Index neurons = layer(l).outputs;
-    const Index width = width_;
-    for (Index neuron = 0; neuron < neurons; ++neuron) {
-      for (Index i = 0; i < width; ++i) {
-        push_forward<V>(channels_, Function::at(z(neuron, i) + V(biases[neuron])),
-                        {&z(neuron, i), width}, {&result(neuron, i), width});
-      }
     }
   }
 
@@ -144,7 +124,7 @@ class Sweep {
     }
   }
 
-  /// The last layer's adjoints, with nothing in the spare lanes.
+  /// The last layer's adjoints, with nothing in the spare lanes, and its biases' gradient.
   void seed_adjoints() {
     const Plan& plan = job_.plan;
     gather(&plan.residuals.results[plan.terms], layer(last_).outputs, adjoints(last_));
@@ -153,6 +133,8 @@ class Sweep {
         T* adjoint = scalars(&adjoints(last_)(neuron, column));
         for (Index i = points_; i < width_ * lanes; ++i) adjoint[i] = 0;
       }
+      V& bias_sum = memory_[place(last_).bias_sums + neuron];
+      for (Index i = 0; i < width_; ++i) bias_sum += adjoints(last_)(neuron, i);
     }
   }
 
@@ -166,37 +148,22 @@ class Sweep {
                       .rows = layer(l).inputs,
                       .columns = columns(),
                       .depth = layer(l).outputs});
-      deactivate(l - 1);
+      for (Index i = 0; i < width_; ++i) {
+        deactivate(channels_, neurons(l - 1, i), memory_ + place(l - 1).bias_sums);
+      }
     }
     add_to_sums(0);
   }
 
-  [[gnu::noinline, gnu::flatten]] void deactivate(Index l) {
-    const Strided<V> slope = matrix(place(l).outputs);
-    const Strided<V> adjoint = adjoints(l);
-    const Index neurons = layer(l).outputs;
-    const Index width = width_;
-    for (Index neuron = 0; neuron < neurons; ++neuron) {
-      for (Index i = 0; i < width; ++i) {
-        pull_back<V>(channels_, {&slope(neuron, i), width}, {&adjoint(neuron, i), width});
-      }
-    }
-  }
-
-  /// Adds this tile's part of the gradient of a layer: adjoints · inputsᵀ.
+  /// Adds this tile's part of the gradient of a layer's weights: adjoints · inputsᵀ.
   void add_to_sums(Index l) {
     const Strided<V> adjoint = adjoints(l);
     const Strided<V> sums{memory_ + place(l).weight_sums, place(l).sum_columns};
-    const Index neurons = layer(l).outputs;
-    V* bias_sums = memory_ + place(l).bias_sums;
-    for (Index i = 0; i < width_; ++i) {
-      for (Index neuron = 0; neuron < neurons; ++neuron) bias_sums[neuron] += adjoint(neuron, i);
-    }
     if (place(l).sums_by_lane) {
       return multiply<V, V>({.left = {adjoint.data, layout_.row_stride},
                              .right = {memory_ + place(l).inputs, 1, layout_.row_stride},
                              .result = sums,
-                             .rows = neurons,
+                             .rows = layer(l).outputs,
                              .columns = sums.row_stride,
                              .depth = columns(),
                              .accumulate = true});
@@ -204,7 +171,7 @@ class Sweep {
     multiply<V, T>({.left = {scalars(adjoint.data), layout_.row_stride * lanes},
                     .right = {transposed_inputs(l), sums.row_stride},
                     .result = sums,
-                    .rows = neurons,
+                    .rows = layer(l).outputs,
                     .columns = sums.row_stride,
                     .depth = columns() * lanes,
                     .accumulate = true});
