@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 #include <utility>
 
 namespace pinn::detail {
@@ -51,7 +52,8 @@ constexpr int tallest_block(int columns) {
 /// The whole product, for a result that is `Columns` wide and a multiple of `Rows` high.
 template <int Rows, int Columns, class V, class Left>
 void multiply_blocks(const Product<V, Left>& product) {
-  const Product<V, Left> p = product;  // a copy that stores cannot alias
+  Product<V, Left> p = product;  // a copy that stores cannot alias
+  if constexpr (!std::is_same_v<Left, V>) p.right.column_stride = 1;  // which frees registers
   for (Index top = 0; top < p.rows; top += Rows) {
     std::array<std::array<V, Columns>, Rows> sums;
     V* const corner = &p.result(top, 0);
@@ -60,6 +62,7 @@ void multiply_blocks(const Product<V, Left>& product) {
       sums[i / Columns][i % Columns] =
           p.accumulate ? corner[i / Columns * p.result.row_stride + i % Columns] : V(0);
     }
+#pragma GCC unroll 2
     for (Index k = 0; k < p.depth; ++k) {
       std::array<V, Columns> right;
 #pragma GCC unroll 8
@@ -96,7 +99,7 @@ void cut_evenly(Index total, const Run& run) {
   with_constant<Most>(size, [&](auto shorter) { run(in_longer, total - in_longer, shorter); });
 }
 
-/// The columns of `result` must be adjacent.
+/// The columns of `result` must be adjacent, and those of `right` too if `left` holds scalars.
 template <class V, class Left>
 void multiply(const Product<V, Left>& p) {
   cut_evenly<widest_block>(p.columns, [&](Index first, Index length, auto width) {
