@@ -25,5 +25,6 @@ dependencies:
   - h5py
   - pip
   - clang-tools=22
+  - clang-22  # for the built-in headers that clang-tidy needs
   - ruff
   - mypy

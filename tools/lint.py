@@ -49,17 +49,25 @@ def fingerprint(source: str, command: list[str]) -> str:
     return digest.hexdigest()
 
 
+def system_includes(compiler: str) -> list[str]:
+    """The compiler's search path, without its built-in headers, of which clang has its own."""
+    probe = [compiler, "-xc++", "-E", "-v", os.devnull]
+    report = subprocess.run(probe, capture_output=True, text=True, check=True).stderr
+    listing = report.split("<...> search starts here:")[1].split("End of")[0].strip()
+    built_in = Path(output_of(compiler, "-print-file-name=include").strip()).resolve()
+    folders = [Path(line.strip()).resolve() for line in listing.splitlines()]
+    return [
+        f"-isystem{folder}" if "c++" in folder.parts else f"-idirafter{folder}"
+        for folder in folders
+        if folder != built_in
+    ]
+
+
 def is_tidy(source: str, command: list[str]) -> bool:
     verdict = CACHE / "tidy" / fingerprint(source, command)
     if verdict.exists():
         return True
-    # clang-tidy cannot find the standard library of a compiler that it is not named after.
-    search = subprocess.run(
-        [command[0], "-xc++", "-E", "-v", os.devnull], capture_output=True, text=True, check=True
-    )
-    folders = search.stderr.split("<...> search starts here:")[1].split("End of")[0].splitlines()
-    includes = [f"-isystem{f.strip()}" for f in folders if "c++" in f or "sysroot" in f]
-    tidy = ["clang-tidy", "--quiet", source, "--", *command[1:], *includes]
+    tidy = ["clang-tidy", "--quiet", source, "--", *command[1:], *system_includes(command[0])]
     result = subprocess.run(tidy, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)

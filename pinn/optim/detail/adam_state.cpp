@@ -12,7 +12,7 @@
 namespace pinn::detail {
 namespace {
 
-const Adam& checked(const Adam& adam) {
+Adam checked(const Adam& adam) {
   const auto require = [](bool holds, std::string_view name, double value, std::string_view range) {
     if (holds && std::isfinite(value)) return;
     throw std::invalid_argument(fmt::format("Adam's {} is {}, but must be {}", name, value, range));

@@ -145,8 +145,8 @@ class Recorder final : public Differentiator {
 
   static Uncovered unknown(const at::RecordFunction& record) {
     const std::string_view name = record.name();
-    if (name == "aten::_local_scalar_dense") return Uncovered("reads a value with item()");
-    return Uncovered(fmt::format("uses {}", name));
+    if (name == "aten::_local_scalar_dense") return Uncovered{"reads a value with item()"};
+    return Uncovered{fmt::format("uses {}", name)};
   }
 
   /// LibTorch swallows what an observer throws, so it is kept for later.
