@@ -30,8 +30,9 @@ using Function = Tensor (*)(const Tensor&);
 /// Each is a function of three columns `v`, with values in (-1, 1). Its second derivatives must
 /// agree.
 void expect_recorded(const std::vector<std::pair<const char*, Function>>& functions) {
-  for (const auto& [text, function] : functions) {
-    SCOPED_TRACE(text);
+  for (const auto& entry : functions) {
+    SCOPED_TRACE(entry.first);
+    const Function function = entry.second;
     const auto residual = [function](const Tensor& x, const Tensor& u) {
       const Tensor values =
           function(at::cat({tanh(u), x}, 1)).reshape({x.size(0), -1}).to(at::kDouble);

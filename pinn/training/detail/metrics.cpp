@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include <ATen/ops/zeros.h>
@@ -67,9 +69,10 @@ std::vector<double> Metrics::evaluate() const {
             table[ranks.rank()]);
   });
   ranks.allreduce(table);
-  std::vector<double> values;
-  for (const std::string& name : names_)
-    values.push_back(value_named(metrics, name, "metric")(table));
+  std::vector<double> values(names_.size());
+  std::ranges::transform(names_, values.begin(), [&](const std::string& name) {
+    return value_named(metrics, name, "metric")(table);
+  });
   return values;
 }
 

@@ -1,8 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
+#include <memory>
 #include <numeric>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -53,9 +54,9 @@ std::string counted(int count, std::string_view noun) {
 Trainer::Parts Trainer::build(const Replica& replica, const Adam& optimizer,
                               const CompileOptions& options) {
   Communicator& ranks = replica.runtime.communicator();
-  std::optional<Parts> parts;
+  std::unique_ptr<Parts> parts;
   together(ranks, [&] {
-    parts.emplace(
+    parts = std::make_unique<Parts>(
         Parts{{replica, options}, {replica, options.metrics}, {optimizer, replica.parameters}});
   });
   std::vector<bool> pointwise;
@@ -105,10 +106,10 @@ void Trainer::require_idle(std::string_view action) const {
 TrainResult Trainer::train(const TrainOptions& options) {
   require_idle("train");
   TrainResult result{.history = {parts_.loss.names(), parts_.metrics.names()}};
-  std::optional<Progress> progress;
+  std::unique_ptr<Progress> progress;
   together(ranks_, [&] {
     check(options);
-    progress.emplace(replica_.options.log, result.history, options.iterations);
+    progress = std::make_unique<Progress>(replica_.options.log, result.history, options.iterations);
   });
   require_same(ranks_, fmt::format("{} iterations from step {}, shown every {}", options.iterations,
                                    replica_.step, options.display_every));

@@ -38,7 +38,8 @@ struct LaplacianChannels {
     if (channels.first_sum() != first_sum() || channels.sums.size() != 1) return false;
     int count = 0;
     for (const auto [left, right] : channels.sums[0]) {
-      if (left != ++count || right != count) return false;
+      ++count;
+      if (left != count || right != count) return false;
     }
     return count == Summed;
   }

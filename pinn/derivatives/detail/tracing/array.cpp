@@ -35,9 +35,10 @@ Sizes common_sizes(std::span<const Array> operands) {
     if (operand.sizes.size() > sizes.size()) {
       sizes.insert(sizes.begin(), operand.sizes.size() - sizes.size(), 1);
     }
-    std::transform(
-        operand.sizes.rbegin(), operand.sizes.rend(), sizes.rbegin(), sizes.rbegin(),
-        [](std::int64_t size, std::int64_t common) { return size == 1 ? common : size; });
+    for (std::size_t back = 1; back <= operand.sizes.size(); ++back) {
+      const std::int64_t size = operand.sizes[operand.sizes.size() - back];
+      if (size != 1) sizes[sizes.size() - back] = size;
+    }
   }
   return sizes;
 }

@@ -9,10 +9,12 @@ namespace {
 using Args = std::span<const Expr>;
 using std::numbers::ln10, std::numbers::ln2, std::numbers::pi, std::numbers::sqrt2;
 
+// NOLINTBEGIN(modernize-avoid-c-style-cast): it mistakes the template argument for a cast
 template <Op Operation>
 constexpr Elementwise unary{1, [](Args a) { return apply(Operation, a[0]); }};
 template <Op Operation>
 constexpr Elementwise binary{2, [](Args a) { return apply(Operation, a[0], a[1]); }};
+// NOLINTEND(modernize-avoid-c-style-cast)
 
 Expr is_false(Expr a) { return equal(a, a.like(0)); }
 Expr at_most(Expr a, Expr b) { return less(a, b) + equal(a, b); }
