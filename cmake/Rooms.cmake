@@ -9,5 +9,6 @@ function(pinn_room target prefix)
   add_library(${target} STATIC ${ARGN})
   target_include_directories(${target} PUBLIC "${root}")
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_link_libraries(${target} PRIVATE fmt::fmt)
+  # Header-only, since the copy of fmt among the headers of PyPI's torch may be the one found.
+  target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
 endfunction()

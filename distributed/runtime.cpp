@@ -2,7 +2,7 @@
 #include <stdexcept>
 
 #include <ATen/Parallel.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/distributed/detail/communicator.hpp>
 #include <pinn/distributed/runtime.hpp>

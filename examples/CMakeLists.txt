@@ -1,7 +1,7 @@
 find_package(CLI11 2 REQUIRED)
 
 add_library(example_common STATIC common/command_line.cpp common/example.cpp)
-target_link_libraries(example_common PUBLIC pinn::pinn PRIVATE CLI11::CLI11 fmt::fmt)
+target_link_libraries(example_common PUBLIC pinn::pinn PRIVATE CLI11::CLI11 fmt::fmt-header-only)
 
 file(GLOB examples CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS examples)

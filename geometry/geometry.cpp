@@ -1,7 +1,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/geometry/detail/shape.hpp>
 #include <pinn/geometry/geometry.hpp>

@@ -1,7 +1,7 @@
 #include <stdexcept>
 
 #include <ATen/ops/from_blob.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>

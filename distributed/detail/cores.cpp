@@ -3,7 +3,7 @@
 #include <set>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <pinn/distributed/detail/cores.hpp>

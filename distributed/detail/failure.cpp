@@ -3,7 +3,7 @@
 
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/zeros.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/distributed/detail/failure.hpp>
 

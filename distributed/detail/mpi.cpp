@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 
 #include <pinn/distributed/detail/communicator.hpp>

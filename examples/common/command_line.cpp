@@ -3,7 +3,7 @@
 #include <map>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "command_line.hpp"
 

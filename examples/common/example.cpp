@@ -3,7 +3,7 @@
 #include <iostream>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <pinn/io/files.hpp>

@@ -2,7 +2,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/derivatives/operators.hpp>

@@ -2,7 +2,7 @@
 #include <stdexcept>
 
 #include <ATen/ops/empty.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pinn/detail/tensors.hpp>

@@ -31,14 +31,14 @@ void write_history(const std::filesystem::path& path, const History& history) {
   std::vector<std::int64_t> steps(history.evaluations.size());
   std::ranges::transform(history.evaluations, steps.begin(), &Evaluation::step);
   const std::size_t terms = history.loss_names.size();
-  detail::Hdf5Writer file("pinn history", format_version);
+  detail::Hdf5Writer file(path, "pinn history", format_version);
   file.set_texts("loss_names", history.loss_names);
   file.set_texts("metric_names", history.metric_names);
   file.add_array("step", at::tensor(steps, at::kLong));
   file.add_array("train_loss", table_of(history, &Evaluation::train_losses, terms));
   file.add_array("test_loss", table_of(history, &Evaluation::test_losses, terms));
   file.add_array("metrics", table_of(history, &Evaluation::metrics, history.metric_names.size()));
-  file.save(path);
+  file.commit();
 }
 
 /// The number of distinct coordinates along each axis.
@@ -55,14 +55,14 @@ void write_solution(const std::filesystem::path& path, const Model& model) {
       Region::interior, {.total = grid_points, .sequence = Sequence::grid});
   const Tensor x = detail::to_tensor(grid, detail::dtype_of(model.options().precision));
   const Tensor u = model.predict(x);
-  detail::Hdf5Writer file("pinn solution", format_version);
+  detail::Hdf5Writer file(path, "pinn solution", format_version);
   file.set_integers("grid_shape", grid_shape(grid));
   file.add_array("x", x);
   file.add_array("u", u);
   if (const Field& solution = model.problem().options().solution) {
     file.add_array("u_exact", detail::per_point(solution(x), x, u.size(1), "the PDE's solution"));
   }
-  file.save(path);
+  file.commit();
 }
 
 std::string summary_of(const Model& model, const TrainResult& result, const Evaluation& present) {
@@ -103,7 +103,7 @@ Evaluation write_results(const std::filesystem::path& directory, Model& model,
     if (model.runtime().rank() != 0) return;
     write_history(directory / "history.h5", result.history);
     write_solution(directory / "solution.h5", model);
-    detail::write_atomically(directory / "summary.json", summary_of(model, result, present));
+    detail::AtomicFile(directory / "summary.json", summary_of(model, result, present)).commit();
   });
   return present;
 }

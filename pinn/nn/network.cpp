@@ -3,7 +3,7 @@
 
 #include <ATen/ops/empty.h>
 #include <c10/core/GradMode.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/forward.hpp>

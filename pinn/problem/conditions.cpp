@@ -2,7 +2,7 @@
 #include <utility>
 
 #include <ATen/ops/full.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/problem/conditions.hpp>

@@ -2,7 +2,7 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/problem/pde.hpp>
 

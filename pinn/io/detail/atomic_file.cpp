@@ -3,8 +3,9 @@
 #include <memory>
 #include <random>
 #include <system_error>
+#include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <pinn/io/detail/atomic_file.hpp>
@@ -12,29 +13,47 @@
 namespace pinn::detail {
 namespace {
 
-std::error_code write_and_sync(const std::filesystem::path& path, std::string_view contents) {
+/// Opens a file, and runs `work` on it, which says whether it succeeded.
+template <class Work>
+std::error_code with_file(const std::filesystem::path& path, const char* mode, const Work& work) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "wbx"));
-  const bool written =
-      file != nullptr &&
-      std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
-      std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
-  return written ? std::error_code() : std::error_code(errno, std::generic_category());
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), mode));
+  if (file != nullptr && work(file.get())) return {};
+  return {errno, std::generic_category()};
+}
+
+void discard(const std::filesystem::path& path) {
+  std::error_code ignored;
+  std::filesystem::remove(path, ignored);
 }
 
 }  // namespace
 
-void write_atomically(const std::filesystem::path& path, std::string_view contents) {
-  const auto temporary =
-      path.parent_path() / fmt::format(".pinn-{:08x}.tmp", std::random_device()());
+AtomicFile::AtomicFile(std::filesystem::path path, std::string_view contents)
+    : path_(std::move(path)),
+      temporary_(path_.parent_path() / fmt::format(".pinn-{:08x}.tmp", std::random_device()())) {
   std::error_code error;
-  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
-  if (!error) error = write_and_sync(temporary, contents);
-  if (!error) std::filesystem::rename(temporary, path, error);
+  if (path_.has_parent_path()) std::filesystem::create_directories(path_.parent_path(), error);
+  check(error);
+  check(with_file(temporary_, "wbx", [&](std::FILE* file) {
+    return contents.empty() ||
+           (std::fwrite(contents.data(), contents.size(), 1, file) == 1 && std::fflush(file) == 0);
+  }));
+}
+
+AtomicFile::~AtomicFile() { discard(temporary_); }
+
+void AtomicFile::commit() const {
+  check(with_file(temporary_, "r+b", [](std::FILE* file) { return fsync(fileno(file)) == 0; }));
+  std::error_code error;
+  std::filesystem::rename(temporary_, path_, error);
+  check(error);
+}
+
+void AtomicFile::check(std::error_code error) const {
   if (!error) return;
-  std::error_code ignored;
-  std::filesystem::remove(temporary, ignored);
-  throw std::system_error(error, "cannot write " + path.string());
+  discard(temporary_);
+  throw std::system_error(error, "cannot write " + path_.string());
 }
 
 }  // namespace pinn::detail

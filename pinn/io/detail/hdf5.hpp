@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <pinn/io/detail/atomic_file.hpp>
 #include <pinn/tensor.hpp>
 
 namespace pinn::detail {
@@ -20,15 +21,18 @@ class Hdf5Id {
   Hdf5Id& operator=(const Hdf5Id&) = delete;
 
   [[nodiscard]] std::int64_t operator*() const { return id_; }
+  /// Returns whether that succeeded, which the destructor cannot.
+  bool close();
 
  private:
   std::int64_t id_;
 };
 
-/// Builds a file in memory. Its root has the attributes `format` and `format_version`.
+/// Writes a file, which takes its place at `commit`. Its root has the attributes `format` and
+/// `format_version`.
 class Hdf5Writer {
  public:
-  Hdf5Writer(const std::string& format, std::int64_t version);
+  Hdf5Writer(const std::filesystem::path& path, const std::string& format, std::int64_t version);
 
   void set_text(const std::string& name, const std::string& text);
   void set_texts(const std::string& name, const std::vector<std::string>& texts);
@@ -37,9 +41,10 @@ class Hdf5Writer {
   /// Of float32, float64, int64 or booleans.
   void add_array(const std::string& name, const Tensor& values);
 
-  void save(const std::filesystem::path& path) const;
+  void commit();
 
  private:
+  AtomicFile target_;
   Hdf5Id file_;
 };
 

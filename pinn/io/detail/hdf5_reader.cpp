@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include <ATen/ops/empty.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5.h>
 
 #include <pinn/io/detail/hdf5.hpp>
@@ -29,7 +29,10 @@ hid_t open(const std::filesystem::path& path) {
   require(std::filesystem::exists(path, error), "does not exist");
   require(std::filesystem::is_regular_file(path, error), "is not a file");
   require(std::ifstream(path).is_open(), "may not be read");
-  return H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  // Files are replaced whole, so no lock is needed, and many cluster file systems have none.
+  const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS), "cannot be opened");
+  H5Pset_file_locking(*access, false, true);
+  return H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access);
 }
 
 /// An attribute of the root, of one class of type and of bounded size.
@@ -81,7 +84,9 @@ std::vector<std::int64_t> sizes_of(hid_t dataset, const std::string& name) {
 
 Hdf5Id::Hdf5Id(std::int64_t id, const std::string& failure) : id_(id) { require(id >= 0, failure); }
 
-Hdf5Id::~Hdf5Id() { H5Idec_ref(id_); }
+Hdf5Id::~Hdf5Id() { close(); }
+
+bool Hdf5Id::close() { return id_ < 0 || H5Idec_ref(std::exchange(id_, -1)) >= 0; }
 
 Hdf5Reader::Silence::Silence() {
   H5Eget_auto2(H5E_DEFAULT, &printer_, &stream_);

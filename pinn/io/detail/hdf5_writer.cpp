@@ -1,30 +1,26 @@
 #include <algorithm>
-#include <atomic>
 #include <stdexcept>
 
-#include <fmt/core.h>
 #include <hdf5.h>
 
-#include <pinn/io/detail/atomic_file.hpp>
 #include <pinn/io/detail/hdf5.hpp>
 
 namespace pinn::detail {
 namespace {
 
-constexpr const char* failure = "HDF5 could not build the file";
+constexpr const char* failure = "HDF5 could not write a file; is the disk full?";
 
 void check(std::int64_t status) {
   if (status < 0) throw std::runtime_error(failure);
 }
 
-hid_t create_in_memory() {
-  static std::atomic<int> files = 0;
+hid_t create(const std::filesystem::path& path) {
   const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS), failure);
-  check(H5Pset_fapl_core(*access, 1 << 20, /*backing_store=*/false));
+  // Nobody else has this file, and many cluster file systems have no locks.
+  check(H5Pset_file_locking(*access, false, true));
   // From 1.10 on, the file's own structure has checksums too.
   check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
-  const std::string name = fmt::format("/dev/null/{}", ++files);  // cannot be a real file
-  return H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access);
+  return H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access);
 }
 
 hid_t type_of(const Tensor& values) {
@@ -61,8 +57,9 @@ void set_strings(hid_t file, const std::string& name, const Hdf5Id& space,
 
 }  // namespace
 
-Hdf5Writer::Hdf5Writer(const std::string& format, std::int64_t version)
-    : file_(create_in_memory(), failure) {
+Hdf5Writer::Hdf5Writer(const std::filesystem::path& path, const std::string& format,
+                       std::int64_t version)
+    : target_(path), file_(create(target_.temporary()), failure) {
   set_text("format", format);
   set_integer("format_version", version);
 }
@@ -103,13 +100,10 @@ void Hdf5Writer::add_array(const std::string& name, const Tensor& values) {
       H5Dwrite(*dataset, type_of(values), H5S_ALL, H5S_ALL, H5P_DEFAULT, packed.const_data_ptr()));
 }
 
-void Hdf5Writer::save(const std::filesystem::path& path) const {
+void Hdf5Writer::commit() {
   check(H5Fflush(*file_, H5F_SCOPE_GLOBAL));
-  const ssize_t size = H5Fget_file_image(*file_, nullptr, 0);
-  check(size);
-  std::string image(size, '\0');
-  check(H5Fget_file_image(*file_, image.data(), image.size()));
-  write_atomically(path, image);
+  if (!file_.close()) throw std::runtime_error(failure);
+  target_.commit();
 }
 
 }  // namespace pinn::detail

@@ -6,7 +6,7 @@
 
 #include <ATen/ops/cat.h>
 #include <c10/core/GradMode.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pinn/detail/tensors.hpp>
@@ -110,7 +110,7 @@ Network read_network(const Hdf5Reader& file, const Transforms& transforms,
 
 void write_model(const std::filesystem::path& path, const Network& network, const Tensor& probes) {
   const FNN& fnn = network.fnn();
-  Hdf5Writer file(format, format_version);
+  Hdf5Writer file(path, format, format_version);
   file.set_integers("layers", {fnn.layers().begin(), fnn.layers().end()});
   file.set_text("activation", fnn.activation());
   file.set_text("initializer", fnn.initializer());
@@ -123,7 +123,7 @@ void write_model(const std::filesystem::path& path, const Network& network, cons
   file.add_array("probe_points", probes);
   file.add_array("probe_input", probe_input(fnn, probes));
   file.add_array("probe_output", probe_output(fnn, probes));
-  file.save(path);
+  file.commit();
 }
 
 Network read_model(const std::filesystem::path& path, const Transforms& transforms,

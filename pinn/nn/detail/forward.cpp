@@ -5,7 +5,7 @@
 #include <ATen/ops/linear.h>
 #include <ATen/ops/silu.h>
 #include <ATen/ops/tensor.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/forward.hpp>

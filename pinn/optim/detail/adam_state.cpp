@@ -5,7 +5,7 @@
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/optim/detail/adam_state.hpp>
 

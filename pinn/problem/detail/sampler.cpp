@@ -2,7 +2,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/geometry/detail/random.hpp>
 #include <pinn/problem/detail/sampler.hpp>

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <c10/util/ScopeExit.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pinn/derivatives/detail/kernels/kernel.hpp>

@@ -12,5 +12,9 @@ endfunction()
 pinn_kernel(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   pinn_kernel(avx2 -mavx2 -mfma)
-  pinn_kernel(avx512 -mavx512f -mavx512cd -mavx512dq -mfma)
+  pinn_kernel(avx512 -mavx512f -mfma) # xsimd 8 cannot compile the later subsets
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 warns about its own AVX-512 intrinsics.
+    target_compile_options(pinn_avx512 PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+  endif()
 endif()

@@ -2,7 +2,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 
@@ -15,9 +15,7 @@ extern const Kernel avx512_kernel;
 std::vector<const Kernel*> available_kernels() {
   std::vector<const Kernel*> kernels;
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq")) {
-    kernels.push_back(&avx512_kernel);
-  }
+  if (__builtin_cpu_supports("avx512f")) kernels.push_back(&avx512_kernel);
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     kernels.push_back(&avx2_kernel);
   }

@@ -8,7 +8,7 @@
 #include <ATen/EmptyTensor.h>
 #include <ATen/record_function.h>
 #include <c10/core/GradMode.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/derivatives/detail/tracing/recorder.hpp>
