@@ -18,8 +18,9 @@ using Flags = Eigen::Array<bool, Eigen::Dynamic, 1>;
 template <bool (Geometry::*Test)(const pinn::Point&, double) const>
 Flags test_rows(const Geometry& geometry, const pinn::Points& points, double epsilon) {
   Flags flags(points.rows());
-  for (Eigen::Index i = 0; i < points.rows(); ++i)
+  for (Eigen::Index i = 0; i < points.rows(); ++i) {
     flags[i] = (geometry.*Test)(points.row(i), epsilon);
+  }
   return flags;
 }
 

@@ -23,8 +23,9 @@ class RandomCase {
     const Transforms transforms{.input = input_transform(), .output = output_transform()};
     const Tensor points = random_tensor({1 + below(150), dim_}, seed_).to(dtype);
     std::vector layers{static_cast<int>(detail::transform_input(transforms, points).size(1))};
-    for (int hidden = below(4); hidden > 0; --hidden)
+    for (int hidden = below(4); hidden > 0; --hidden) {
       layers.push_back(1 + below(below(3) == 0 ? 110 : 24));
+    }
     layers.push_back(outputs_);
 
     std::vector<Operator> equations(1 + below(3));
@@ -54,8 +55,9 @@ class RandomCase {
 
   Operator output_transform() {
     const int kind = below(4);
-    if (kind == 0)
+    if (kind == 0) {
       return [](auto& x, auto& y) { return (1 - x * x).prod(1, true) * y + column(x, 0); };
+    }
     if (kind == 1) return [](auto& x, auto& y) { return tanh(y + column(x, 0)) * y.flip({1}); };
     return {};
   }

@@ -32,8 +32,9 @@ void TaylorEvaluator::prepare(const Request& request) {
   // Two points are enough to see whether the functions still treat each alike and apart.
   Formulas formulas = record(fnn_, equations_, request.points.slice(0, 0, 2));
   const at::ScalarType dtype = request.parameters.scalar_type();
-  if (formulas == formulas_ && std::ranges::equal(request.weights, weights_) && dtype == dtype_)
+  if (formulas == formulas_ && std::ranges::equal(request.weights, weights_) && dtype == dtype_) {
     return;
+  }
   plan_ = make_plan(formulas, fnn_.layers().back(), request.weights);
   allocate(request);
   formulas_ = std::move(formulas);
@@ -90,8 +91,9 @@ void TaylorEvaluator::sweep(const Request& request, int threads) {
     for (int slice = 0; slice < (gradient ? threads : 0); ++slice) {
       const Shard part = shard_of(network_.parameters, slice, threads);
       for (const Job<T>& job : std::span(jobs).subspan(1)) {
-        for (auto i = part.begin; i < part.end; ++i)
+        for (auto i = part.begin; i < part.end; ++i) {
           gradient[i] += std::exchange(job.gradient[i], 0);
+        }
       }
     }
   }

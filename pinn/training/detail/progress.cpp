@@ -22,8 +22,9 @@ constexpr std::string_view wrap_on = "\x1b[?7h";
 bool wants_bar(const std::ostream* log) {
   static constexpr Names<bool, 2> choices{{{"bar", true}, {"lines", false}}};
   if (log == nullptr) return false;
-  if (const char* choice = std::getenv("PINN_PROGRESS"))
+  if (const char* choice = std::getenv("PINN_PROGRESS")) {
     return value_named(choices, choice, "PINN_PROGRESS");
+  }
   return log == &std::cout && isatty(STDOUT_FILENO) != 0;
 }
 

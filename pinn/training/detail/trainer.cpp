@@ -157,8 +157,9 @@ void Trainer::take_steps(const TrainOptions& options, Progress& progress, TrainR
 }
 
 News Trainer::with_losses(News news, Split split, const Tensor& gradient) {
-  if (!news.failure)
+  if (!news.failure) {
     news.failure = attempt([&] { news.losses = parts_.loss.evaluate(split, gradient); });
+  }
   return news;
 }
 

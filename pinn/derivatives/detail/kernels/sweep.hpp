@@ -115,8 +115,9 @@ class Sweep {
       const T* residuals = scalars(value_of(plan.residuals.results[term]));
       double squares = 0;
 #pragma omp simd reduction(+ : squares)
-      for (Index i = 0; i < points_; ++i)
+      for (Index i = 0; i < points_; ++i) {
         squares += static_cast<double>(residuals[i]) * residuals[i];
+      }
       job_.squares[term] += squares;
       for (Index i = 0; job_.residuals != nullptr && i < points_; ++i) {
         job_.residuals[(first_ + i) * plan.terms + term] = residuals[i];

@@ -104,8 +104,9 @@ class Planner {
         continue;
       }
       std::vector<ChannelPair>& pairs = channels.sums.emplace_back();
-      for (const auto& [i, j] : sum)
+      for (const auto& [i, j] : sum) {
         pairs.push_back({channel_of({i, none}), channel_of({j, none})});
+      }
     }
     return channels;
   }

@@ -21,8 +21,9 @@ std::vector<std::int64_t> broadcast_offsets(const Sizes& from, const Sizes& to) 
   for (std::size_t back = 1; back <= from.size(); ++back) {
     const std::int64_t size = from[from.size() - back];
     if (size == 1) continue;
-    if (size != to[to.size() - back])
+    if (size != to[to.size() - back]) {
       throw Uncovered("combines tensors of shapes that do not match");
+    }
     strides[to.size() - back] = stride;
     stride *= size;
   }

@@ -70,8 +70,9 @@ class Recorder final : public Differentiator {
     Tensor tensor =
         at::detail::empty_cpu({points_.size(0), std::ssize(columns)}, points_.options());
     const auto fill = [&](auto* numbers) {
-      for (std::int64_t i = 0; i < tensor.numel(); ++i)
+      for (std::int64_t i = 0; i < tensor.numel(); ++i) {
         numbers[i] = std::cos(static_cast<float>(i));
+      }
     };
     if (tensor.scalar_type() == at::kDouble) {
       fill(tensor.data_ptr<double>());

@@ -125,8 +125,9 @@ std::optional<Array> Call::assignment() const {
 
 std::optional<Array> Call::reduction() const {
   if (is_one_of(name_, {"norm", "linalg_vector_norm"})) {
-    if (arguments_.size() < 4 || operand(1).cells[0].value != shadows_.graph().constant(2))
+    if (arguments_.size() < 4 || operand(1).cells[0].value != shadows_.graph().constant(2)) {
       return {};
+    }
     return reduce(operand(0), axes_in(arguments_[2]), length);
   }
   if (!is_one_of(name_, {"sum", "mean", "prod"})) return {};
