@@ -1,4 +1,4 @@
-# pinn_room(TARGET PREFIX SOURCES...) makes a library of the current folder, whose headers are
+# pinn_room(TARGET PREFIX [SOURCES...]) makes a library of the current folder, whose headers are
 # included as <PREFIX/...>. Each room has an include root of its own, so a room can include only
 # the rooms that it links: the dependencies point one way.
 function(pinn_room target prefix)
@@ -6,9 +6,14 @@ function(pinn_room target prefix)
   cmake_path(GET prefix PARENT_PATH parent)
   file(MAKE_DIRECTORY "${root}/${parent}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${prefix}" SYMBOLIC)
+  if(NOT ARGN)
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE "${root}")
+    return()
+  endif()
   add_library(${target} STATIC ${ARGN})
   target_include_directories(${target} PUBLIC "${root}")
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Header-only, since the copy of fmt among the headers of PyPI's torch may be the one found.
-  target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
+  target_link_libraries(${target} PUBLIC pinn_support PRIVATE fmt::fmt-header-only)
 endfunction()

@@ -1,4 +1,29 @@
 pinn_room(pinn_distributed pinn/distributed
-  runtime.cpp detail/agreement.cpp detail/cores.cpp detail/failure.cpp detail/mpi.cpp detail/single.cpp)
-target_link_libraries(pinn_distributed PUBLIC LibTorch::LibTorch PRIVATE MPI::MPI_C)
-target_compile_definitions(pinn_distributed PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+  detail/agreement.cpp
+  detail/assembly.cpp
+  detail/communicator.cpp
+  detail/cores.cpp
+  detail/failure.cpp
+  detail/mpi.cpp
+  detail/nccl.cpp
+  detail/placement.cpp
+  detail/script.cpp
+  detail/signals.cpp
+  detail/team.cpp
+  detail/threads.cpp
+  detail/timeline.cpp
+  detail/waiting.cpp
+  devices.cpp
+  runtime.cpp)
+target_link_libraries(pinn_distributed
+  PUBLIC LibTorch::LibTorch PRIVATE MPI::MPI_C Threads::Threads)
+target_compile_definitions(pinn_distributed
+  PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX PINN_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(pinn_distributed PRIVATE <ATen/core/Tensor.h> <fmt/ranges.h>)
+
+if(PINN_WITH_CUDA)
+  target_sources(pinn_distributed PRIVATE detail/gpu_cuda.cpp)
+  target_link_libraries(pinn_distributed PRIVATE pinn_cuda)
+else()
+  target_sources(pinn_distributed PRIVATE detail/gpu_none.cpp)
+endif()

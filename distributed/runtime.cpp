@@ -1,44 +1,32 @@
-#include <cstdlib>
-#include <stdexcept>
+#include <utility>
 
-#include <ATen/Parallel.h>
-#include <fmt/format.h>
-
-#include <pinn/distributed/detail/communicator.hpp>
+#include <pinn/distributed/detail/assembly.hpp>
 #include <pinn/distributed/runtime.hpp>
 
 namespace pinn {
-namespace {
 
-constexpr int most_threads = 1024;
+Runtime::Runtime(const RuntimeOptions& options) : team_(detail::assemble(options)) {}
 
-std::shared_ptr<detail::Communicator> connect(Ranks ranks) {
-  if (ranks == Ranks::all && detail::launched_by_mpi()) return detail::mpi_communicator();
-  return detail::single_communicator();
+Runtime::Runtime(std::shared_ptr<detail::Team> team) : team_(std::move(team)) {}
+
+int Runtime::rank() const { return communicator().rank(); }
+
+int Runtime::ranks() const { return communicator().size(); }
+
+int Runtime::replicas() const { return team_->members().front().hosts->size(); }
+
+int Runtime::threads() const { return team_->charter().threads; }
+
+Strategy Runtime::strategy() const { return team_->charter().strategy; }
+
+std::vector<std::string> Runtime::devices() const {
+  std::vector<std::string> ids;
+  for (const detail::Member& member : team_->members()) ids.push_back(member.id);
+  return ids;
 }
 
-int thread_count(long asked, const detail::Communicator& ranks) {
-  if (const char* preset = std::getenv("OMP_NUM_THREADS"); asked == 0 && preset != nullptr) {
-    asked = std::strtol(preset, nullptr, 10);
-  }
-  if (asked < 0 || asked > most_threads) {
-    throw std::invalid_argument(
-        fmt::format("cannot run {} threads; ask for 1 to {}, or 0 for a share of the cores", asked,
-                    most_threads));
-  }
-  return asked > 0 ? static_cast<int>(asked) : ranks.cores();
-}
+std::string Runtime::description() const { return team_->charter().description; }
 
-}  // namespace
-
-Runtime::Runtime(const RuntimeOptions& options)
-    : communicator_(connect(options.ranks)),
-      threads_(thread_count(options.threads, *communicator_)) {
-  at::set_num_threads(threads_);
-}
-
-int Runtime::rank() const { return communicator_->rank(); }
-
-int Runtime::ranks() const { return communicator_->size(); }
+detail::Communicator& Runtime::communicator() const { return *team_->charter().ranks; }
 
 }  // namespace pinn

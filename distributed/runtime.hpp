@@ -2,44 +2,99 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace pinn {
 
 namespace detail {
 class Communicator;
-}
+class Team;
+}  // namespace detail
 
 /// Who works on a model.
 enum class Ranks : std::uint8_t {
   /// Every rank that `mpirun` started, or this process if it was started plainly.
   all,
-  /// This process, even under `mpirun`: for a sweep with one model per rank.
+  /// This process, even under `mpirun`: for a sweep with one model per rank. PINN_STRATEGY and
+  /// PINN_BACKEND are then not read.
   alone
 };
 
-struct RuntimeOptions {
-  /// Threads of each rank, LibTorch's too. 0 takes `OMP_NUM_THREADS` if it is set, and otherwise
-  /// divides each host's cores among its ranks.
-  int threads = 0;
-  Ranks ranks = Ranks::all;
+/// How the work is spread. Each device holds a replica of the model.
+enum class Strategy : std::uint8_t {
+  /// `multi_worker` on several ranks, else `mirrored` on several devices, else `one_device`.
+  automatic,
+  one_device,
+  /// One process, with a thread for each device.
+  mirrored,
+  /// MPI ranks on one or many hosts, each with one device.
+  multi_worker
 };
 
-/// The ranks and threads that a model runs on. Copies refer to the same ranks. Under `mpirun`,
-/// every rank must make one.
+/// What sums the gradients of the replicas.
+enum class Backend : std::uint8_t {
+  /// NCCL if each replica has a GPU of its own, else MPI between ranks or memory between threads.
+  automatic,
+  nccl,
+  mpi
+};
+
+/// "auto", "one-device", "mirrored" or "multi-worker".
+[[nodiscard]] Strategy strategy_named(std::string_view name);
+[[nodiscard]] std::string_view name_of(Strategy strategy);
+/// "auto", "nccl" or "mpi".
+[[nodiscard]] Backend backend_named(std::string_view name);
+
+/// Where a field is left at its default, the environment variable in brackets is read.
+struct RuntimeOptions {
+  /// Threads of each replica, LibTorch's too. By default, a host's cores are divided among its
+  /// replicas. [OMP_NUM_THREADS]
+  int threads = 0;
+  Ranks ranks = Ranks::all;
+  /// [PINN_STRATEGY]
+  Strategy strategy = Strategy::automatic;
+  /// [PINN_BACKEND]
+  Backend backend = Backend::automatic;
+  /// The devices that may be used on each host: a kind ("cuda", "cpu"), a list ("cuda:0,cuda:2",
+  /// "cpu:0,cpu:1") or a count ("2"). CPU devices are logical, up to 256. By default all GPUs, or
+  /// the CPU if there is none. [PINN_DEVICES]
+  std::string devices;
+  /// Seconds to wait for another replica before the job is ended; 600 by default. [PINN_TIMEOUT]
+  double timeout = 0;
+  /// Whether float32 products on a GPU may round their factors to 10 bits. For the whole process.
+  bool tf32 = false;
+};
+
+/// The ranks, devices and threads that a model runs on. Copies refer to the same ones. Under
+/// `mpirun`, every rank must make one. Asking for what is absent throws on all ranks.
 class Runtime {
  public:
   explicit Runtime(const RuntimeOptions& options = {});
 
+  /// Ranks are processes.
   [[nodiscard]] int rank() const;
   [[nodiscard]] int ranks() const;
-  [[nodiscard]] int threads() const { return threads_; }
+  /// Devices at work, over all ranks.
+  [[nodiscard]] int replicas() const;
+  /// Of each replica.
+  [[nodiscard]] int threads() const;
+  /// Never `automatic`.
+  [[nodiscard]] Strategy strategy() const;
+  /// Those that this rank works on, such as "cuda:1".
+  [[nodiscard]] std::vector<std::string> devices() const;
+  /// One line that says what was chosen, and why.
+  [[nodiscard]] std::string description() const;
 
-  /// Not part of the stable interface.
-  [[nodiscard]] detail::Communicator& communicator() const { return *communicator_; }
+  // Not part of the stable interface.
+  explicit Runtime(std::shared_ptr<detail::Team> team);
+  [[nodiscard]] detail::Team& team() const { return *team_; }
+  /// Between the ranks.
+  [[nodiscard]] detail::Communicator& communicator() const;
 
  private:
-  std::shared_ptr<detail::Communicator> communicator_;
-  int threads_;
+  std::shared_ptr<detail::Team> team_;
 };
 
 }  // namespace pinn

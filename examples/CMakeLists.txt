@@ -1,5 +1,3 @@
-find_package(CLI11 2 REQUIRED)
-
 add_library(example_common STATIC common/command_line.cpp common/example.cpp)
 target_link_libraries(example_common PUBLIC pinn::pinn PRIVATE CLI11::CLI11 fmt::fmt-header-only)
 

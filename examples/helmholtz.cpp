@@ -3,7 +3,7 @@
 //   −Δu − k²u = k² sin(kx) sin(ky),   u = 0 on the boundary
 //
 //   ./run helmholtz
-//   ./run helmholtz --ranks 2 --constraint soft --iterations 20000
+//   ./run helmholtz --ranks 2 --constraint soft --iterations 50000
 #include <numbers>
 
 #include <pinn/pinn.hpp>
@@ -43,15 +43,16 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
                            .num_boundary = 80,
                            .num_test = 3600,
                            .scaling = flags.scaling,
-                           .solution = exact});
+                           .solution = exact,
+                           .batch_size = flags.batch_size,
+                           .shard_conditions = flags.shard_conditions});
   const pinn::FNN net({2, 150, 150, 150, 1}, "sin", {.transforms = transforms});
 
-  pinn::Model model(runtime, problem, net, {.precision = flags.precision, .seed = flags.seed});
+  pinn::Model model(runtime, problem, net, flags.model_options());
   model.compile(
       pinn::Adam{.lr = 1e-3},
       {.loss_weights = weights, .metrics = {"l2 relative error"}, .engine = flags.engine});
-  const pinn::TrainResult result = model.train(
-      {.iterations = flags.iterations, .callbacks = {pinn::Resampler{flags.resample_period}}});
+  const pinn::TrainResult result = model.train(flags.train_options());
   model.restore_best();
   example::report(model, result, flags);
 }

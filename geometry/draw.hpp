@@ -11,6 +11,7 @@ enum class Sequence : std::uint8_t { pseudo, grid, halton, hammersley, sobol, la
 /// The sequence called "pseudo", "uniform" (the grid), "Halton", "Hammersley", "Sobol" or "LHS",
 /// in any letter case.
 [[nodiscard]] Sequence sequence_named(std::string_view name);
+[[nodiscard]] std::string_view name_of(Sequence sequence);
 
 /// Names one set of points. Each point depends on these fields and its own number alone, so any
 /// rank can make any part of the set without making the rest.

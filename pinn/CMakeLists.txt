@@ -8,38 +8,57 @@ set(plain_sources
   derivatives/detail/tracing/array.cpp
   derivatives/detail/tracing/elementwise.cpp
   io/detail/atomic_file.cpp
+  io/detail/checkpoint_folder.cpp
+  io/detail/csv.cpp
+  io/detail/text.cpp
   nn/detail/architecture.cpp
   nn/detail/initializer.cpp
   training/callbacks.cpp
-  training/detail/progress.cpp)
+  training/detail/progress.cpp
+  training/profile.cpp)
 
 pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/autograd.cpp
   derivatives/detail/differentiator.cpp
   derivatives/detail/evaluator.cpp
   derivatives/detail/examine.cpp
+  derivatives/detail/layerwise/layerwise.cpp
+  derivatives/detail/planning.cpp
   derivatives/detail/taylor.cpp
   derivatives/detail/tracing/recorder.cpp
   derivatives/detail/tracing/rules.cpp
   derivatives/detail/tracing/shadows.cpp
   derivatives/operators.cpp
+  detail/state.cpp
   detail/tensors.cpp
+  io/detail/checkpoint_file.cpp
   io/detail/hdf5_reader.cpp
   io/detail/hdf5_writer.cpp
+  io/detail/history_arrays.cpp
   io/detail/model_file.cpp
+  io/detail/points_file.cpp
   io/files.cpp
   nn/detail/forward.cpp
   nn/fnn.cpp
+  nn/inference.cpp
   nn/network.cpp
+  nn/normalization.cpp
   optim/detail/adam_state.cpp
   problem/conditions.cpp
   problem/detail/sampler.cpp
   problem/pde.cpp
+  training/detail/checkpoints.cpp
   training/detail/exchange.cpp
+  training/detail/ledger.cpp
   training/detail/loss.cpp
   training/detail/metrics.cpp
+  training/detail/profiler.cpp
+  training/detail/run.cpp
+  training/detail/settings.cpp
   training/detail/term.cpp
+  training/detail/term_points.cpp
   training/detail/trainer.cpp
+  training/detail/worker.cpp
   training/model.cpp)
 add_library(pinn::pinn ALIAS pinn)
 target_link_libraries(pinn
@@ -49,3 +68,14 @@ target_precompile_headers(pinn PRIVATE <ATen/core/ivalue.h> <Eigen/Core> <fmt/ra
 set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 add_subdirectory(derivatives/detail/kernels)
+
+if(PINN_WITH_CUDA)
+  add_library(pinn_gpu_kernels OBJECT detail/kernels.cu)
+  target_include_directories(pinn_gpu_kernels PRIVATE "${PROJECT_BINARY_DIR}/include/pinn")
+  target_link_libraries(pinn_gpu_kernels PRIVATE pinn_support)
+  # The kernels use std::span and std::array.
+  target_compile_options(pinn_gpu_kernels PRIVATE --expt-relaxed-constexpr)
+  target_sources(pinn PRIVATE $<TARGET_OBJECTS:pinn_gpu_kernels>)
+  target_compile_definitions(pinn PRIVATE PINN_WITH_CUDA)
+  target_link_libraries(pinn PRIVATE CUDA::cudart)
+endif()

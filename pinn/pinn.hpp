@@ -14,6 +14,8 @@
 #include <ATen/ops/zeros_like.h>
 
 #include <pinn/derivatives/operators.hpp>
+#include <pinn/distributed/devices.hpp>
 #include <pinn/geometry/hypercube.hpp>
 #include <pinn/io/files.hpp>
+#include <pinn/nn/inference.hpp>
 #include <pinn/training/model.hpp>

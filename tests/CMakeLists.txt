@@ -4,31 +4,61 @@ include(GoogleTest)
 include_directories(.)
 # The tests' own code need not be fast, and compiles in half the time unoptimised.
 add_compile_options(-O0)
+# So that the programs can share the precompiled header of a library.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
 add_executable(geometry_tests geometry/hypercube_test.cpp geometry/sampling_test.cpp)
 target_link_libraries(geometry_tests PRIVATE pinn_geometry GTest::gtest_main)
 gtest_discover_tests(geometry_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-add_executable(pinn_tests
+add_library(test_support OBJECT distributed/communicator_suite.cpp)
+target_link_libraries(test_support PUBLIC pinn::pinn GTest::gtest_main)
+target_compile_definitions(test_support PUBLIC PINN_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_precompile_headers(test_support PRIVATE <ATen/TensorOperators.h> <Eigen/Core> <gtest/gtest.h>)
+
+# pinn_test_program(NAME SOURCES...)
+function(pinn_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support)
+  target_precompile_headers(${name} REUSE_FROM test_support)
+endfunction()
+
+pinn_test_program(pinn_tests
   derivatives/operators_test.cpp
   derivatives/recording_test.cpp
   derivatives/taylor_test.cpp
+  distributed/in_process_test.cpp
+  distributed/placement_test.cpp
   io/model_file_test.cpp
+  io/points_file_test.cpp
   nn/network_test.cpp
+  nn/normalization_test.cpp
   training/bad_input_test.cpp
+  training/batches_test.cpp
+  training/checkpoints_test.cpp
   training/training_test.cpp)
-target_link_libraries(pinn_tests PRIVATE pinn::pinn GTest::gtest_main)
-target_compile_definitions(pinn_tests PRIVATE PINN_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_precompile_headers(pinn_tests PRIVATE <ATen/TensorOperators.h> <Eigen/Core> <gtest/gtest.h>)
-gtest_discover_tests(pinn_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+# Starting the program costs more than most tests do, so the many small ones run as one.
+gtest_discover_tests(pinn_tests TEST_FILTER -InProcess/*
+  DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+add_test(NAME Communicators.InProcess COMMAND pinn_tests --gtest_filter=InProcess/*)
+set_tests_properties(Communicators.InProcess PROPERTIES TIMEOUT 300)
 
-add_executable(ranks_tests distributed/ranks_test.cpp)
-target_link_libraries(ranks_tests PRIVATE pinn::pinn GTest::gtest_main)
-foreach(ranks IN ITEMS 1 2 3 7)
-  add_test(NAME Ranks.${ranks}
+pinn_test_program(ranks_tests distributed/inference_test.cpp distributed/ranks_test.cpp)
+
+# pinn_job(NAME RANKS REPLICAS VARIABLES...) runs ranks_tests as one kind of job.
+function(pinn_job name ranks replicas)
+  add_test(NAME Job.${name}
     COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:ranks_tests>)
-  set_tests_properties(Ranks.${ranks} PROPERTIES TIMEOUT 300 ENVIRONMENT PINN_TEST_RANKS=${ranks})
+  set_tests_properties(Job.${name} PROPERTIES
+    TIMEOUT 300 ENVIRONMENT "PINN_TEST_REPLICAS=${replicas};${ARGN}")
+endfunction()
+
+foreach(ranks IN ITEMS 1 2 3 4 7)
+  pinn_job(Ranks${ranks} ${ranks} ${ranks})
 endforeach()
+pinn_job(Mirrored3 1 3 PINN_DEVICES=3)
+pinn_job(Ranks2AsOnGpus 2 2 PINN_TEST_QUEUES=1)
+pinn_job(Mirrored2AsOnGpus 1 2 PINN_DEVICES=2 PINN_TEST_QUEUES=1)
 
 if(PINN_BUILD_EXAMPLES AND PINN_BUILD_PYTHON)
   foreach(program IN ITEMS deserter load_model)

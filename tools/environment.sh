@@ -1,7 +1,8 @@
 # Sourced by ./run. Makes the cached environment on first use and enters it.
 #
 # PINN_CACHE        where environments and caches live (default ~/.cache/pinn)
-# PINN_ENVIRONMENT  "conda" or "debian" (default: conda if micromamba, mamba or conda is found)
+# PINN_ENVIRONMENT  "conda", "cuda", "debian" or "system". With micromamba, mamba or conda, the
+#                   default is cuda if there is a GPU and conda if not; without them it is debian.
 
 cache=${PINN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pinn}
 
@@ -29,17 +30,41 @@ make_once() {
 
 conda_program() { type -P micromamba || type -P mamba || type -P conda; }
 
+has_gpu() { [[ $(nvidia-smi --list-gpus 2>/dev/null) == GPU* ]]; }
+
 make_conda() {
+  # A cluster's login node has no driver, but builds for the nodes that have.
+  has_gpu || export CONDA_OVERRIDE_CUDA=${CONDA_OVERRIDE_CUDA-12.9}
   CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-    "$(conda_program)" env create --quiet --prefix "$1" --file "$root/environment.yml"
+    "$(conda_program)" env create --quiet --prefix "$1" --file "$packages"
 }
 
+# $1 names the environment, and $2 lists its packages.
 enter_conda() {
-  prefix=$cache/conda-$(fingerprint <"$root/environment.yml")
+  local packages=$root/$2
+  conda_program >/dev/null || fail "the $1 environment needs micromamba, mamba or conda"
+  prefix=$cache/$1-$(fingerprint <"$packages")
   make_once "$prefix" make_conda
   export PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix
   export CC=$prefix/bin/cc CXX=$prefix/bin/c++
   mpirun=$prefix/bin/mpirun
+}
+
+enter_cuda() {
+  enter_conda cuda environment-cuda.yml
+  export CUDACXX=$prefix/bin/nvcc CUDAHOSTCXX=$CXX
+  cmake_options+=(-DPINN_CUDA=ON -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache)
+}
+
+# Installs nothing: for a container or a cluster's modules.
+enter_system() {
+  prefix=$cache/system
+  mkdir -p "$prefix/bin"
+  printf '#!/bin/sh\nexec %q "$@"\n' "$(python3 -c 'import sys; print(sys.executable)')" >"$prefix/bin/python"
+  chmod +x "$prefix/bin/python"
+  export PATH=$prefix/bin:$PATH
+  command -v ccache >/dev/null || cmake_options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=)
+  mpirun=mpirun
 }
 
 make_debian() {
@@ -69,11 +94,15 @@ enter_debian() {
 
 enter_environment() {
   local usual=debian
-  conda_program >/dev/null && usual=conda
+  if conda_program >/dev/null; then
+    if has_gpu; then usual=cuda; else usual=conda; fi
+  fi
   case ${PINN_ENVIRONMENT:-$usual} in
-    conda) enter_conda ;;
+    conda) enter_conda conda environment.yml ;;
+    cuda) enter_cuda ;;
     debian) enter_debian ;;
-    *) fail "PINN_ENVIRONMENT is '$PINN_ENVIRONMENT'; choose conda or debian" ;;
+    system) enter_system ;;
+    *) fail "PINN_ENVIRONMENT is '$PINN_ENVIRONMENT'; choose conda, cuda, debian or system" ;;
   esac
   export PINN_CACHE=$cache CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime

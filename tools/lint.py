@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ["PINN_BUILD"])
 CACHE = Path(os.environ["PINN_CACHE"])
-CPP_FOLDERS = ("benchmarks", "distributed", "examples", "geometry", "pinn", "python", "tests")
+CPP_FOLDERS = "benchmarks distributed examples geometry pinn programs python support tests"
 
 
 def passes(*command: str | Path) -> bool:
@@ -87,7 +87,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run lint", description=__doc__)
     parser.add_argument("--fix", action="store_true", help="reformat, and skip clang-tidy")
     fix = parser.parse_args().fix
-    cpp = [path for folder in CPP_FOLDERS for path in (ROOT / folder).rglob("*.[ch]pp")]
+    cpp = [
+        path
+        for folder in CPP_FOLDERS.split()
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".cpp", ".hpp", ".cu")
+    ]
     results = {
         "clang-format": passes("clang-format", *(["-i"] if fix else ["-n", "-Werror"]), *cpp),
         "ruff format": passes("ruff", "format", "--quiet", *([] if fix else ["--diff"])),

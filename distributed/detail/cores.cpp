@@ -42,9 +42,9 @@ Cores usable_cores() {
   return cores;
 }
 
-int share_of(const Cores& cores, Neighbours ranks) {
+double share_of(const Cores& cores, Neighbours ranks) {
   const double by_count = static_cast<double>(cores.count) / ranks.on_same_cores;
-  return std::max(1, static_cast<int>(std::min(by_count, cores.quota / ranks.on_host)));
+  return std::min(by_count, cores.quota / ranks.on_host);
 }
 
 }  // namespace pinn::detail

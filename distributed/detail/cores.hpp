@@ -20,7 +20,7 @@ struct Neighbours {
 };
 
 [[nodiscard]] Cores usable_cores();
-/// At least one.
-[[nodiscard]] int share_of(const Cores& cores, Neighbours ranks);
+/// Under one if there are more ranks than cores.
+[[nodiscard]] double share_of(const Cores& cores, Neighbours ranks);
 
 }  // namespace pinn::detail

@@ -8,6 +8,24 @@
 #include <pinn/distributed/detail/failure.hpp>
 
 namespace pinn::detail {
+namespace {
+
+class RelayedFailure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace
+
+bool is_relayed(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const RelayedFailure&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
 
 std::string message_of(const std::exception_ptr& failure) {
   try {
@@ -33,7 +51,7 @@ void share_failure(Communicator& ranks, const std::exception_ptr& failure) {
     message.resize(static_cast<std::size_t>(lengths[rank]));
     ranks.broadcast(at::from_blob(message.data(), {std::ssize(message)}, at::kByte), rank);
     if (failure) std::rethrow_exception(failure);
-    throw std::runtime_error(message);
+    throw RelayedFailure(message);
   }
 }
 

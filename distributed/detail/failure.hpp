@@ -29,6 +29,9 @@ void together(Communicator& ranks, const Work& work) {
   share_failure(ranks, attempt(work));
 }
 
+/// Whether `failure` only reports that of another rank.
+[[nodiscard]] bool is_relayed(const std::exception_ptr& failure);
+
 /// The message of an exception, without the stack trace that LibTorch appends.
 [[nodiscard]] std::string message_of(const std::exception_ptr& failure);
 

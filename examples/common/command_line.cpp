@@ -35,9 +35,39 @@ void add_count(CLI::App& app, const std::string& flag, Value& value, const std::
       ->default_str(std::to_string(value));
 }
 
-void add_flags(CLI::App& app, Flags& flags) {
+void add_runtime_flags(CLI::App& app, pinn::RuntimeOptions& runtime) {
+  using pinn::Backend, pinn::Strategy;
+  add_choice(app, "--strategy", runtime.strategy,
+             {{"auto", Strategy::automatic},
+              {"one-device", Strategy::one_device},
+              {"mirrored", Strategy::mirrored},
+              {"multi-worker", Strategy::multi_worker}},
+             "How the work is spread over devices");
+  add_choice(app, "--backend", runtime.backend,
+             {{"auto", Backend::automatic}, {"nccl", Backend::nccl}, {"mpi", Backend::mpi}},
+             "What sums the gradients");
+  app.add_option("--devices", runtime.devices,
+                 "cpu, cuda, a count, or a list such as cuda:0,cuda:2")
+      ->type_name("LIST");
+  add_count(app, "--threads", runtime.threads, "Threads of each device; 0 shares out the cores");
+  app.add_flag("--tf32", runtime.tf32, "Faster and coarser float32 products on a GPU");
+}
+
+void add_job_flags(CLI::App& app, Flags& flags) {
+  add_count(app, "--checkpoint-every", flags.checkpoint_every,
+            "Steps between checkpoints; 0 is only on a signal");
+  app.add_flag("--resume", flags.resume, "Go on from the newest checkpoint in the output folder");
+  app.add_flag("--profile", flags.profile, "Say where the time goes, and write trace.json");
+  app.add_flag("--log-placement", flags.log_placement, "Say where each tensor lives");
+  app.add_option_function<std::string>(
+         "--output", [&flags](const std::string& path) { flags.output = path; },
+         "Folder for the results and checkpoints")
+      ->type_name("DIR")
+      ->default_str(flags.output.string());
+}
+
+void add_training_flags(CLI::App& app, Flags& flags) {
   using pinn::Engine, pinn::Precision, pinn::Scaling;
-  add_count(app, "--threads", flags.threads, "Threads of each rank; 0 shares out the cores");
   add_count(app, "--iterations", flags.iterations, "Training steps");
   add_count(app, "--num-domain", flags.num_domain, "Interior points");
   add_choice(app, "--scaling", flags.scaling,
@@ -55,11 +85,9 @@ void add_flags(CLI::App& app, Flags& flags) {
   add_count(app, "--resample-period", flags.resample_period,
             "Steps between new interior points; 0 is never");
   add_count(app, "--seed", flags.seed, "Of the weights and the points");
-  app.add_option_function<std::string>(
-         "--output", [&flags](const std::string& path) { flags.output = path; },
-         "Folder for the results")
-      ->type_name("DIR")
-      ->default_str(flags.output.string());
+  add_count(app, "--batch-size", flags.batch_size, "Collocation points in a step; 0 is all");
+  app.add_flag("--shard-conditions", flags.shard_conditions,
+               "Split the conditions' points among the devices too");
 }
 
 }  // namespace
@@ -71,7 +99,9 @@ CommandLine parse(const std::string& name, std::vector<std::string> arguments,
   CLI::App app("Trains the example, and writes its results.", name);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.footer("./run also takes --ranks N, and starts that many ranks with mpirun.");
-  add_flags(app, line.flags);
+  add_training_flags(app, line.flags);
+  add_runtime_flags(app, line.flags.runtime);
+  add_job_flags(app, line.flags);
   try {
     std::ranges::reverse(arguments);  // CLI11 takes them from the back
     app.parse(arguments);

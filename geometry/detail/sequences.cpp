@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include <pinn/geometry/detail/random.hpp>
+#include <pinn/detail/support/random.hpp>
 #include <pinn/geometry/detail/sequences.hpp>
 #include <pinn/geometry/detail/sobol.hpp>
 

@@ -1,6 +1,6 @@
 #include <bit>
 
-#include <pinn/geometry/detail/random.hpp>
+#include <pinn/detail/support/random.hpp>
 #include <pinn/geometry/detail/sobol.hpp>
 
 namespace pinn::detail {

@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <pinn/detail/support/checksum.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/timeline.hpp>
 
 namespace pinn::detail {
 
@@ -24,8 +26,45 @@ Tensor to_tensor(const Points& points, at::ScalarType dtype) {
   return tensor.to(dtype);
 }
 
+std::string_view name_of(Precision precision) {
+  return precision == Precision::float64 ? "float64" : "float32";
+}
+
+std::int64_t block_size(at::Device device) { return device.is_cpu() ? 1024 : 32768; }
+
+void copy_into(const Tensor& target, const Tensor& on_host) {
+  if (target.is_cpu()) {
+    target.copy_(on_host);
+  } else {
+    timed(Phase::copies, [&] { target.copy_(on_host.pin_memory(), /*non_blocking=*/true); });
+  }
+}
+
+Tensor copy_to(at::Device device, const Tensor& on_host) {
+  Tensor copy = at::empty(on_host.sizes(), on_host.options().device(device));
+  copy_into(copy, on_host);
+  return copy;
+}
+
+std::vector<double> values_of(const Tensor& tensor) {
+  const Tensor packed = tensor.to(at::kCPU, at::kDouble).contiguous();
+  return {packed.const_data_ptr<double>(), packed.const_data_ptr<double>() + packed.numel()};
+}
+
 std::string shape_of(const Tensor& tensor) {
   return fmt::format("({})", fmt::join(tensor.sizes(), ", "));
+}
+
+std::uint64_t checksum_of(const Tensor& tensor) {
+  const Tensor packed = tensor.cpu().contiguous();
+  return checksum(
+      std::span(static_cast<const std::byte*>(packed.const_data_ptr()), packed.nbytes()));
+}
+
+void require_points(const Tensor& x, int dim) {
+  if (x.defined() && x.dim() == 2 && x.size(1) == dim) return;
+  throw std::invalid_argument(
+      fmt::format("predict needs points of shape (N, {}), not {}", dim, shape_of(x)));
 }
 
 Tensor per_point(const Tensor& values, const Tensor& x, std::int64_t columns,

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <pinn/geometry/geometry.hpp>
 #include <pinn/tensor.hpp>
@@ -15,8 +16,30 @@ namespace pinn::detail {
 [[nodiscard]] double epsilon_of(at::ScalarType dtype);
 [[nodiscard]] Tensor to_tensor(const Points& points, at::ScalarType dtype);
 
+[[nodiscard]] std::string_view name_of(Precision precision);
+
+/// Calls `work` with a float or a double, as `tensor` holds.
+template <class Work>
+void with_number_type(const Tensor& tensor, const Work& work) {
+  if (tensor.scalar_type() == at::kDouble) return work(double{});
+  work(float{});
+}
+
+/// How many points to give at a time to code that runs on LibTorch's operators.
+[[nodiscard]] std::int64_t block_size(at::Device device);
+
+/// Copy from the host, without waiting for the device.
+void copy_into(const Tensor& target, const Tensor& on_host);
+[[nodiscard]] Tensor copy_to(at::Device device, const Tensor& on_host);
+
+[[nodiscard]] std::vector<double> values_of(const Tensor& tensor);
+[[nodiscard]] std::uint64_t checksum_of(const Tensor& tensor);
+
 /// Such as "(3, 2)".
 [[nodiscard]] std::string shape_of(const Tensor& tensor);
+
+/// Throws unless `x` has shape (N, dim).
+void require_points(const Tensor& x, int dim);
 
 /// A result with a column for each point.
 class AccidentalBroadcast : public std::invalid_argument {

@@ -1,14 +1,15 @@
 #include <algorithm>
 
-#include <ATen/ops/tensor.h>
 #include <nlohmann/json.hpp>
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/atomic_file.hpp>
 #include <pinn/io/detail/hdf5.hpp>
+#include <pinn/io/detail/history_arrays.hpp>
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/io/files.hpp>
+#include <pinn/training/detail/metrics.hpp>
 
 namespace pinn {
 namespace {
@@ -16,28 +17,13 @@ namespace {
 constexpr std::int64_t format_version = 1;
 constexpr std::int64_t grid_points = 10'000;
 
-/// A row for each evaluation.
-Tensor table_of(const History& history, std::vector<double> Evaluation::* column,
-                std::size_t width) {
-  std::vector<double> values;
-  for (const Evaluation& row : history.evaluations) {
-    values.insert(values.end(), (row.*column).begin(), (row.*column).end());
-  }
-  return at::tensor(values, at::kDouble)
-      .view({std::ssize(history.evaluations), static_cast<std::int64_t>(width)});
-}
-
 void write_history(const std::filesystem::path& path, const History& history) {
-  std::vector<std::int64_t> steps(history.evaluations.size());
-  std::ranges::transform(history.evaluations, steps.begin(), &Evaluation::step);
-  const std::size_t terms = history.loss_names.size();
-  detail::Hdf5Writer file(path, "pinn history", format_version);
+  detail::State tables;
+  detail::save_history(history, "", tables);
+  detail::Hdf5Writer file(path, {"pinn history", format_version});
   file.set_texts("loss_names", history.loss_names);
   file.set_texts("metric_names", history.metric_names);
-  file.add_array("step", at::tensor(steps, at::kLong));
-  file.add_array("train_loss", table_of(history, &Evaluation::train_losses, terms));
-  file.add_array("test_loss", table_of(history, &Evaluation::test_losses, terms));
-  file.add_array("metrics", table_of(history, &Evaluation::metrics, history.metric_names.size()));
+  for (const auto& [name, table] : tables.arrays) file.add_array(name, table);
   file.commit();
 }
 
@@ -55,14 +41,29 @@ void write_solution(const std::filesystem::path& path, const Model& model) {
       Region::interior, {.total = grid_points, .sequence = Sequence::grid});
   const Tensor x = detail::to_tensor(grid, detail::dtype_of(model.options().precision));
   const Tensor u = model.predict(x);
-  detail::Hdf5Writer file(path, "pinn solution", format_version);
+  detail::Hdf5Writer file(path, {"pinn solution", format_version});
   file.set_integers("grid_shape", grid_shape(grid));
   file.add_array("x", x);
   file.add_array("u", u);
-  if (const Field& solution = model.problem().options().solution) {
-    file.add_array("u_exact", detail::per_point(solution(x), x, u.size(1), "the PDE's solution"));
+  if (model.problem().options().solution) {
+    file.add_array("u_exact", detail::true_solution(model.problem(), x, u.size(1)));
   }
   file.commit();
+}
+
+nlohmann::ordered_json summary_of(const Profile& profile) {
+  nlohmann::ordered_json summary{{"verdict", profile.verdict},
+                                 {"speedup_of_doubling", profile.speedup_of_doubling}};
+  for (const ReplicaProfile& replica : profile.replicas) {
+    nlohmann::ordered_json entry{{"rank", replica.rank},
+                                 {"device", replica.device},
+                                 {"startup_seconds", replica.startup_seconds},
+                                 {"peak_memory", replica.peak_memory},
+                                 {"peak_gpu_memory", replica.peak_gpu_memory}};
+    for (const auto& [phase, seconds] : replica.phases) entry["seconds_per_step"][phase] = seconds;
+    summary["replicas"].push_back(entry);
+  }
+  return summary;
 }
 
 std::string summary_of(const Model& model, const TrainResult& result, const Evaluation& present) {
@@ -78,21 +79,27 @@ std::string summary_of(const Model& model, const TrainResult& result, const Eval
   summary["best_loss"] = result.best_loss;
   summary["best_step"] = result.best_step;
   summary["iterations"] = result.iterations;
+  summary["resumed_at"] = result.resumed_at;
   summary["seconds"] = result.seconds;
   summary["seconds_per_step"] = result.seconds_per_step;
   summary["ranks"] = model.runtime().ranks();
+  summary["replicas"] = model.runtime().replicas();
+  summary["strategy"] = name_of(model.runtime().strategy());
   summary["threads"] = model.runtime().threads();
   summary["engine"] = model.engine();
-  summary["device"] = "cpu";
-  summary["precision"] = model.options().precision == Precision::float64 ? "float64" : "float32";
+  const std::string device = model.runtime().devices().front();
+  summary["device"] = device.substr(0, device.find(':'));
+  summary["precision"] = detail::name_of(model.options().precision);
   summary["seed"] = model.options().seed;
+  if (result.profile) summary["profile"] = summary_of(*result.profile);
   return summary.dump(2) + '\n';
 }
 
 }  // namespace
 
 Network load(const std::filesystem::path& path, const Transforms& transforms) {
-  return detail::read_model(path, transforms);
+  return detail::naming_file(
+      path, [&] { return detail::read_network(detail::open_model(path), transforms); });
 }
 
 Evaluation write_results(const std::filesystem::path& directory, Model& model,
@@ -103,7 +110,10 @@ Evaluation write_results(const std::filesystem::path& directory, Model& model,
     if (model.runtime().rank() != 0) return;
     write_history(directory / "history.h5", result.history);
     write_solution(directory / "solution.h5", model);
-    detail::AtomicFile(directory / "summary.json", summary_of(model, result, present)).commit();
+    if (result.profile && !result.profile->trace.empty()) {
+      detail::write_atomically(directory / "trace.json", result.profile->trace);
+    }
+    detail::write_atomically(directory / "summary.json", summary_of(model, result, present));
   });
   return present;
 }

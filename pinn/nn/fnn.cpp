@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -24,6 +25,23 @@ void check_layers(const std::vector<int>& layers) {
   if (weights > 0x1p30) throw refuse("has more than 2^30 weights");
 }
 
+void check_normalization(const Normalization& normalization, int inputs) {
+  const auto& [mean, variance] = normalization;
+  if (mean.empty() && variance.empty()) return;
+  if (std::ssize(mean) != inputs || std::ssize(variance) != inputs) {
+    throw std::invalid_argument(fmt::format(
+        "the normalization has {} means and {} variances, but the network has {} inputs",
+        mean.size(), variance.size(), inputs));
+  }
+  for (int i = 0; i < inputs; ++i) {
+    if (std::isfinite(mean[i]) && std::isfinite(variance[i]) && variance[i] >= 0) continue;
+    throw std::invalid_argument(
+        fmt::format("input {} has mean {} and variance {}, but both must be finite and the "
+                    "variance not negative",
+                    i, mean[i], variance[i]));
+  }
+}
+
 }  // namespace
 
 FNN::FNN(std::vector<int> layers, std::string_view activation, FNNOptions options)
@@ -31,6 +49,7 @@ FNN::FNN(std::vector<int> layers, std::string_view activation, FNNOptions option
       activation_(detail::name_of(detail::activation_named(activation))),
       options_(std::move(options)) {
   check_layers(layers_);
+  check_normalization(options_.normalization, layers_.front());
   static_cast<void>(detail::initializer_named(options_.initializer));
 }
 

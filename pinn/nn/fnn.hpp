@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include <pinn/nn/normalization.hpp>
 #include <pinn/tensor.hpp>
 
 namespace pinn {
@@ -21,6 +22,8 @@ struct FNNOptions {
   /// "Glorot", "He" or "LeCun", then " uniform" or " normal". Biases start at zero.
   std::string initializer = "Glorot uniform";
   Transforms transforms;
+  /// Comes after the input transform. It is data, so a saved model has it.
+  Normalization normalization;
 };
 
 /// Describes a fully connected network. A `Model` gives it weights.
@@ -35,6 +38,7 @@ class FNN {
   [[nodiscard]] const std::string& activation() const { return activation_; }
   [[nodiscard]] const std::string& initializer() const { return options_.initializer; }
   [[nodiscard]] const Transforms& transforms() const { return options_.transforms; }
+  [[nodiscard]] const Normalization& normalization() const { return options_.normalization; }
 
  private:
   std::vector<int> layers_;

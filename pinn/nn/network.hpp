@@ -17,12 +17,11 @@ class Network {
   /// biases, in float32 or float64; it is copied. `dim` is the number of coordinates of a point.
   Network(FNN fnn, const Tensor& parameters, int dim);
 
-  /// The solution at the points `x` (N, dim), in the network's precision.
-  [[nodiscard]] Tensor predict(const Tensor& x) const;
-  [[nodiscard]] Tensor predict(const Points& x) const;
-  /// `op(x, u)`, such as a derivative or a residual. `op` sees up to 1,024 points at a time.
-  [[nodiscard]] Tensor predict(const Tensor& x, const Operator& op) const;
-  [[nodiscard]] Tensor predict(const Points& x, const Operator& op) const;
+  /// The solution u at the points `x` (N, dim), or else `op(x, u)`, such as a derivative or a
+  /// residual. It is in the network's precision, and on the device of `x`. The work is done on the
+  /// device of the parameters, 1,024 points at a time on a CPU and 32,768 on a GPU.
+  [[nodiscard]] Tensor predict(const Tensor& x, const Operator& op = {}) const;
+  [[nodiscard]] Tensor predict(const Points& x, const Operator& op = {}) const;
 
   [[nodiscard]] const FNN& fnn() const { return fnn_; }
   /// A copy.
@@ -30,7 +29,7 @@ class Network {
   [[nodiscard]] int dim() const { return dim_; }
 
  private:
-  [[nodiscard]] Tensor in_blocks(const Tensor& x, const Field& field) const;
+  [[nodiscard]] Tensor predict_block(const Tensor& points, const Operator& op) const;
 
   FNN fnn_;
   Tensor parameters_;

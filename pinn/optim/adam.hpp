@@ -2,7 +2,7 @@
 
 namespace pinn {
 
-/// Adam (Kingma and Ba, 2015), on all training points at every step.
+/// Adam (Kingma and Ba, 2015).
 struct Adam {
   double lr = 1e-3;
   double beta1 = 0.9;

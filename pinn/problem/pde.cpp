@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <pinn/problem/detail/sampler.hpp>
 #include <pinn/problem/pde.hpp>
 
 namespace pinn {
@@ -26,14 +27,15 @@ PDE::PDE(Geometry geometry, Residual residual, std::vector<Condition> conditions
   check_count(options_.num_domain, "num_domain");
   check_count(options_.num_boundary, "num_boundary");
   check_count(options_.num_test, "num_test");
+  detail::check_batch_size(options_.batch_size);
   if (options_.num_domain + options_.num_boundary == 0) {
     throw std::invalid_argument("the PDE has no points: num_domain and num_boundary are both 0");
   }
   for (const Condition& condition : conditions_) {
-    if (condition.geometry().dim() == geometry_.dim()) continue;
+    if (condition.dim() == geometry_.dim()) continue;
     throw std::invalid_argument(
-        fmt::format("the condition \"{}\" is on a geometry of dimension {}, but the PDE's has {}",
-                    condition.name(), condition.geometry().dim(), geometry_.dim()));
+        fmt::format("the condition \"{}\" has points of dimension {}, but the PDE's have {}",
+                    condition.name(), condition.dim(), geometry_.dim()));
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace pinn {
 
-/// Whether `num_domain` counts the points of all ranks together, or those of each.
+/// Whether `num_domain` counts the points of all replicas together, or those of each.
 enum class Scaling : std::uint8_t { strong, weak };
 
 struct PDEOptions {
@@ -21,12 +21,16 @@ struct PDEOptions {
   Scaling scaling = Scaling::strong;
   /// The true solution, if it is known. Only metrics use it.
   Field solution;
+  /// Collocation points in each step, over all replicas under either scaling; 0 is all of them.
+  std::int64_t batch_size = 0;
+  /// Splits the points of the conditions among the replicas too, which pays for large sets.
+  bool shard_conditions = false;
 };
 
 /// An equation on a geometry, with its conditions.
 ///
-/// The residual is taken at the interior and the boundary points, which are split among the ranks.
-/// Every rank holds all points of each condition.
+/// The residual is taken at the interior and the boundary points, which are split among the
+/// replicas. Every replica holds all points of each condition, unless they are sharded too.
 class PDE {
  public:
   PDE(Geometry geometry, Residual residual, std::vector<Condition> conditions, PDEOptions options);

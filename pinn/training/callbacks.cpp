@@ -5,7 +5,12 @@
 
 namespace pinn {
 
-double Step::loss() const { return std::accumulate(losses_.begin(), losses_.end(), 0.0); }
+const Step::Figures& Step::figures() const {
+  if (!figures_) figures_ = fetch_();
+  return *figures_;
+}
+
+double Step::loss() const { return std::accumulate(losses().begin(), losses().end(), 0.0); }
 
 void Resampler::operator()(Step& step) const {
   if (period < 0) throw std::invalid_argument("a Resampler's period cannot be negative");

@@ -2,26 +2,30 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include <pinn/geometry/geometry.hpp>
 
 namespace pinn {
 
 namespace detail {
-class Trainer;
+class Run;
 }
 
 /// The step that has just been taken, as a callback sees it. All ranks see the same numbers.
+/// On a GPU, asking for a loss or for `since_best` waits for the step to finish.
 class Step {
  public:
   /// Counts from 1, over all calls of `train`.
   [[nodiscard]] std::int64_t number() const { return number_; }
   /// The weighted terms of the loss that the step descended, and their sum.
-  [[nodiscard]] std::span<const double> losses() const { return losses_; }
+  [[nodiscard]] std::span<const double> losses() const { return figures().losses; }
   [[nodiscard]] double loss() const;
   /// Steps since the loss was at its lowest, within this call of `train`.
-  [[nodiscard]] std::int64_t since_best() const { return since_best_; }
+  [[nodiscard]] std::int64_t since_best() const { return figures().since_best; }
 
   /// Ends training on all ranks before another step, even if one rank alone asks.
   void stop() { stop_ = true; }
@@ -29,19 +33,27 @@ class Step {
   void resample(Region region) { (region == Region::interior ? interior_ : boundary_) = true; }
 
  private:
-  friend class detail::Trainer;
-  Step(std::int64_t number, std::span<const double> losses, std::int64_t since_best)
-      : number_(number), losses_(losses), since_best_(since_best) {}
+  friend class detail::Run;
+
+  struct Figures {
+    std::vector<double> losses;
+    std::int64_t since_best = 0;
+  };
+
+  Step(std::int64_t number, std::function<Figures()> fetch)
+      : number_(number), fetch_(std::move(fetch)) {}
+
+  [[nodiscard]] const Figures& figures() const;
 
   std::int64_t number_;
-  std::span<const double> losses_;
-  std::int64_t since_best_;
+  std::function<Figures()> fetch_;
+  mutable std::optional<Figures> figures_;
   bool stop_ = false;
   bool interior_ = false;
   bool boundary_ = false;
 };
 
-/// Called on every rank after every step.
+/// Called after every step, once on each rank, on the thread that called `train`.
 using Callback = std::function<void(Step&)>;
 
 /// Draws new points every `period` steps; never, if that is 0.

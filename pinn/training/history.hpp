@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include <pinn/training/profile.hpp>
 
 namespace pinn {
 
@@ -24,8 +27,10 @@ struct History {
 
 /// What one call of `train` did.
 struct TrainResult {
-  /// Fewer than were asked for, if a callback stopped it.
+  /// Fewer than were asked for, if a callback stopped it. `resumed_at` of them were taken before
+  /// the checkpoint that it resumed from.
   std::int64_t iterations = 0;
+  std::int64_t resumed_at = 0;
   /// The training loss after the last step.
   double final_loss = 0;
   /// The lowest training loss since `compile`, and how many steps had been taken then.
@@ -35,13 +40,28 @@ struct TrainResult {
   double seconds = 0;
   double seconds_per_step = 0;
   History history;
+  /// If one was asked for.
+  std::optional<Profile> profile;
 };
 
 /// Thrown on every rank when the loss or its gradient is NaN or infinite. The model is left with
-/// the last weights whose loss was finite.
+/// the last weights whose loss was finite. On a GPU it comes at the next evaluation or checkpoint.
 class NonFiniteLoss : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// Thrown on every rank when a signal has stopped training, once the checkpoint is written.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted(const std::string& message, int signal)
+      : std::runtime_error(message), signal_(signal) {}
+
+  /// By convention, a program then exits with 128 plus this.
+  [[nodiscard]] int signal() const { return signal_; }
+
+ private:
+  int signal_;
 };
 
 }  // namespace pinn

@@ -8,61 +8,64 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/settings.hpp>
 #include <pinn/training/detail/trainer.hpp>
 #include <pinn/training/model.hpp>
 
 namespace pinn {
 namespace {
 
-/// Where a saved model records what its transforms do.
-Tensor probe_points(const Geometry& geometry, at::ScalarType dtype) {
-  const Draw draw{.total = 16, .sequence = Sequence::latin_hypercube};
-  return detail::to_tensor(geometry.sample(Region::interior, draw), dtype);
-}
-
-void check_same_shape(const FNN& saved, const FNN& wanted, const std::filesystem::path& path) {
-  if (saved.layers() == wanted.layers() && saved.activation() == wanted.activation()) return;
-  throw std::invalid_argument(
-      fmt::format("{} holds a network {} with {}, but the model's is {} with {}", path.string(),
-                  saved.layers(), saved.activation(), wanted.layers(), wanted.activation()));
+ModelOptions agreed(detail::Communicator& ranks, ModelOptions options) {
+  options.seed = std::stoull(detail::from_rank_0(ranks, std::to_string(options.seed)));
+  options.log_placement = detail::from_rank_0(ranks, options.log_placement ? "on" : "") == "on";
+  if (ranks.rank() != 0) options.log = nullptr;
+  return options;
 }
 
 }  // namespace
 
 struct Model::State {
-  detail::Replica replica;
+  Runtime runtime;
+  /// One for each device of this process.
+  std::vector<detail::Replica> replicas;
   std::unique_ptr<detail::Trainer> trainer;
 
-  [[nodiscard]] detail::Communicator& ranks() const { return replica.runtime.communicator(); }
+  [[nodiscard]] const detail::Replica& lead() const { return replicas.front(); }
 
   [[nodiscard]] detail::Trainer& compiled() const {
     if (!trainer) throw std::logic_error("the model is not compiled: call compile first");
     return *trainer;
   }
+
+  /// Collective. Gives every replica rank 0's `weights`.
+  void set_weights(const Tensor& weights) const {
+    const Tensor shared = detail::from_rank_0(runtime.communicator(), weights);
+    runtime.team().each([&](int i) { replicas[i].parameters.copy_(shared); });
+  }
 };
 
 Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
-             const ModelOptions& options) {
+             const ModelOptions& options)
+    : state_(std::make_unique<State>(runtime)) {
   detail::Communicator& ranks = runtime.communicator();
-  const at::ScalarType dtype = detail::dtype_of(options.precision);
-  const PDEOptions& points = problem.options();
+  const ModelOptions shared = agreed(ranks, options);
+  const Tensor weights =
+      detail::initial_parameters(fnn, shared.seed, detail::dtype_of(shared.precision));
+  for (const detail::Member& member : runtime.team().members()) {
+    state_->replicas.push_back({.member = member,
+                                .shard = member.hosts->rank(),
+                                .shards = member.hosts->size(),
+                                .threads = runtime.threads(),
+                                .problem = problem,
+                                .fnn = fnn,
+                                .options = shared,
+                                .sampler = {problem, shared.seed, runtime.replicas()},
+                                .parameters = detail::copy_to(member.device, weights)});
+  }
   detail::require_same(
-      ranks, fmt::format("layers {}, {}, {} precision, {} domain, {} boundary and {} test points",
-                         fnn.layers(), fnn.activation(), c10::toString(dtype), points.num_domain,
-                         points.num_boundary, points.num_test));
-  ModelOptions agreed = options;
-  agreed.seed = std::stoull(detail::from_rank_0(ranks, std::to_string(options.seed)));
-  if (ranks.rank() != 0) agreed.log = nullptr;
-
-  const Tensor parameters = detail::initial_parameters(fnn, agreed.seed, dtype);
-  ranks.broadcast(parameters, 0);
-  state_ = std::make_unique<State>(
-      detail::Replica{.runtime = runtime,
-                      .problem = problem,
-                      .fnn = fnn,
-                      .options = agreed,
-                      .sampler = detail::Sampler(problem, agreed.seed, ranks.size()),
-                      .parameters = parameters});
+      ranks, fmt::format("{}normalization: {} and {}", detail::settings_of(state_->lead()),
+                         fnn.normalization().mean, fnn.normalization().variance));
+  state_->set_weights(weights);
 }
 
 Model::Model(Model&&) noexcept = default;
@@ -71,45 +74,57 @@ Model::~Model() = default;
 
 void Model::compile(const Adam& optimizer, const CompileOptions& options) {
   if (state_->trainer) state_->trainer->require_idle("compile");
-  state_->trainer = std::make_unique<detail::Trainer>(state_->replica, optimizer, options);
+  state_->trainer =
+      std::make_unique<detail::Trainer>(runtime().team(), state_->replicas, optimizer, options);
 }
 
 TrainResult Model::train(const TrainOptions& options) { return state_->compiled().train(options); }
 
-void Model::restore_best() { state_->compiled().restore_best(); }
+void Model::restore_best() {
+  state_->compiled().require_idle("restore_best");
+  state_->compiled().each(&detail::Worker::restore_best);
+}
 
-Evaluation Model::evaluate() { return state_->compiled().evaluate(); }
+Evaluation Model::evaluate() { return state_->compiled().each(&detail::Worker::evaluate); }
 
-Network Model::network() const {
-  return {state_->replica.fnn, state_->replica.parameters, problem().geometry().dim()};
+Network Model::network() const { return state_->lead().network(); }
+
+Tensor Model::predict(const Tensor& x, const Operator& op) const {
+  return state_->lead().network(state_->lead().member.device).predict(x, op);
+}
+
+Tensor Model::predict(const Points& x, const Operator& op) const {
+  return predict(detail::to_tensor(x, at::kDouble), op);
 }
 
 void Model::save(const std::filesystem::path& path) const {
-  detail::together(state_->ranks(), [&] {
+  detail::together(runtime().communicator(), [&] {
     if (runtime().rank() != 0) return;
-    const at::ScalarType dtype = state_->replica.parameters.scalar_type();
-    detail::write_model(path, network(), probe_points(problem().geometry(), dtype));
+    detail::Hdf5Writer file(path, detail::model_format);
+    detail::add_network(file, network(), problem().geometry());
+    file.commit();
   });
 }
 
 void Model::restore(const std::filesystem::path& path) {
-  const detail::Replica& replica = state_->replica;
-  detail::together(state_->ranks(), [&] {
+  const detail::Replica& lead = state_->lead();
+  Tensor weights;
+  detail::together(runtime().communicator(), [&] {
     if (runtime().rank() != 0) return;
-    const Network saved =
-        detail::read_model(path, replica.fnn.transforms(), replica.parameters.scalar_type());
-    check_same_shape(saved.fnn(), replica.fnn, path);
-    replica.parameters.copy_(saved.parameters());
+    weights = detail::naming_file(path, [&] {
+      return detail::read_weights_of(lead.fnn, detail::open_model(path),
+                                     lead.parameters.scalar_type());
+    });
   });
-  state_->ranks().broadcast(replica.parameters, 0);
-  if (state_->trainer) state_->trainer->reset_optimizer();
+  state_->set_weights(weights);
+  if (state_->trainer) state_->trainer->each(&detail::Worker::reset_optimizer);
 }
 
-const Runtime& Model::runtime() const { return state_->replica.runtime; }
+const Runtime& Model::runtime() const { return state_->runtime; }
 
-const PDE& Model::problem() const { return state_->replica.problem; }
+const PDE& Model::problem() const { return state_->lead().problem; }
 
-const ModelOptions& Model::options() const { return state_->replica.options; }
+const ModelOptions& Model::options() const { return state_->lead().options; }
 
 std::string Model::engine() const { return state_->compiled().engine(); }
 

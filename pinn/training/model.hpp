@@ -13,10 +13,12 @@
 
 namespace pinn {
 
-/// A network being fitted to a problem by all ranks of a runtime.
+/// A network being fitted to a problem by all devices of a runtime.
 ///
 /// The constructor, `compile`, `train`, `evaluate`, `save` and `restore` are collective: every rank
 /// calls them, with the same arguments, and they throw on all ranks or on none. The rest are local.
+/// Under the mirrored strategy, residuals, transforms and predicates run on several threads at
+/// once.
 class Model {
  public:
   Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
@@ -33,16 +35,16 @@ class Model {
   void restore_best();
   [[nodiscard]] Evaluation evaluate();
 
-  /// The network with a copy of the present weights.
+  /// The network with a copy of the present weights, on the host.
   [[nodiscard]] Network network() const;
-  /// As `Network::predict`.
-  [[nodiscard]] Tensor predict(const Tensor& x) const { return network().predict(x); }
-  [[nodiscard]] Tensor predict(const Points& x) const { return network().predict(x); }
+  /// As `Network::predict`, on this rank's first device. `pinn::predict` uses all.
+  [[nodiscard]] Tensor predict(const Tensor& x, const Operator& op = {}) const;
+  [[nodiscard]] Tensor predict(const Points& x, const Operator& op = {}) const;
 
   /// Rank 0 writes the network and its weights; `pinn::load` reads them.
   void save(const std::filesystem::path& path) const;
-  /// Takes the weights of a saved network with the same layers, activation and transforms. Only
-  /// rank 0 reads the file.
+  /// Takes the weights of a saved network or a checkpoint with the same layers, activation,
+  /// normalization and transforms. Only rank 0 reads the file.
   void restore(const std::filesystem::path& path);
 
   [[nodiscard]] const Runtime& runtime() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ struct ModelOptions {
   std::uint64_t seed = 0;
   /// Where rank 0 reports; null for silence. It must outlive the model.
   std::ostream* log = &std::cout;
+  /// `compile` then logs where each tensor of each replica lives. Rank 0's is used.
+  bool log_placement = false;
 };
 
 struct CompileOptions {
@@ -35,11 +38,27 @@ struct CompileOptions {
   Engine engine = Engine::automatic;
 };
 
+/// Lets one call of `train` outlive its process. Give each call a directory of its own.
+struct Checkpoints {
+  /// If set, SIGTERM, SIGINT and SIGUSR1 make `train` write a checkpoint and throw `Interrupted`.
+  /// A run keeps its last two there.
+  std::filesystem::path directory;
+  /// Steps between checkpoints, with one more at the end. 0 writes one only for a signal.
+  std::int64_t every = 0;
+  /// Goes on from the newest checkpoint, on any number of ranks, up to `iterations` in all. If
+  /// there is none, the log says so, and training starts afresh.
+  bool resume = false;
+};
+
 struct TrainOptions {
   std::int64_t iterations = 0;
   /// Test losses and metrics are taken at the start, at multiples of this, and at the end.
   std::int64_t display_every = 1000;
   std::vector<Callback> callbacks;
+  Checkpoints checkpoints;
+  /// Times the parts of each step, and logs them. On a GPU that takes steps out of their CUDA
+  /// graph.
+  bool profile = false;
 };
 
 }  // namespace pinn

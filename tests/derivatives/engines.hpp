@@ -10,7 +10,10 @@
 #include <gtest/gtest.h>
 
 #include <pinn/derivatives/detail/autograd.hpp>
+#include <pinn/derivatives/detail/layerwise/layerwise.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/gpu.hpp>
 #include <pinn/nn/detail/forward.hpp>
 
 #include "support/problems.hpp"
@@ -41,12 +44,18 @@ struct Case {
 
   [[nodiscard]] detail::Equations equations() const { return {"case", residual}; }
 
-  Outcome on(detail::Evaluator& evaluator) const {
-    Outcome outcome{at::zeros({points.size(0), std::ssize(weights)}, points.options()),
-                    at::zeros_like(parameters)};
-    outcome.squares =
-        evaluator.evaluate({parameters, points, weights, outcome.gradient, outcome.residuals});
-    return outcome;
+  Outcome on(detail::Evaluator& evaluator, at::Device device = at::kCPU) const {
+    const auto zeros = [&](at::IntArrayRef sizes) {
+      return at::zeros(sizes, points.options().device(device));
+    };
+    const detail::Request request{.parameters = parameters.to(device),
+                                  .points = points.to(device),
+                                  .weights = weights,
+                                  .losses = zeros({std::ssize(weights)}),
+                                  .gradient = zeros(parameters.sizes()),
+                                  .residuals = zeros({points.size(0), std::ssize(weights)})};
+    evaluator.evaluate(request);
+    return {request.residuals.cpu(), request.gradient.cpu(), detail::values_of(request.losses)};
   }
 
   [[nodiscard]] Outcome on_autograd() const {
@@ -70,12 +79,23 @@ inline void expect_same(const Outcome& found, const Outcome& expected, double to
   EXPECT_LE(relative_distance(found.gradient, expected.gradient), tolerance);
 }
 
-/// On every instruction set that this processor has.
+/// On every instruction set that this processor has, with the GPU's kernels run on the host, and on
+/// every GPU.
 inline void expect_engines_agree(const Case& problem, double tolerance = 1e-11, int threads = 1) {
   const Outcome expected = problem.on_autograd();
   for (const detail::Kernel* kernel : detail::available_kernels()) {
     SCOPED_TRACE(kernel->name);
     expect_same(problem.on_taylor(threads, *kernel), expected, tolerance);
+  }
+  // From one point in a block to all, as the cases vary.
+  detail::LayerwiseEvaluator layerwise(problem.fnn, problem.equations(), 40'000);
+  SCOPED_TRACE("layerwise");
+  expect_same(problem.on(layerwise), expected, tolerance);
+  for (const DeviceInfo& gpu : detail::gpus().devices) {
+    SCOPED_TRACE(gpu.id);
+    const Runtime started({.ranks = Ranks::alone, .devices = gpu.id});
+    started.team().each(
+        [&](int) { expect_same(problem.on(layerwise, at::Device(gpu.id)), expected, tolerance); });
   }
 }
 

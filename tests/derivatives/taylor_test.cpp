@@ -7,6 +7,8 @@
 #include <ATen/ops/tensor.h>
 #include <gtest/gtest.h>
 
+#include <pinn/detail/launch_on_gpu.hpp>
+
 #include "derivatives/engines.hpp"
 
 namespace pinn::test {
@@ -181,10 +183,27 @@ TEST(Taylor, FollowsCapturedValuesAsTheyChange) {
   };
   const Case problem{small_net(), residual, random_tensor({50, 2}, 1)};
   detail::TaylorEvaluator evaluator(problem.fnn, problem.equations(), 1);
+  detail::LayerwiseEvaluator layerwise(problem.fnn, problem.equations());
   for (const double value : {0.0, 1.0, 0.9, -0.3}) {
     threshold = value;
     coefficient.fill_(2 * value);
     expect_same(problem.on(evaluator), problem.on_autograd(), 1e-11);
+    expect_same(problem.on(layerwise), problem.on_autograd(), 1e-11);
+  }
+}
+
+TEST(Taylor, ACudaGridReachesEveryIndexOnce) {
+  constexpr int threads = detail::Grid::threads_per_block;
+  for (const std::int64_t count :
+       {1, threads - 1, threads, threads + 1, threads * (1 << 16) + 77}) {
+    const detail::Grid grid{count};
+    std::vector<char> visits(count);
+    for (std::int64_t block = 0; block < grid.blocks(); ++block) {
+      for (int thread = 0; thread < threads; ++thread) {
+        grid.run_thread([&](std::int64_t i) { ++visits.at(i); }, block, thread);
+      }
+    }
+    EXPECT_EQ(std::ranges::count(visits, 1), count);
   }
 }
 

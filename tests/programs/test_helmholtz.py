@@ -1,6 +1,5 @@
 """The example, as a user meets it."""
 
-import json
 import os
 import pty
 import re
@@ -13,18 +12,6 @@ import pytest
 
 HELMHOLTZ = "examples/helmholtz"
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def solve(run, tmp_path):
-    def solve(*flags, ranks=None):
-        done = run(HELMHOLTZ, *flags, "--output", "out", ranks=ranks)
-        assert done.returncode == 0, done.stderr
-        with h5py.File(tmp_path / "out/model.h5") as file:
-            weights = np.concatenate([file[n][()].ravel() for n in file if n.startswith("linears")])
-        return json.loads((tmp_path / "out/summary.json").read_text()), weights, done.stdout
-
-    return solve
 
 
 def test_solves_the_problem_and_its_files_agree(solve, tmp_path):

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <numbers>
+#include <string>
 #include <utility>
 
+#include <pinn/distributed/detail/assembly.hpp>
 #include <pinn/pinn.hpp>
 
 namespace pinn::test {
@@ -36,12 +38,29 @@ inline PDE problem_with(Residual residual = poisson, PDEOptions options = few_po
   return {square(), std::move(residual), {DirichletBC(square(), 0.0)}, std::move(options)};
 }
 
+inline PointSetBC observed_bump(std::int64_t count, std::int64_t batch_size) {
+  const Points x = square().sample(Region::interior, {count, Sequence::halton});
+  return {x, (pi * x.array()).sin().rowwise().prod(), {.batch_size = batch_size}};
+}
+
 inline FNN small_net(Transforms transforms = {}) {
   return {{2, 12, 12, 1}, "tanh", {.transforms = std::move(transforms)}};
 }
 
+/// Such as "cpu:0,cpu:1".
+inline std::string cpus(int count) {
+  std::string list = "cpu:0";
+  for (int i = 1; i < count; ++i) list += ",cpu:" + std::to_string(i);
+  return list;
+}
+
 inline Runtime alone(int threads = 1) {
-  return Runtime({.threads = threads, .ranks = Ranks::alone});
+  return Runtime({.threads = threads, .ranks = Ranks::alone, .devices = "cpu"});
+}
+
+/// Makes CPUs take the path of a GPU: the layerwise engine, and steps that are queued as scripts.
+inline void queue_work(detail::Team& team) {
+  for (detail::Member& member : team.members()) member.queues = true;
 }
 
 inline Model compiled(const PDE& problem = problem_with(), const CompileOptions& options = {},

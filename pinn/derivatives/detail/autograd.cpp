@@ -8,12 +8,11 @@
 
 #include <pinn/derivatives/detail/autograd.hpp>
 #include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/forward.hpp>
 
 namespace pinn::detail {
 namespace {
-
-constexpr std::int64_t small_block = 1024;
 
 /// Takes each gradient once, unless its tensor has been changed in place since.
 class CachingDifferentiator final : public Differentiator {
@@ -43,36 +42,45 @@ class CachingDifferentiator final : public Differentiator {
 }  // namespace
 
 Tensor autograd_residuals(const FNN& fnn, const Equations& equations, const Tensor& parameters,
-                          const Tensor& x) {
+                          const Tensor& x, const Tensor& targets) {
   const c10::AutoGradMode differentiable(true);
   CachingDifferentiator differentiator;
-  return at::cat(equations(x, forward(fnn, parameters, x)), 1);
+  const Tensor values = at::cat(equations(x, forward(fnn, parameters, x)), 1);
+  return equations.targets == 0 ? values : values.sub(targets);
 }
 
 AutogradEvaluator::AutogradEvaluator(FNN fnn, Equations equations, Blocks blocks)
     : fnn_(std::move(fnn)), equations_(std::move(equations)), blocks_(blocks) {}
 
-std::vector<double> AutogradEvaluator::evaluate(const Request& request) {
+std::shared_ptr<const Script> AutogradEvaluator::begin(const Request& request) {
   const c10::AutoGradMode differentiable(true);
   const Tensor parameters = request.parameters.detach().requires_grad_(request.gradient.defined());
-  const Tensor weights =
-      at::tensor(at::ArrayRef(request.weights.data(), request.weights.size()), at::kDouble);
-  const Tensor totals = at::zeros(weights.sizes(), at::kDouble);
+  const Tensor weights = copy_to(
+      parameters.device(),
+      at::tensor(at::ArrayRef(request.weights.data(), request.weights.size()), at::kDouble));
   const std::int64_t count = request.points.size(0);
-  const std::int64_t block = blocks_ == Blocks::whole ? count : small_block;
+  const std::int64_t block = blocks_ == Blocks::whole ? count : block_size(parameters.device());
+  const Tensor totals = at::zeros(weights.sizes(), weights.options());
   for (std::int64_t first = 0; first < count; first += block) {
-    const Tensor x = request.points.slice(0, first, first + block).clone().requires_grad_();
-    const Tensor residuals = autograd_residuals(fnn_, equations_, parameters, x);
-    const Tensor squares = residuals.to(at::kDouble).square().sum(0);
-    totals.add_(squares.detach());
-    if (request.residuals.defined()) {
+    Tensor losses;
+    timed(Phase::forward, [&] {
+      const Tensor rows = request.points.slice(0, first, first + block);
+      const Tensor x = equations_.coordinates_in(rows).clone().requires_grad_();
+      const Tensor residuals =
+          autograd_residuals(fnn_, equations_, parameters, x, equations_.targets_in(rows));
+      losses = residuals.to(at::kDouble).square().sum(0).mul(weights);
+      totals.add_(losses.detach());
+      if (!request.residuals.defined()) return;
       request.residuals.slice(0, first, first + block).copy_(residuals.detach());
-    }
+    });
     if (!request.gradient.defined()) continue;
-    const Tensor gradient = backpropagate(squares.dot(weights), parameters);
-    if (gradient.defined()) request.gradient.add_(gradient);
+    timed(Phase::backward, [&] {
+      const Tensor gradient = backpropagate(losses.sum(), parameters);
+      if (gradient.defined()) request.gradient.add_(gradient);
+    });
   }
-  return {totals.data_ptr<double>(), totals.data_ptr<double>() + totals.numel()};
+  request.losses.add_(totals);
+  return nullptr;
 }
 
 }  // namespace pinn::detail

@@ -14,7 +14,7 @@ class AutogradEvaluator final : public Evaluator {
  public:
   AutogradEvaluator(FNN fnn, Equations equations, Blocks blocks);
 
-  std::vector<double> evaluate(const Request& request) override;
+  std::shared_ptr<const Script> begin(const Request& request) override;
 
  private:
   FNN fnn_;
@@ -24,6 +24,7 @@ class AutogradEvaluator final : public Evaluator {
 
 /// The residuals (N, equations) with their graph. `x` must require gradients.
 [[nodiscard]] Tensor autograd_residuals(const FNN& fnn, const Equations& equations,
-                                        const Tensor& parameters, const Tensor& x);
+                                        const Tensor& parameters, const Tensor& x,
+                                        const Tensor& targets);
 
 }  // namespace pinn::detail

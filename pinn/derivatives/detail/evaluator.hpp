@@ -1,11 +1,13 @@
-// What the two engines have in common.
+// What the engines have in common.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <pinn/derivatives/residual.hpp>
+#include <pinn/distributed/detail/script.hpp>
 #include <pinn/nn/fnn.hpp>
 
 namespace pinn::detail {
@@ -16,21 +18,35 @@ struct Equations {
   Residual residual;
   /// How many it returns; 0 until that is known.
   int count = 0;
+  /// If not 0, the rows of points end in a value for each equation, which it should take there.
+  int targets = 0;
 
   /// Calls the residual and checks what it returns. Each result has shape (N, 1).
   [[nodiscard]] std::vector<Tensor> operator()(const Tensor& x, const Tensor& u) const;
+
+  /// The two parts of rows of points.
+  [[nodiscard]] Tensor coordinates_in(const Tensor& rows) const {
+    return rows.slice(1, 0, rows.size(1) - targets);
+  }
+  [[nodiscard]] Tensor targets_in(const Tensor& rows) const {
+    return rows.slice(1, rows.size(1) - targets);
+  }
 };
 
-/// The tensors are contiguous and of one precision.
+/// The tensors are contiguous, of one precision and on one device.
 struct Request {
   Tensor parameters;
   Tensor points;
   /// One for each equation.
   std::span<const double> weights;
-  /// If defined, the gradient of Σ weight · residual² is added to it.
+  /// For each equation, Σ weight · residual² is added to it.
+  Tensor losses;
+  /// If defined, the gradient of the sum of those is added to it.
   Tensor gradient;
   /// If defined, filled with the residuals (N, equations).
   Tensor residuals;
+  /// A few points like `points`, on the host. Without them, some are fetched from the device.
+  Tensor on_host;
 };
 
 /// An engine, bound to one network and one set of equations.
@@ -38,8 +54,13 @@ class Evaluator {
  public:
   virtual ~Evaluator() = default;
 
-  /// The sum over the points of each equation's squared residual.
-  virtual std::vector<double> evaluate(const Request& request) = 0;
+  /// Does at once all that calls the user's code, and returns the rest of the work, or null if
+  /// there is none. While nothing changes, that is the same script each time.
+  [[nodiscard]] virtual std::shared_ptr<const Script> begin(const Request& request) = 0;
+
+  void evaluate(const Request& request) {
+    if (const auto rest = begin(request)) run(*rest);
+  }
 };
 
 }  // namespace pinn::detail

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include <ATen/Context.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/isfinite.h>
@@ -9,6 +10,7 @@
 #include <pinn/derivatives/detail/autograd.hpp>
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/derivatives/detail/examine.hpp>
+#include <pinn/derivatives/detail/layerwise/layerwise.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
@@ -27,7 +29,7 @@ Tensor scatter_like(const Tensor& tensor) {
 struct StandIn {
   StandIn(const FNN& real, at::ScalarType dtype)
       : fnn({real.layers().front(), 6, real.layers().back()}, "tanh",
-            {.transforms = real.transforms()}),
+            {.transforms = real.transforms(), .normalization = real.normalization()}),
         parameters(scatter_like(initial_parameters(fnn, 0, dtype))) {}
 
   FNN fnn;
@@ -82,17 +84,19 @@ class Examination {
  public:
   Examination(const FNN& fnn, const Equations& equations, const Tensor& points)
       : network_(fnn, points.scalar_type()),
-        equations_{equations.name, equations.residual, count_equations(fnn, equations, points)},
+        equations_{equations.name, equations.residual, count_equations(fnn, equations, points),
+                   equations.targets},
         points_(points),
         reference_(run_autograd(network_.parameters, points)),
         perturbed_(run_autograd(perturb(network_.parameters), perturb(points))) {}
 
-  [[nodiscard]] Findings findings() const {
+  [[nodiscard]] Findings findings(const Member& member) const {
+    Findings findings{.equations = equations_.count, .signature = signature()};
     auto obstacle = obstacle_in([&] { require_one_formula(); });
-    if (obstacle && (points_interact() || !splits())) return {.equations = equations_.count};
-    TaylorEvaluator taylor(network_.fnn, equations_, 1);
-    if (!obstacle) obstacle = obstacle_in([&] { require_same_results(taylor); });
-    return {.equations = equations_.count, .pointwise = true, .obstacle = obstacle};
+    if (obstacle && (points_interact() || !splits())) return findings;
+    findings.pointwise = true;
+    findings.obstacle = obstacle ? obstacle : obstacle_in([&] { require_same_results(member); });
+    return findings;
   }
 
  private:
@@ -102,11 +106,12 @@ class Examination {
   };
 
   Outcome run(Evaluator& evaluator, const Tensor& parameters, const Tensor& x) const {
-    const Outcome outcome{.residuals = at::zeros({x.size(0), equations_.count}, x.options()),
-                          .gradient = at::zeros(parameters.sizes(), x.options())};
+    const Tensor residuals = at::zeros({x.size(0), equations_.count}, x.options());
+    const Tensor gradient = at::zeros(parameters.sizes(), x.options());
     const std::vector<double> weights(equations_.count, 1);
-    evaluator.evaluate({parameters, x, weights, outcome.gradient, outcome.residuals});
-    return outcome;
+    evaluator.evaluate(
+        {parameters, x, weights, at::zeros({equations_.count}, x.options()), gradient, residuals});
+    return {.residuals = residuals.cpu(), .gradient = gradient.cpu()};
   }
 
   [[nodiscard]] Outcome run_autograd(const Tensor& parameters, const Tensor& x) const {
@@ -123,8 +128,21 @@ class Examination {
     }
   }
 
-  void require_same_results(Evaluator& evaluator) const {
-    const Outcome taylor = run(evaluator, network_.parameters, points_);
+  [[nodiscard]] Signature signature() const {
+    const auto size = [](const Tensor& values) {
+      return values.to(at::kDouble).nan_to_num(0, 0, 0).norm().item<double>();
+    };
+    const Tensor& residuals = reference_.residuals;
+    const double whole = size(residuals) + size(points_);
+    return {.value = whole,
+            .tolerance = 10 * (size(perturbed_.residuals.sub(residuals)) +
+                               epsilon_of(points_.scalar_type()) * whole)};
+  }
+
+  void require_same_results(const Member& member) const {
+    const at::NoTF32Guard all_digits;
+    const Outcome taylor = run(*taylor_evaluator(network_.fnn, equations_, member, 1),
+                               network_.parameters.to(member.device), points_.to(member.device));
     if (!agrees(taylor.residuals, reference_.residuals, perturbed_.residuals) ||
         !agrees(taylor.gradient, reference_.gradient, perturbed_.gradient)) {
       throw Uncovered("gives other results when recorded than it does on autograd");
@@ -133,8 +151,9 @@ class Examination {
 
   /// Whether residuals at even points have a slope in odd points. This sees the faintest coupling.
   [[nodiscard]] bool points_interact() const {
-    const Tensor x = points_.clone().requires_grad_();
-    const Tensor residuals = autograd_residuals(network_.fnn, equations_, network_.parameters, x);
+    const Tensor x = equations_.coordinates_in(points_).clone().requires_grad_();
+    const Tensor residuals = autograd_residuals(network_.fnn, equations_, network_.parameters, x,
+                                                equations_.targets_in(points_));
     Tensor slopes;
     // An operator with no derivative by x is no reason to refuse: training needs none.
     static_cast<void>(
@@ -166,15 +185,23 @@ class Examination {
 int count_equations(const FNN& fnn, const Equations& equations, const Tensor& points) {
   const c10::AutoGradMode differentiable(true);
   const StandIn network(fnn, points.scalar_type());
-  const Tensor x = points.clone().requires_grad_();
+  const Tensor x = equations.coordinates_in(points).clone().requires_grad_();
   check_solution_width(network, x);
-  return static_cast<int>(
-      autograd_residuals(network.fnn, equations, network.parameters, x).size(1));
+  return static_cast<int>(autograd_residuals(network.fnn, equations, network.parameters, x,
+                                             equations.targets_in(points))
+                              .size(1));
 }
 
-Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points) {
+Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,
+                 const Member& member) {
   const c10::AutoGradMode differentiable(true);
-  return Examination(fnn, equations, points).findings();
+  return Examination(fnn, equations, points).findings(member);
+}
+
+std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn, const Equations& equations,
+                                            const Member& member, int threads) {
+  if (member.queues) return std::make_unique<LayerwiseEvaluator>(fnn, equations);
+  return std::make_unique<TaylorEvaluator>(fnn, equations, threads);
 }
 
 }  // namespace pinn::detail

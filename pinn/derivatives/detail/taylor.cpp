@@ -4,9 +4,9 @@
 #include <ATen/ops/zeros.h>
 
 #include <pinn/derivatives/detail/taylor.hpp>
-#include <pinn/derivatives/detail/tracing/recorder.hpp>
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/waiting.hpp>
 #include <pinn/geometry/shard.hpp>
-#include <pinn/nn/detail/forward.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -22,30 +22,23 @@ T* data_from(const Tensor& tensor, std::int64_t offset) {
 }  // namespace
 
 TaylorEvaluator::TaylorEvaluator(FNN fnn, Equations equations, int threads, const Kernel& kernel)
-    : fnn_(std::move(fnn)),
-      equations_(std::move(equations)),
-      network_(architecture_of(fnn_)),
-      kernel_(kernel),
-      workers_(threads) {}
+    : planning_(std::move(fnn), std::move(equations)), kernel_(kernel), workers_(threads) {}
 
-void TaylorEvaluator::prepare(const Request& request) {
-  // Two points are enough to see whether the functions still treat each alike and apart.
-  Formulas formulas = record(fnn_, equations_, request.points.slice(0, 0, 2));
-  const at::ScalarType dtype = request.parameters.scalar_type();
-  if (formulas == formulas_ && std::ranges::equal(request.weights, weights_) && dtype == dtype_) {
-    return;
-  }
-  plan_ = make_plan(formulas, fnn_.layers().back(), request.weights);
-  allocate(request);
-  formulas_ = std::move(formulas);
-  weights_.assign(request.weights.begin(), request.weights.end());
-  dtype_ = dtype;
+int TaylorEvaluator::lanes(const Request& request) const {
+  return kernel_.vector_bytes / static_cast<int>(request.parameters.itemsize());
+}
+
+int TaylorEvaluator::useful_threads(const Request& request) const {
+  const std::int64_t count = request.points.size(0);
+  const std::int64_t vectors = (count + lanes(request) - 1) / lanes(request);
+  const std::int64_t work = count * channels().count() * request.parameters.numel();
+  return static_cast<int>(std::clamp<std::int64_t>(std::min(vectors, work / least_work_per_thread),
+                                                   1, std::ssize(workers_)));
 }
 
 void TaylorEvaluator::allocate(const Request& request) {
-  const int lanes = kernel_.vector_bytes / static_cast<int>(request.parameters.itemsize());
-  layout_ = lay_out(network_, plan_, static_cast<int>(request.points.size(1)),
-                    {.lanes = lanes, .bytes = kernel_.vector_bytes});
+  layout_ = lay_out(planning_.network(), planning_.plan(), static_cast<int>(request.points.size(1)),
+                    {.lanes = lanes(request), .bytes = kernel_.vector_bytes});
   const std::int64_t bytes = layout_.size * kernel_.vector_bytes;
   for (Worker& worker : workers_) {
     // LibTorch aligns its memory for the widest vectors.
@@ -53,25 +46,27 @@ void TaylorEvaluator::allocate(const Request& request) {
       worker.workspace = at::zeros({bytes}, at::kByte);
     }
     if (&worker != workers_.data() && request.parameters.scalar_type() != dtype_) {
-      worker.gradient = at::zeros({network_.parameters}, request.parameters.options());
+      worker.gradient = at::zeros(request.parameters.sizes(), request.parameters.options());
     }
   }
+  dtype_ = request.parameters.scalar_type();
 }
 
 template <class T>
-void TaylorEvaluator::sweep(const Request& request, int threads) {
+void TaylorEvaluator::sweep(const Request& request, int threads, Laps* laps) {
+  const Plan& plan = planning_.plan();
   const std::int64_t count = request.points.size(0);
   const std::int64_t dim = request.points.size(1);
-  const std::int64_t lanes = kernel_.vector_bytes / sizeof(T);
+  const std::int64_t lanes = this->lanes(request);
   T* const gradient = data_from<T>(request.gradient, 0);
   std::vector<Job<T>> jobs;
   for (int t = 0; t < threads; ++t) {
     Worker& worker = workers_[t];
     const Shard vectors = shard_of((count + lanes - 1) / lanes, t, threads);
     const std::int64_t first = vectors.begin * lanes;
-    worker.squares.assign(plan_.terms, 0);
-    jobs.push_back({.network = network_,
-                    .plan = plan_,
+    worker.squares.assign(plan.terms, 0);
+    jobs.push_back({.network = planning_.network(),
+                    .plan = plan,
                     .layout = layout_,
                     .parameters = data_from<T>(request.parameters, 0),
                     .points = data_from<T>(request.points, first * dim),
@@ -80,7 +75,8 @@ void TaylorEvaluator::sweep(const Request& request, int threads) {
                     .workspace = worker.workspace.data_ptr(),
                     .squares = worker.squares.data(),
                     .gradient = t > 0 && gradient ? data_from<T>(worker.gradient, 0) : gradient,
-                    .residuals = data_from<T>(request.residuals, first * plan_.terms)});
+                    .residuals = data_from<T>(request.residuals, first * plan.terms),
+                    .laps = t == 0 ? laps : nullptr});
   }
 #pragma omp parallel num_threads(threads)
   {
@@ -89,7 +85,7 @@ void TaylorEvaluator::sweep(const Request& request, int threads) {
     // Each thread sums one slice of all the gradients, in a fixed order, and clears it.
 #pragma omp for schedule(static) nowait
     for (int slice = 0; slice < (gradient ? threads : 0); ++slice) {
-      const Shard part = shard_of(network_.parameters, slice, threads);
+      const Shard part = shard_of(request.parameters.numel(), slice, threads);
       for (const Job<T>& job : std::span(jobs).subspan(1)) {
         for (auto i = part.begin; i < part.end; ++i) {
           gradient[i] += std::exchange(job.gradient[i], 0);
@@ -97,27 +93,28 @@ void TaylorEvaluator::sweep(const Request& request, int threads) {
       }
     }
   }
+  for (int term = 0; term < plan.terms; ++term) {
+    double squares = 0;
+    for (const Job<T>& job : jobs) squares += job.squares[term];
+    *data_from<T>(request.losses, term) += static_cast<T>(request.weights[term] * squares);
+  }
 }
 
-std::vector<double> TaylorEvaluator::evaluate(const Request& request) {
-  std::vector<double> squares(request.weights.size());
-  const std::int64_t count = request.points.size(0);
-  if (count == 0) return squares;
-  prepare(request);
+std::shared_ptr<const Script> TaylorEvaluator::begin(const Request& request) {
+  if (request.points.size(0) == 0) return nullptr;
+  if (planning_.refresh(request) || request.parameters.scalar_type() != dtype_) allocate(request);
 
-  const std::int64_t lanes = kernel_.vector_bytes / request.parameters.element_size();
-  const std::int64_t work = count * plan_.channels.count() * network_.parameters;
-  const std::int64_t useful = std::min((count + lanes - 1) / lanes, work / least_work_per_thread);
-  const auto threads = static_cast<int>(std::clamp<std::int64_t>(useful, 1, std::ssize(workers_)));
-  if (dtype_ == at::kDouble) {
-    sweep<double>(request, threads);
-  } else {
-    sweep<float>(request, threads);
+  Timeline* timeline = Timeline::current();
+  Laps laps{.clock = now};
+  timed(Phase::forward, [&] {
+    with_number_type(request.parameters, [&]<class T>(T) {
+      sweep<T>(request, useful_threads(request), timeline != nullptr ? &laps : nullptr);
+    });
+  });
+  if (timeline != nullptr) {
+    timeline->split_last(Phase::backward, laps.backward / (laps.forward + laps.backward));
   }
-  for (const Worker& worker : std::span(workers_).first(threads)) {
-    std::ranges::transform(squares, worker.squares, squares.begin(), std::plus());
-  }
-  return squares;
+  return nullptr;
 }
 
 }  // namespace pinn::detail

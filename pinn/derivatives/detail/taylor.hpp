@@ -1,28 +1,24 @@
-// The fused engine: jets go forward through the network and their adjoints come back.
+// The fused engine for a CPU: jets go forward through the network and their adjoints come back.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include <pinn/derivatives/detail/evaluator.hpp>
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
-#include <pinn/derivatives/detail/symbolic/planner.hpp>
+#include <pinn/derivatives/detail/planning.hpp>
 
 namespace pinn::detail {
 
-/// Records the user's functions anew at each evaluation, so it sees any change in the values that
-/// they capture, and plans again only then. `evaluate` may throw `Uncovered`.
-///
 /// Results repeat bit for bit with the same kernel and the same number of threads.
 class TaylorEvaluator final : public Evaluator {
  public:
   TaylorEvaluator(FNN fnn, Equations equations, int threads,
                   const Kernel& kernel = chosen_kernel());
 
-  std::vector<double> evaluate(const Request& request) override;
+  std::shared_ptr<const Script> begin(const Request& request) override;
 
   /// Of the last evaluation.
-  [[nodiscard]] const Channels& channels() const { return plan_.channels; }
+  [[nodiscard]] const Channels& channels() const { return planning_.plan().channels; }
 
  private:
   struct Worker {
@@ -32,22 +28,16 @@ class TaylorEvaluator final : public Evaluator {
     std::vector<double> squares;
   };
 
-  void prepare(const Request& request);
+  [[nodiscard]] int lanes(const Request& request) const;
+  [[nodiscard]] int useful_threads(const Request& request) const;
   void allocate(const Request& request);
   template <class T>
-  void sweep(const Request& request, int threads);
+  void sweep(const Request& request, int threads, Laps* laps);
 
-  FNN fnn_;
-  Equations equations_;
-  Architecture network_;
+  Planning planning_;
   const Kernel& kernel_;
   std::vector<Worker> workers_;
-
-  // What the plan was made from, and the plan.
-  Formulas formulas_;
-  std::vector<double> weights_;
   std::optional<at::ScalarType> dtype_;
-  Plan plan_;
   Layout layout_;
 };
 

@@ -1,30 +1,25 @@
+// Whole files in and out. These functions throw `std::system_error`, which names the file.
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
-#include <system_error>
 
 namespace pinn::detail {
 
-/// A file that is written under a temporary name, so that its path always holds either the old
-/// contents or the new. Without `commit`, nothing is left behind. Throws `std::system_error`.
-class AtomicFile {
- public:
-  /// Makes the folder if it is missing, and the temporary file with these `contents`.
-  explicit AtomicFile(std::filesystem::path path, std::string_view contents = {});
-  ~AtomicFile();
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
+[[nodiscard]] std::string contents_of(const std::filesystem::path& path);
 
-  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
-  /// Syncs the temporary file and renames it.
-  void commit() const;
+/// Writes under a temporary name, syncs and renames, so that `path` always holds either the old
+/// contents or the new. Makes the folder if it is missing.
+void write_atomically(const std::filesystem::path& path, std::string_view contents);
+/// Whether `file` is the temporary one for a name that starts with `prefix`.
+[[nodiscard]] bool is_temporary_for(std::string_view prefix, const std::filesystem::path& file);
+/// Makes the folder if it is missing, and checks that it takes new files.
+void require_writable(const std::filesystem::path& folder);
 
- private:
-  void check(std::error_code error) const;
-
-  std::filesystem::path path_;
-  std::filesystem::path temporary_;
-};
+/// A seal is 16 bytes at the end of a file: "pinnseal", then a checksum of all before the seal.
+[[nodiscard]] std::string seal_for(std::string_view contents);
+[[nodiscard]] bool is_sealed(const std::filesystem::path& path);
+inline constexpr const char* broken_seal = "is cut short or damaged: its checksum does not match";
 
 }  // namespace pinn::detail

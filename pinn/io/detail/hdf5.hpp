@@ -3,7 +3,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
+#include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <pinn/io/detail/atomic_file.hpp>
@@ -11,14 +14,20 @@
 
 namespace pinn::detail {
 
+/// A kind of file, and its newest version.
+struct Format {
+  const char* name;
+  std::int64_t version;
+};
+
 /// Owns an HDF5 identifier.
 class Hdf5Id {
  public:
   /// Throws `std::runtime_error(failure)` if `id` reports an error.
   Hdf5Id(std::int64_t id, const std::string& failure);
   ~Hdf5Id();
-  Hdf5Id(const Hdf5Id&) = delete;
-  Hdf5Id& operator=(const Hdf5Id&) = delete;
+  Hdf5Id(Hdf5Id&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
+  Hdf5Id& operator=(Hdf5Id&&) = delete;
 
   [[nodiscard]] std::int64_t operator*() const { return id_; }
   /// Returns whether that succeeded, which the destructor cannot.
@@ -28,11 +37,31 @@ class Hdf5Id {
   std::int64_t id_;
 };
 
-/// Writes a file, which takes its place at `commit`. Its root has the attributes `format` and
-/// `format_version`.
+/// Keeps HDF5 from printing errors while it lives.
+class Hdf5Silence {
+ public:
+  Hdf5Silence();
+  ~Hdf5Silence();
+  Hdf5Silence(Hdf5Silence&& other) noexcept
+      : printer_(other.printer_),
+        stream_(other.stream_),
+        holds_(std::exchange(other.holds_, false)) {}
+  Hdf5Silence& operator=(Hdf5Silence&&) = delete;
+
+ private:
+  int (*printer_)(std::int64_t, void*) = nullptr;
+  void* stream_ = nullptr;
+  bool holds_ = true;
+};
+
+enum class Seal : bool { no, yes };
+
+/// Builds a file in memory, as HDF5 does not recover from a full disk, and writes it at `commit`.
+/// Its root has the attributes `format` and `format_version`.
 class Hdf5Writer {
  public:
-  Hdf5Writer(const std::filesystem::path& path, const std::string& format, std::int64_t version);
+  Hdf5Writer(std::filesystem::path path, Format format);
+  Hdf5Writer(Hdf5Writer&&) = delete;
 
   void set_text(const std::string& name, const std::string& text);
   void set_texts(const std::string& name, const std::vector<std::string>& texts);
@@ -41,10 +70,11 @@ class Hdf5Writer {
   /// Of float32, float64, int64 or booleans.
   void add_array(const std::string& name, const Tensor& values);
 
-  void commit();
+  void commit(Seal seal = Seal::no);
 
  private:
-  AtomicFile target_;
+  std::filesystem::path path_;
+  std::string image_;
   Hdf5Id file_;
 };
 
@@ -52,31 +82,41 @@ class Hdf5Writer {
 /// the file itself: no links to others, and no filter plug-ins.
 class Hdf5Reader {
  public:
-  /// Checks that the file is of this `format`, in a version from 1 to `newest`.
-  Hdf5Reader(const std::filesystem::path& path, const std::string& format, std::int64_t newest);
+  /// Checks that the file is of one of the `formats`, if any are given, and not too new.
+  Hdf5Reader(const std::filesystem::path& path, std::initializer_list<Format> formats);
+
+  /// Of the arrays and groups at the root.
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] bool has_attribute(const std::string& name) const;
 
   [[nodiscard]] std::string text(const std::string& name) const;
   [[nodiscard]] std::int64_t integer(const std::string& name) const;
   [[nodiscard]] std::vector<std::int64_t> integers(const std::string& name) const;
   /// A float32 or float64 array of at most 2^30 values.
   [[nodiscard]] Tensor array(const std::string& name) const;
+  /// The same, but it may be empty, or hold integers, which come as int64.
+  [[nodiscard]] Tensor numbers(const std::string& name) const;
 
  private:
-  /// Keeps HDF5 from printing errors while it lives.
-  class Silence {
-   public:
-    Silence();
-    ~Silence();
-    Silence(const Silence&) = delete;
-    Silence& operator=(const Silence&) = delete;
-
-   private:
-    int (*printer_)(std::int64_t, void*) = nullptr;
-    void* stream_ = nullptr;
-  };
-
-  Silence silence_;
+  Hdf5Silence silence_;
   Hdf5Id file_;
 };
+
+[[nodiscard]] std::string hdf5_version();
+/// Of the numbers in memory.
+[[nodiscard]] std::int64_t hdf5_type_of(const Tensor& values);
+/// The error goes on from the file's name.
+void require_readable(const std::filesystem::path& path);
+[[nodiscard]] bool is_hdf5(const std::filesystem::path& path);
+
+/// Returns what `read` does, and puts the file's name before the message of a `runtime_error`.
+template <class Read>
+auto naming_file(const std::filesystem::path& path, const Read& read) {
+  try {
+    return read();
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(path.string() + ' ' + error.what());
+  }
+}
 
 }  // namespace pinn::detail

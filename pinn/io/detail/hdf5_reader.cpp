@@ -25,10 +25,7 @@ std::string damaged(const std::string& name) {
 }
 
 hid_t open(const std::filesystem::path& path) {
-  std::error_code error;
-  require(std::filesystem::exists(path, error), "does not exist");
-  require(std::filesystem::is_regular_file(path, error), "is not a file");
-  require(std::ifstream(path).is_open(), "may not be read");
+  require_readable(path);
   // Files are replaced whole, so no lock is needed, and many cluster file systems have none.
   const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS), "cannot be opened");
   H5Pset_file_locking(*access, false, true);
@@ -51,9 +48,13 @@ struct Attribute {
   hssize_t count;
 };
 
+/// Each group on the way must be, too.
 bool is_link_to_own_data(hid_t file, const std::string& name) {
-  H5L_info_t link{};
-  return H5Lget_info(file, name.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD;
+  for (std::size_t end = name.find('/', 1);; end = name.find('/', end + 1)) {
+    H5L_info_t link{};
+    if (H5Lget_info(file, name.substr(0, end).c_str(), &link, H5P_DEFAULT) < 0) return false;
+    if (link.type != H5L_TYPE_HARD || end == std::string::npos) return link.type == H5L_TYPE_HARD;
+  }
 }
 
 bool is_self_contained(hid_t creation) {
@@ -76,7 +77,7 @@ std::vector<std::int64_t> sizes_of(hid_t dataset, const std::string& name) {
   for (const hsize_t size : sizes) count *= static_cast<double>(size);
   // Deflate shrinks data by a factor of 1,032 at most; anything smaller was never written.
   const double most_stored = 1032.0 * static_cast<double>(H5Dget_storage_size(dataset));
-  require(count >= 1 && count <= std::min(most_in_array, most_stored), damaged(name));
+  require(count <= std::min(most_in_array, most_stored), damaged(name));
   return {sizes.begin(), sizes.end()};
 }
 
@@ -88,22 +89,52 @@ Hdf5Id::~Hdf5Id() { close(); }
 
 bool Hdf5Id::close() { return id_ < 0 || H5Idec_ref(std::exchange(id_, -1)) >= 0; }
 
-Hdf5Reader::Silence::Silence() {
+Hdf5Silence::Hdf5Silence() {
   H5Eget_auto2(H5E_DEFAULT, &printer_, &stream_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Hdf5Reader::Silence::~Silence() { H5Eset_auto2(H5E_DEFAULT, printer_, stream_); }
+Hdf5Silence::~Hdf5Silence() {
+  if (holds_) H5Eset_auto2(H5E_DEFAULT, printer_, stream_);
+}
 
-Hdf5Reader::Hdf5Reader(const std::filesystem::path& path, const std::string& format,
-                       std::int64_t newest)
+void require_readable(const std::filesystem::path& path) {
+  std::error_code error;
+  require(std::filesystem::exists(path, error), "does not exist");
+  require(std::filesystem::is_regular_file(path, error), "is not a file");
+  require(std::ifstream(path).is_open(), "may not be read");
+}
+
+bool is_hdf5(const std::filesystem::path& path) {
+  const Hdf5Silence silence;
+  return H5Fis_hdf5(path.c_str()) > 0;
+}
+
+Hdf5Reader::Hdf5Reader(const std::filesystem::path& path, std::initializer_list<Format> formats)
     : file_(open(path), "is not an HDF5 file, or is cut short or damaged") {
-  require(H5Aexists(*file_, "format") != 0 && text("format") == format, "is not a " + format);
+  if (formats.size() == 0) return;
+  const std::string name = has_attribute("format") ? text("format") : "";
+  const auto* format = std::ranges::find(formats, name, &Format::name);
+  require(format != formats.end(), fmt::format("is not a {}", formats.begin()->name));
   const std::int64_t version = integer("format_version");
   require(version >= 1, damaged("format_version"));
-  require(version <= newest,
+  require(version <= format->version,
           fmt::format("has format version {}, but this pinn reads up to {}; upgrade pinn", version,
-                      newest));
+                      format->version));
+}
+
+bool Hdf5Reader::has_attribute(const std::string& name) const {
+  return H5Aexists(*file_, name.c_str()) != 0;  // if that fails, so will reading it
+}
+
+std::vector<std::string> Hdf5Reader::names() const {
+  std::vector<std::string> names;
+  const auto add = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  require(H5Literate(*file_, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names) >= 0, "is damaged");
+  return names;
 }
 
 std::string Hdf5Reader::text(const std::string& name) const {
@@ -136,16 +167,23 @@ std::int64_t Hdf5Reader::integer(const std::string& name) const {
 }
 
 Tensor Hdf5Reader::array(const std::string& name) const {
+  Tensor values = numbers(name);
+  require(values.is_floating_point() && values.numel() > 0, damaged(name));
+  return values;
+}
+
+Tensor Hdf5Reader::numbers(const std::string& name) const {
   require(is_link_to_own_data(*file_, name), damaged(name));
   const Hdf5Id dataset(H5Dopen2(*file_, name.c_str(), H5P_DEFAULT), damaged(name));
   require(is_self_contained(*Hdf5Id(H5Dget_create_plist(*dataset), damaged(name))),
           fmt::format("keeps \"{}\" in another file or behind a filter plug-in", name));
   const Hdf5Id type(H5Dget_type(*dataset), damaged(name));
-  require(H5Tget_class(*type) == H5T_FLOAT, damaged(name));
-  const bool is_double = H5Tget_size(*type) > sizeof(float);
-  Tensor values = at::empty(sizes_of(*dataset, name), is_double ? at::kDouble : at::kFloat);
-  require(H5Dread(*dataset, is_double ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL,
-                  H5P_DEFAULT, values.data_ptr()) >= 0,
+  const H5T_class_t kind = H5Tget_class(*type);
+  require(kind == H5T_FLOAT || kind == H5T_INTEGER, fmt::format("has no numbers in \"{}\"", name));
+  const at::ScalarType real = H5Tget_size(*type) > sizeof(float) ? at::kDouble : at::kFloat;
+  Tensor values = at::empty(sizes_of(*dataset, name), kind == H5T_INTEGER ? at::kLong : real);
+  require(values.numel() == 0 || H5Dread(*dataset, hdf5_type_of(values), H5S_ALL, H5S_ALL,
+                                         H5P_DEFAULT, values.data_ptr()) >= 0,
           damaged(name));
   return values;
 }

@@ -1,32 +1,46 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <fmt/format.h>
 #include <hdf5.h>
 
+#include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/hdf5.hpp>
 
 namespace pinn::detail {
 namespace {
 
-constexpr const char* failure = "HDF5 could not write a file; is the disk full?";
+constexpr const char* failure = "HDF5 could not put a file together in memory";
 
 void check(std::int64_t status) {
   if (status < 0) throw std::runtime_error(failure);
 }
 
-hid_t create(const std::filesystem::path& path) {
-  const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS), failure);
-  // Nobody else has this file, and many cluster file systems have no locks.
-  check(H5Pset_file_locking(*access, false, true));
-  // From 1.10 on, the file's own structure has checksums too.
-  check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
-  return H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access);
+/// They have HDF5 keep its file in `image`, which outlasts the closing that completes the file.
+H5FD_file_image_callbacks_t callbacks_for(std::string& image) {
+  static constexpr auto resize = [](void* text, std::size_t size) noexcept -> void* {
+    auto& bytes = *static_cast<std::string*>(text);
+    return attempt([&] { bytes.resize(size); }) ? nullptr : bytes.data();
+  };
+  return {
+      .image_malloc = [](std::size_t size, auto, void* text) { return resize(text, size); },
+      .image_realloc = [](void*, std::size_t size, auto, void* text) { return resize(text, size); },
+      .image_free = [](void*, auto, void*) { return 0; },
+      .udata_copy = [](void* text) { return text; },
+      .udata_free = [](void*) { return 0; },
+      .udata = &image};
 }
 
-hid_t type_of(const Tensor& values) {
-  if (values.scalar_type() == at::kFloat) return H5T_NATIVE_FLOAT;
-  if (values.scalar_type() == at::kDouble) return H5T_NATIVE_DOUBLE;
-  return values.scalar_type() == at::kLong ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT8;
+hid_t create(std::string& image) {
+  const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS), failure);
+  H5FD_file_image_callbacks_t callbacks = callbacks_for(image);
+  check(H5Pset_fapl_core(*access, /*increment=*/512, /*backing_store=*/false));
+  check(H5Pset_file_image_callbacks(*access, &callbacks));
+  // From 1.10 on, the file's own structure has checksums too.
+  check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
+  // HDF5 looks for a file of this name all the same, so it is one that cannot exist.
+  const std::string name = fmt::format("/dev/null/{}", fmt::ptr(&image));
+  return H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access);
 }
 
 hid_t list_of(std::size_t size) {
@@ -57,11 +71,20 @@ void set_strings(hid_t file, const std::string& name, const Hdf5Id& space,
 
 }  // namespace
 
-Hdf5Writer::Hdf5Writer(const std::filesystem::path& path, const std::string& format,
-                       std::int64_t version)
-    : target_(path), file_(create(target_.temporary()), failure) {
-  set_text("format", format);
-  set_integer("format_version", version);
+std::string hdf5_version() {
+  return fmt::format("HDF5 {}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE);
+}
+
+std::int64_t hdf5_type_of(const Tensor& values) {
+  if (values.scalar_type() == at::kFloat) return H5T_NATIVE_FLOAT;
+  if (values.scalar_type() == at::kDouble) return H5T_NATIVE_DOUBLE;
+  return values.scalar_type() == at::kLong ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT8;
+}
+
+Hdf5Writer::Hdf5Writer(std::filesystem::path path, Format format)
+    : path_(std::move(path)), file_(create(image_), failure) {
+  set_text("format", format.name);
+  set_integer("format_version", format.version);
 }
 
 void Hdf5Writer::set_text(const std::string& name, const std::string& text) {
@@ -93,17 +116,17 @@ void Hdf5Writer::add_array(const std::string& name, const Tensor& values) {
     check(H5Pset_chunk(*creation, rank, sizes.data()));
     check(H5Pset_fletcher32(*creation));
   }
-  const Hdf5Id dataset(H5Dcreate2(*file_, name.c_str(), type_of(values), *space, H5P_DEFAULT,
+  const Hdf5Id dataset(H5Dcreate2(*file_, name.c_str(), hdf5_type_of(values), *space, H5P_DEFAULT,
                                   *creation, H5P_DEFAULT),
                        failure);
-  check(
-      H5Dwrite(*dataset, type_of(values), H5S_ALL, H5S_ALL, H5P_DEFAULT, packed.const_data_ptr()));
+  check(H5Dwrite(*dataset, hdf5_type_of(values), H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                 packed.const_data_ptr()));
 }
 
-void Hdf5Writer::commit() {
-  check(H5Fflush(*file_, H5F_SCOPE_GLOBAL));
+void Hdf5Writer::commit(Seal seal) {
   if (!file_.close()) throw std::runtime_error(failure);
-  target_.commit();
+  if (seal == Seal::yes) image_ += seal_for(image_);
+  write_atomically(path_, image_);
 }
 
 }  // namespace pinn::detail

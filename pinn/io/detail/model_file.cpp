@@ -5,21 +5,18 @@
 #include <string_view>
 
 #include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
 #include <c10/core/GradMode.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
-#include <pinn/io/detail/hdf5.hpp>
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/nn/detail/forward.hpp>
 
 namespace pinn::detail {
 namespace {
-
-constexpr const char* format = "pinn model";
-constexpr std::int64_t format_version = 1;
 
 std::string weight_name(std::size_t layer) { return fmt::format("linears.{}.weight", layer); }
 std::string bias_name(std::size_t layer) { return fmt::format("linears.{}.bias", layer); }
@@ -61,6 +58,25 @@ void check_transform(std::string_view kind, bool given, const Tensor& saved, con
             : fmt::format("was saved with an {} transform; pass the same one to load it", kind));
 }
 
+/// `adapt` rounds differently on another number of ranks.
+bool alike(const Normalization& a, const Normalization& b) {
+  if (a.mean.size() != b.mean.size()) return false;
+  for (std::size_t i = 0; i < a.mean.size(); ++i) {
+    const double spread = std::sqrt(a.variance[i]);
+    if (std::abs(a.mean[i] - b.mean[i]) > 1e-12 * (std::abs(a.mean[i]) + spread) ||
+        std::abs(a.variance[i] - b.variance[i]) > 1e-10 * a.variance[i]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Normalization read_normalization(const Hdf5Reader& file) {
+  if (!file.has_attribute("normalized")) return {};
+  return {.mean = values_of(file.array("normalization.mean")),
+          .variance = values_of(file.array("normalization.variance"))};
+}
+
 FNN read_description(const Hdf5Reader& file, const Transforms& transforms) {
   std::vector<int> layers;
   for (const std::int64_t width : file.integers("layers")) {
@@ -68,7 +84,9 @@ FNN read_description(const Hdf5Reader& file, const Transforms& transforms) {
         static_cast<int>(std::clamp<std::int64_t>(width, 0, std::numeric_limits<int>::max())));
   }
   try {
-    return {layers, file.text("activation"), {file.text("initializer"), transforms}};
+    return {layers,
+            file.text("activation"),
+            {file.text("initializer"), transforms, read_normalization(file)}};
   } catch (const std::invalid_argument& error) {
     throw std::runtime_error(fmt::format("describes no valid network: {}", error.what()));
   }
@@ -92,6 +110,8 @@ Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
   return at::cat(pieces);
 }
 
+}  // namespace
+
 Network read_network(const Hdf5Reader& file, const Transforms& transforms,
                      std::optional<at::ScalarType> dtype) {
   const FNN fnn = read_description(file, transforms);
@@ -106,11 +126,29 @@ Network read_network(const Hdf5Reader& file, const Transforms& transforms,
   return {fnn, parameters, static_cast<int>(x.size(1))};
 }
 
-}  // namespace
+Tensor read_weights_of(const FNN& fnn, const Hdf5Reader& file,
+                       std::optional<at::ScalarType> dtype) {
+  const Network saved = read_network(file, fnn.transforms(), dtype);
+  if (saved.fnn().layers() != fnn.layers() || saved.fnn().activation() != fnn.activation()) {
+    throw std::runtime_error(fmt::format(
+        "holds a network {} with {}, but the model's is {} with {}", saved.fnn().layers(),
+        saved.fnn().activation(), fnn.layers(), fnn.activation()));
+  }
+  if (!alike(saved.fnn().normalization(), fnn.normalization())) {
+    throw std::runtime_error("holds a network with another normalization than the model's");
+  }
+  return saved.parameters();
+}
 
-void write_model(const std::filesystem::path& path, const Network& network, const Tensor& probes) {
+Hdf5Reader open_model(const std::filesystem::path& path) {
+  Hdf5Reader file(path, {model_format, checkpoint_format});
+  if (file.text("format") == checkpoint_format.name && !is_sealed(path))
+    throw std::runtime_error(broken_seal);
+  return file;
+}
+
+void add_network(Hdf5Writer& file, const Network& network, const Geometry& geometry) {
   const FNN& fnn = network.fnn();
-  Hdf5Writer file(path, format, format_version);
   file.set_integers("layers", {fnn.layers().begin(), fnn.layers().end()});
   file.set_text("activation", fnn.activation());
   file.set_text("initializer", fnn.initializer());
@@ -120,19 +158,17 @@ void write_model(const std::filesystem::path& path, const Network& network, cons
     file.add_array(weight_name(l), weights_of(layers[l], parameters));
     file.add_array(bias_name(l), biases_of(layers[l], parameters));
   }
+  if (const Normalization& normalization = fnn.normalization(); !normalization.mean.empty()) {
+    file.set_integer("normalized", 1);
+    file.add_array("normalization.mean", at::tensor(normalization.mean, at::kDouble));
+    file.add_array("normalization.variance", at::tensor(normalization.variance, at::kDouble));
+  }
+  const Draw draw{.total = 16, .sequence = Sequence::latin_hypercube};
+  const Tensor probes =
+      to_tensor(geometry.sample(Region::interior, draw), parameters.scalar_type());
   file.add_array("probe_points", probes);
   file.add_array("probe_input", probe_input(fnn, probes));
   file.add_array("probe_output", probe_output(fnn, probes));
-  file.commit();
-}
-
-Network read_model(const std::filesystem::path& path, const Transforms& transforms,
-                   std::optional<at::ScalarType> dtype) {
-  try {
-    return read_network(Hdf5Reader(path, format, format_version), transforms, dtype);
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("{} {}", path.string(), error.what()));
-  }
 }
 
 }  // namespace pinn::detail

@@ -1,19 +1,29 @@
-// The saved model. docs/files.md describes the format.
+// The saved model, alone or as part of a checkpoint. docs/files.md describes the format.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 
+#include <pinn/io/detail/hdf5.hpp>
 #include <pinn/nn/network.hpp>
 
 namespace pinn::detail {
 
-/// Code cannot be saved, so the file keeps what the transforms make of the points `probes`.
-void write_model(const std::filesystem::path& path, const Network& network, const Tensor& probes);
+inline constexpr Format model_format{"pinn model", 1};
+inline constexpr Format checkpoint_format{"pinn checkpoint", 1};
+
+/// Code cannot be saved, so the file keeps what the transforms make of some points of `geometry`.
+void add_network(Hdf5Writer& file, const Network& network, const Geometry& geometry);
+
+/// Opens a model or a checkpoint. Errors here and below go on from the file's name.
+[[nodiscard]] Hdf5Reader open_model(const std::filesystem::path& path);
 
 /// Checks `transforms` against the file's record. The network is in the file's precision, or in
 /// `dtype` if that is given.
-[[nodiscard]] Network read_model(const std::filesystem::path& path, const Transforms& transforms,
-                                 std::optional<at::ScalarType> dtype = {});
+[[nodiscard]] Network read_network(const Hdf5Reader& file, const Transforms& transforms,
+                                   std::optional<at::ScalarType> dtype = {});
+/// The same, for a network that must be `fnn`.
+[[nodiscard]] Tensor read_weights_of(const FNN& fnn, const Hdf5Reader& file,
+                                     std::optional<at::ScalarType> dtype = {});
 
 }  // namespace pinn::detail

@@ -1,4 +1,4 @@
-#include <pinn/geometry/detail/names.hpp>
+#include <pinn/detail/support/names.hpp>
 #include <pinn/nn/detail/architecture.hpp>
 
 namespace pinn::detail {

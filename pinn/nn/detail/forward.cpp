@@ -1,3 +1,4 @@
+#include <cmath>
 #include <stdexcept>
 
 #include <ATen/ops/elu.h>
@@ -27,6 +28,16 @@ Tensor activate(Activation activation, const Tensor& z) {
   }
   // clang-format on
   throw std::logic_error("not an activation");
+}
+
+Tensor normalized(const Normalization& normalization, const Tensor& features) {
+  if (normalization.mean.empty()) return features;
+  std::vector<double> scales = normalization.variance;
+  for (double& scale : scales) scale = scale > 0 ? 1 / std::sqrt(scale) : 1;
+  const auto row = [&](const std::vector<double>& values) {
+    return copy_to(features.device(), at::tensor(values, at::kDouble).to(features.scalar_type()));
+  };
+  return features.sub(row(normalization.mean)).mul(row(scales));
 }
 
 }  // namespace
@@ -60,8 +71,8 @@ Tensor transform_output(const Transforms& transforms, const Tensor& x, const Ten
 }
 
 Tensor features_of(const FNN& fnn, const Tensor& x) {
-  Tensor features = transform_input(fnn.transforms(), x);
-  if (features.size(1) == fnn.layers().front()) return features;
+  const Tensor features = transform_input(fnn.transforms(), x);
+  if (features.size(1) == fnn.layers().front()) return normalized(fnn.normalization(), features);
   throw std::invalid_argument(fmt::format(
       "the network's first layer takes {} inputs, but {} {}", fnn.layers().front(),
       fnn.transforms().input ? "its input transform gives" : "the geometry has dimension",

@@ -20,7 +20,7 @@ namespace pinn::detail {
 [[nodiscard]] Tensor transform_output(const Transforms& transforms, const Tensor& x,
                                       const Tensor& y);
 
-/// The transformed input, which must fit the first layer.
+/// The transformed and normalised input, which must fit the first layer.
 [[nodiscard]] Tensor features_of(const FNN& fnn, const Tensor& x);
 
 /// The solution at `x`, through both transforms.

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numbers>
 
-#include <pinn/geometry/detail/names.hpp>
-#include <pinn/geometry/detail/random.hpp>
+#include <pinn/detail/support/names.hpp>
+#include <pinn/detail/support/random.hpp>
 #include <pinn/nn/detail/initializer.hpp>
 
 namespace pinn::detail {

@@ -30,15 +30,33 @@ AdamState::AdamState(const Adam& options, const Tensor& parameters)
     : options_(checked(options)),
       mean_(at::zeros_like(parameters)),
       mean_square_(at::zeros_like(parameters)),
-      steps_(at::zeros({}, at::kFloat)) {}
+      steps_(at::zeros({1}, parameters.options().dtype(at::kFloat))) {}
 
-void AdamState::update(const Tensor& parameters, const Tensor& gradient) {
-  ++*steps_.data_ptr<float>();
-  at::_fused_adam_({parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_}, options_.lr,
-                   options_.beta1, options_.beta2, /*weight_decay=*/0, options_.epsilon,
-                   /*amsgrad=*/false, /*maximize=*/false);
+Action AdamState::update(const Tensor& parameters, const Tensor& gradient,
+                         const Tensor& skip) const {
+  return {Phase::update, [=, *this] {
+            steps_.add_(1).sub_(skip);
+            at::_fused_adam_(
+                {parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_}, options_.lr,
+                options_.beta1, options_.beta2, /*weight_decay=*/0, options_.epsilon,
+                /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{}, /*found_inf=*/skip);
+          }};
 }
 
-void AdamState::reset() { *this = AdamState(options_, mean_); }
+void AdamState::reset() const {
+  for (const Tensor& memory : {mean_, mean_square_, steps_}) memory.zero_();
+}
+
+void AdamState::save(State& state) const {
+  state.put("adam.mean", mean_);
+  state.put("adam.mean_square", mean_square_);
+  state.put("adam.steps", steps_);
+}
+
+void AdamState::load(const State& state) const {
+  state.copy_out("adam.mean", mean_);
+  state.copy_out("adam.mean_square", mean_square_);
+  state.copy_out("adam.steps", steps_);
+}
 
 }  // namespace pinn::detail

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <pinn/geometry/detail/random.hpp>
+#include <pinn/detail/support/random.hpp>
 #include <pinn/problem/detail/sampler.hpp>
 
 namespace pinn::detail {
@@ -40,16 +40,34 @@ Points PointSet::some(std::int64_t count) const {
   return points;
 }
 
-Sampler::Sampler(const PDE& problem, std::uint64_t seed, int ranks)
+void check_batch_size(std::int64_t size) {
+  if (size >= 0 && size < std::int64_t{1} << 31) return;
+  throw std::invalid_argument(
+      fmt::format("batch_size is {}, but must be from 0 to 2^31 - 1", size));
+}
+
+Sampler::Sampler(const PDE& problem, std::uint64_t seed, int replicas)
     : geometry_(problem.geometry()),
       interior_(training_draw(problem.options().num_domain, problem, RandomKey(~seed)[0])),
       boundary_(training_draw(problem.options().num_boundary, problem, RandomKey(~seed)[1])),
       test_{.total = problem.options().num_test, .sequence = Sequence::grid} {
-  if (problem.options().scaling == Scaling::weak) interior_.total *= ranks;
+  if (problem.options().scaling == Scaling::weak) interior_.total *= replicas;
 }
 
 void Sampler::redraw(Region region) {
   ++(region == Region::interior ? interior_ : boundary_).round;
+}
+
+void Sampler::save(State& state) const {
+  state.put_count("interior.points", interior_.total);
+  state.put_count("interior.round", static_cast<std::int64_t>(interior_.round));
+  state.put_count("boundary.round", static_cast<std::int64_t>(boundary_.round));
+}
+
+void Sampler::load(const State& state) {
+  interior_.total = state.count("interior.points");
+  interior_.round = state.count("interior.round");
+  boundary_.round = state.count("boundary.round");
 }
 
 PointSet Sampler::set_of(Region region, const Draw& draw) const {
@@ -71,6 +89,10 @@ PointSet Sampler::test() const {
 }
 
 PointSet Sampler::points_of(const Condition& condition, std::string_view name) const {
+  if (const Observations* data = condition.observations()) {
+    return {.size = data->rows.rows(),
+            .make = [data](Shard s) -> Points { return data->rows.middleRows(s.begin, s.size()); }};
+  }
   const Points boundary = geometry_.sample(Region::boundary, boundary_);
   std::vector<Eigen::Index> rows;
   for (Eigen::Index row = 0; row < boundary.rows(); ++row) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string_view>
 
+#include <pinn/detail/state.hpp>
 #include <pinn/problem/pde.hpp>
 
 namespace pinn::detail {
@@ -19,16 +20,22 @@ struct PointSet {
   [[nodiscard]] Points some(std::int64_t count) const;
 };
 
+void check_batch_size(std::int64_t size);
+
 class Sampler {
  public:
-  Sampler(const PDE& problem, std::uint64_t seed, int ranks);
+  Sampler(const PDE& problem, std::uint64_t seed, int replicas);
 
   void redraw(Region region);
+  /// The rounds of the draws, and the number of interior points over all replicas.
+  void save(State& state) const;
+  void load(const State& state);
 
   /// The boundary points, then the interior points.
   [[nodiscard]] PointSet collocation() const;
   [[nodiscard]] PointSet test() const;
-  /// The boundary points that `condition` applies to. If there are none, the error calls it `name`.
+  /// Its observations, or the boundary points that `condition` applies to. If there are none, the
+  /// error calls it `name`.
   [[nodiscard]] PointSet points_of(const Condition& condition, std::string_view name) const;
 
  private:

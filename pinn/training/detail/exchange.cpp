@@ -1,47 +1,72 @@
-#include <algorithm>
-#include <span>
+#include <array>
 #include <stdexcept>
 
-#include <ATen/ops/from_blob.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/training/detail/exchange.hpp>
 
 namespace pinn::detail {
 namespace {
 
-/// Once summed, each counts the ranks that raised it.
-enum Flag : std::uint8_t { stop, interior, boundary, failed, flag_count };
+/// Once summed, each counts the replicas that raised it.
+enum Flag : std::uint8_t { stop, signalled, interior, boundary, new_script, failed, flag_count };
+
+void write_flags(const News& news, const Tensor& flags) {
+  const std::array<bool, flag_count> raised{
+      news.stop,       news.signalled,         news.resampled_interior, news.resampled_boundary,
+      news.new_script, news.failure != nullptr};
+  with_number_type(flags, [&]<class T>(T) { std::ranges::copy(raised, flags.data_ptr<T>()); });
+}
 
 }  // namespace
 
-Exchange::Exchange(Communicator& ranks, const Tensor& parameters, std::int64_t terms)
-    : ranks_(ranks),
+Exchange::Exchange(const Member& member, const Tensor& parameters, std::int64_t terms)
+    : member_(member),
       buffer_(at::zeros({parameters.numel() + terms + flag_count}, parameters.options())),
       gradient_(buffer_.slice(0, 0, parameters.numel())),
-      tail_(buffer_.slice(0, parameters.numel())) {}
+      losses_(buffer_.narrow(0, parameters.numel(), terms)),
+      flags_(buffer_.slice(0, parameters.numel() + terms)) {}
 
-News Exchange::sum(const News& mine, const Tensor& part) {
-  std::vector<double> tail(tail_.numel());
-  const auto flags = std::span(tail).last<flag_count>();
-  std::ranges::copy(mine.losses, tail.begin());
-  flags[stop] = mine.stop ? 1 : 0;
-  flags[interior] = mine.resampled_interior ? 1 : 0;
-  flags[boundary] = mine.resampled_boundary ? 1 : 0;
-  flags[failed] = mine.failure ? 1 : 0;
-
-  const Tensor in_double = at::from_blob(tail.data(), {std::ssize(tail)}, at::kDouble);
-  tail_.copy_(in_double);
-  ranks_.allreduce(part);
-  in_double.copy_(tail_);
-
-  if (flags[failed] > 0) share_failure(ranks_, mine.failure);
-  for (const double count : {flags[interior], flags[boundary]}) {
-    if (count == 0 || count == ranks_.size()) continue;
+News Exchange::news_in(const Tensor& flags, const News& mine) const {
+  const std::vector<double> counts = values_of(flags);
+  if (counts[failed] > 0) share_failure(*member_.hosts, mine.failure);
+  for (const double count : {counts[interior], counts[boundary]}) {
+    if (count == 0 || count == member_.hosts->size()) continue;
     throw std::logic_error("a callback resampled on some ranks only, but every rank must");
   }
-  return {.losses = {tail.begin(), tail.end() - flag_count}, .stop = flags[stop] > 0};
+  return {.stop = counts[stop] > 0,
+          .signalled = counts[signalled] > 0,
+          .new_script = counts[new_script] > 0};
 }
+
+News Exchange::share(const News& mine) const {
+  const Tensor flags = at::empty({flag_count}, at::kDouble);
+  write_flags(mine, flags);
+  timed(Phase::waiting, [&] { member_.hosts->allreduce(flags); });
+  return news_in(flags, mine);
+}
+
+Script Exchange::sum() const {
+  // A profile tells the wait for the slowest replica from the transfer.
+  const auto meet = [hosts = member_.hosts] {
+    if (Timeline::current() != nullptr) barrier(*hosts);
+  };
+  return {{Phase::waiting, meet}, {Phase::allreduce, [peers = member_.peers, buffer = buffer_] {
+                                     peers->allreduce(buffer);
+                                   }}};
+}
+
+News Exchange::begin(const News& mine) const {
+  if (member_.queues) return share(mine);
+  write_flags(mine, flags_);
+  run(sum());
+  return news_in(flags_, mine);
+}
+
+Script Exchange::rest() const { return member_.queues ? sum() : Script(); }
 
 }  // namespace pinn::detail

@@ -2,42 +2,54 @@
 
 #include <cstdint>
 #include <exception>
-#include <vector>
 
-#include <pinn/distributed/detail/communicator.hpp>
+#include <pinn/distributed/detail/script.hpp>
 #include <pinn/tensor.hpp>
 
 namespace pinn::detail {
 
-/// What one rank has to tell the others, apart from its gradient.
+/// What one replica has to tell the others, apart from its losses and gradient.
 struct News {
-  std::vector<double> losses;
   bool stop = false;
+  bool signalled = false;
   bool resampled_interior = false;
   bool resampled_boundary = false;
+  /// Its script is not the one that it played last.
+  bool new_script = false;
   std::exception_ptr failure;
+
+  [[nodiscard]] bool ends_training() const { return stop || signalled; }
 };
 
-/// A step's one allreduce, and the buffer that it sums: the gradient, the losses, then the flags.
+/// A step's one allreduce, and the buffer that it sums: the gradient, the losses, then the news.
+///
+/// A host that queues work for a GPU cannot wait for that sum. Its news go from host to host ahead
+/// of the step, and the sum is part of the step's script.
 class Exchange {
  public:
-  Exchange(Communicator& ranks, const Tensor& parameters, std::int64_t terms);
+  Exchange(const Member& member, const Tensor& parameters, std::int64_t terms);
 
-  /// For this rank to fill before a sum, and to read after it.
+  /// To be added to after `clear`, and read after the sum.
   [[nodiscard]] const Tensor& gradient() const { return gradient_; }
+  [[nodiscard]] const Tensor& losses() const { return losses_; }
+  void clear() const { buffer_.zero_(); }
 
-  /// Collective. The losses of all ranks, and whether any wants to stop. Throws on all ranks if one
-  /// has failed, or if only some have resampled.
-  [[nodiscard]] News sum(const News& mine) { return sum(mine, tail_); }
-  [[nodiscard]] News sum_with_gradient(const News& mine) { return sum(mine, buffer_); }
+  /// Collective. The news of all replicas. Throws on all if one has failed, or if only some have
+  /// resampled.
+  [[nodiscard]] News share(const News& mine) const;
+  /// The same, and sums the buffer too, unless that is left to `rest`.
+  [[nodiscard]] News begin(const News& mine) const;
+  [[nodiscard]] Script rest() const;
 
  private:
-  News sum(const News& mine, const Tensor& part);
+  [[nodiscard]] Script sum() const;
+  [[nodiscard]] News news_in(const Tensor& flags, const News& mine) const;
 
-  Communicator& ranks_;
+  const Member& member_;
   Tensor buffer_;
   Tensor gradient_;
-  Tensor tail_;
+  Tensor losses_;
+  Tensor flags_;
 };
 
 }  // namespace pinn::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@ namespace pinn::detail {
 /// The weighted sum of the PDE's and the conditions' mean squared residuals. It never communicates.
 class Loss {
  public:
+  using Scripts = std::vector<std::shared_ptr<const Script>>;
+
   Loss(const Replica& replica, const CompileOptions& options);
 
   /// One for each equation, then one for each condition.
@@ -17,11 +20,14 @@ class Loss {
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
 
-  /// Follows the sampler after it has drawn new points.
-  void load_points();
+  [[nodiscard]] bool in_batches() const;
 
-  /// As `Term::evaluate`, for all terms.
-  [[nodiscard]] std::vector<double> evaluate(Split split, const Tensor& gradient = {});
+  /// Follows the sampler after it has drawn new points.
+  void reload_points(bool interior, bool boundary);
+
+  /// As `Term::begin`, with an entry for each term.
+  [[nodiscard]] Scripts begin(Split split, const Tensor& losses, const Tensor& gradient);
+  void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
 
  private:
   std::vector<Term> terms_;

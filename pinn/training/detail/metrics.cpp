@@ -4,10 +4,9 @@
 
 #include <ATen/ops/zeros.h>
 
+#include <pinn/detail/support/names.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
-#include <pinn/geometry/detail/names.hpp>
-#include <pinn/nn/network.hpp>
 #include <pinn/training/detail/metrics.hpp>
 
 namespace pinn::detail {
@@ -33,11 +32,8 @@ constexpr Names<Metric, 3> metrics{
 void measure(const Replica& replica, const Points& points, const Tensor& row) {
   if (points.rows() == 0) return;
   const Tensor x = to_tensor(points, replica.parameters.scalar_type());
-  const Tensor u = Network(replica.fnn, replica.parameters, static_cast<int>(x.size(1))).predict(x);
-  const Tensor truth =
-      per_point(replica.problem.options().solution(x), x, u.size(1), "the PDE's solution")
-          .detach()
-          .to(at::kDouble);
+  const Tensor u = replica.network(replica.member.device).predict(x);
+  const Tensor truth = true_solution(replica.problem, x, u.size(1)).to(at::kDouble);
   const Tensor error = u.sub(truth);
   row[squared_error].copy_(error.square().sum());
   row[squared_truth].copy_(truth.square().sum());
@@ -46,6 +42,10 @@ void measure(const Replica& replica, const Points& points, const Tensor& row) {
 }
 
 }  // namespace
+
+Tensor true_solution(const PDE& problem, const Tensor& x, std::int64_t columns) {
+  return per_point(problem.options().solution(x), x, columns, "the PDE's solution").detach();
+}
 
 Metrics::Metrics(const Replica& replica, const std::vector<std::string>& names)
     : replica_(replica) {
@@ -61,7 +61,7 @@ Metrics::Metrics(const Replica& replica, const std::vector<std::string>& names)
 
 std::vector<double> Metrics::evaluate() const {
   if (names_.empty()) return {};
-  Communicator& ranks = replica_.runtime.communicator();
+  Communicator& ranks = *replica_.member.hosts;
   const Tensor table = at::zeros({ranks.size(), columns}, at::kDouble);
   together(ranks, [&] {
     const PointSet set = replica_.sampler.test();

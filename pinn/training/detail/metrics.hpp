@@ -7,6 +7,9 @@
 
 namespace pinn::detail {
 
+/// At the points `x`, checked to have this many columns.
+[[nodiscard]] Tensor true_solution(const PDE& problem, const Tensor& x, std::int64_t columns);
+
 /// Errors against the problem's true solution, over its test points and all components.
 class Metrics {
  public:

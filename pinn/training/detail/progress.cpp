@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <pinn/geometry/detail/names.hpp>
+#include <pinn/detail/support/names.hpp>
 #include <pinn/training/detail/progress.hpp>
 
 namespace pinn::detail {
@@ -40,8 +40,8 @@ std::string duration_of(double seconds) {
 
 }  // namespace
 
-Progress::Progress(std::ostream* log, const History& history, std::int64_t iterations)
-    : log_(log), history_(history), iterations_(iterations), with_bar_(wants_bar(log)) {}
+Progress::Progress(std::ostream* log, const History& history, std::int64_t first, std::int64_t last)
+    : log_(log), history_(history), first_(first), last_(last), with_bar_(wants_bar(log)) {}
 
 Progress::~Progress() { erase_bar(); }
 
@@ -55,32 +55,35 @@ std::string Progress::figures(std::span<const double> losses) const {
   for (std::size_t i = 0; losses.size() > 1 && i < losses.size(); ++i) {
     text += fmt::format("  {} {:.2e}", history_.loss_names[i], losses[i]);
   }
-  const std::vector<double>& metrics = history_.evaluations.back().metrics;
+  const std::vector<double>& metrics = newest_.metrics;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
     text += fmt::format("  {} {:.2e}", history_.metric_names[i], metrics[i]);
   }
   return text;
 }
 
-void Progress::evaluated() {
+void Progress::evaluated(const Evaluation& evaluation) {
+  newest_ = evaluation;
   if (log_ == nullptr) return;
   erase_bar();
-  const Evaluation& newest = history_.evaluations.back();
-  *log_ << fmt::format("step {:>6}  {}  test loss {:.2e}\n", newest.step,
-                       figures(newest.train_losses), sum(newest.test_losses))
+  *log_ << fmt::format("step {:>6}  {}  test loss {:.2e}\n", evaluation.step,
+                       figures(evaluation.train_losses), sum(evaluation.test_losses))
         << std::flush;
 }
 
-void Progress::stepped(std::int64_t done, std::span<const double> losses) {
+void Progress::stepped(std::int64_t done, const std::function<std::vector<double>()>& losses) {
   const Clock::time_point now = Clock::now();
   if (!with_bar_ || (bar_is_shown_ && now - drawn_ < std::chrono::milliseconds(100))) return;
   constexpr int width = 12;
-  const double fraction = static_cast<double>(done) / static_cast<double>(iterations_);
+  const double fraction = static_cast<double>(done) / static_cast<double>(last_);
+  const std::vector<double> fresh = losses();
   const double elapsed = std::chrono::duration<double>(now - start_).count();
+  const double left =
+      elapsed * static_cast<double>(last_ - done) / static_cast<double>(done - first_);
   *log_ << fmt::format("{}{}[{:.<{}}] {:3.0f}%  {} left  {}{}", erase_line, wrap_off,
                        std::string(static_cast<std::size_t>(fraction * width), '#'), width,
-                       100 * fraction, duration_of(elapsed * (1 / fraction - 1)), figures(losses),
-                       wrap_on)
+                       100 * fraction, duration_of(left),
+                       figures(fresh.empty() ? newest_.train_losses : fresh), wrap_on)
         << std::flush;
   drawn_ = now;
   bar_is_shown_ = true;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <ostream>
 #include <span>
 #include <string>
@@ -14,15 +15,15 @@ namespace pinn::detail {
 /// The environment variable PINN_PROGRESS, "bar" or "lines", overrides the test for a terminal.
 class Progress {
  public:
-  /// `log` may be null. `history` supplies names and evaluations as it grows.
-  Progress(std::ostream* log, const History& history, std::int64_t iterations);
+  /// `log` may be null. `history` supplies the names. Steps count from `first` to `last`.
+  Progress(std::ostream* log, const History& history, std::int64_t first, std::int64_t last);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// Prints the history's newest evaluation.
-  void evaluated();
-  void stepped(std::int64_t done, std::span<const double> losses);
+  void evaluated(const Evaluation& evaluation);
+  /// `losses` is called only to draw the bar. If it gives none, the last evaluation's are shown.
+  void stepped(std::int64_t done, const std::function<std::vector<double>()>& losses);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -32,7 +33,9 @@ class Progress {
 
   std::ostream* log_;
   const History& history_;
-  std::int64_t iterations_;
+  Evaluation newest_;
+  std::int64_t first_;
+  std::int64_t last_;
   bool with_bar_;
   bool bar_is_shown_ = false;
   Clock::time_point start_ = Clock::now();

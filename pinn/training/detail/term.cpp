@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <new>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -7,8 +5,6 @@
 #include <fmt/format.h>
 
 #include <pinn/derivatives/detail/autograd.hpp>
-#include <pinn/derivatives/detail/examine.hpp>
-#include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/training/detail/term.hpp>
@@ -20,10 +16,11 @@ constexpr std::int64_t examined_points = 1024;
 constexpr std::int64_t most_points_at_once = 1'000'000;
 
 Findings examine(const Replica& replica, const TermSource& source) {
-  const PointSet set = source.points(Split::train);
+  const PointSet set = source.points.sets(Split::train);
   const at::ScalarType dtype = replica.parameters.scalar_type();
   try {
-    return examine(replica.fnn, source.equations, to_tensor(set.some(examined_points), dtype));
+    return examine(replica.fnn, source.equations, to_tensor(set.some(examined_points), dtype),
+                   replica.member);
   } catch (const AccidentalBroadcast&) {
     throw;
   } catch (const std::exception&) {
@@ -34,74 +31,67 @@ Findings examine(const Replica& replica, const TermSource& source) {
   }
 }
 
+/// Equations that are tied to their points get all of them, and cannot be tested on others.
+PointSource points_for(const TermSource& term, const Findings& findings) {
+  PointSource source = term.points;
+  if (findings.pointwise) return source;
+  if (source.batch_size > 0) {
+    throw std::invalid_argument(
+        fmt::format("\"{}\" needs all of its points at once, so it cannot have a batch_size",
+                    term.equations.name));
+  }
+  source.spread = Spread::replicated;
+  source.sets = [sets = source.sets](Split) { return sets(Split::train); };
+  return source;
+}
+
 }  // namespace
 
-Term::Term(const Replica& replica, TermSource source, Engine engine)
-    : replica_(replica), source_(std::move(source)) {
-  const Findings findings = examine(replica, source_);
-  source_.equations.count = findings.equations;
-  pointwise_ = findings.pointwise;
-  if (!pointwise_) source_.spread = Spread::replicated;
-  choose_engine(engine, findings.obstacle);
-  load_points();
+Term::Term(const Replica& replica, const TermSource& source, Engine engine)
+    : replica_(replica),
+      name_(source.equations.name),
+      findings_(examine(replica, source)),
+      points_(replica, name_, points_for(source, findings_)) {
+  choose_engine(source.equations, engine);
 }
 
-void Term::choose_engine(Engine engine, const std::optional<std::string>& obstacle) {
+void Term::choose_engine(Equations equations, Engine engine) {
+  const std::optional<std::string>& obstacle = findings_.obstacle;
   if (obstacle && engine == Engine::taylor) {
     throw std::invalid_argument(fmt::format(
-        "the taylor engine cannot run \"{}\": it {}; use the automatic engine", name(), *obstacle));
+        "the taylor engine cannot run \"{}\": it {}; use the automatic engine", name_, *obstacle));
   }
-  if (obstacle && (engine == Engine::automatic || !pointwise_)) {
-    remark_ = fmt::format("\"{}\" runs on autograd{}: it {}", name(),
-                          pointwise_ ? "" : ", whole on every rank", *obstacle);
+  if (obstacle && (engine == Engine::automatic || !findings_.pointwise)) {
+    remark_ = fmt::format("\"{}\" runs on autograd{}: it {}", name_,
+                          findings_.pointwise ? "" : ", whole on every rank", *obstacle);
   }
+  equations.count = findings_.equations;
   on_taylor_ = !obstacle && engine != Engine::autograd;
   if (on_taylor_) {
-    evaluator_ = std::make_unique<TaylorEvaluator>(replica_.fnn, source_.equations,
-                                                   replica_.runtime.threads());
+    evaluator_ = taylor_evaluator(replica_.fnn, equations, replica_.member, replica_.threads);
   } else {
-    evaluator_ = std::make_unique<AutogradEvaluator>(replica_.fnn, source_.equations,
-                                                     pointwise_ ? Blocks::small : Blocks::whole);
+    evaluator_ = std::make_unique<AutogradEvaluator>(
+        replica_.fnn, equations, findings_.pointwise ? Blocks::small : Blocks::whole);
   }
 }
 
-Term::Batch Term::batch_of(Split split) const {
-  // Equations that are tied to their points cannot be tested on others.
-  const PointSet set = source_.points(pointwise_ ? split : Split::train);
-  const int ranks = replica_.runtime.ranks();
-  const bool sharded = source_.spread == Spread::sharded;
-  const Shard mine =
-      sharded ? shard_of(set.size, replica_.runtime.rank(), ranks) : Shard{0, set.size};
-  try {
-    return {.points = to_tensor(set.make(mine), replica_.parameters.scalar_type()),
-            .share = 1 / (static_cast<double>(set.size) * (sharded ? 1 : ranks))};
-  } catch (const std::bad_alloc&) {
-    throw std::runtime_error(
-        fmt::format("not enough memory for this rank's {} points of \"{}\"", mine.size(), name()));
-  }
-}
-
-void Term::load_points() {
-  train_ = batch_of(Split::train);
-  test_ = {};
-}
-
-std::vector<double> Term::evaluate(Split split, std::span<const double> weights,
-                                   const Tensor& gradient) {
-  if (split == Split::test && !test_.points.defined()) test_ = batch_of(split);
-  const Batch& batch = split == Split::train ? train_ : test_;
+std::shared_ptr<const Script> Term::begin(Split split, std::span<const double> weights,
+                                          const Tensor& losses, const Tensor& gradient) {
+  const TermPoints::Part& part = points_.get(split);
   std::vector<double> factors(weights.begin(), weights.end());
-  for (double& factor : factors) factor *= batch.share;
+  for (double& factor : factors) factor *= part.share;
   try {
-    std::vector<double> losses =
-        evaluator_->evaluate({replica_.parameters, batch.points, factors, gradient});
-    std::ranges::transform(losses, factors, losses.begin(), std::multiplies());
-    return losses;
+    return evaluator_->begin({.parameters = replica_.parameters,
+                              .points = part.rows,
+                              .weights = factors,
+                              .losses = losses,
+                              .gradient = gradient,
+                              .on_host = part.on_host});
   } catch (const Uncovered& reason) {
     throw std::runtime_error(fmt::format(
         "\"{}\" has changed since compile, and the taylor engine cannot run it now: it {}; "
         "compile again",
-        name(), reason.what()));
+        name_, reason.what()));
   }
 }
 

@@ -1,64 +1,55 @@
 #pragma once
 
-#include <cstdint>
-#include <limits>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
-#include <pinn/optim/detail/adam_state.hpp>
-#include <pinn/training/detail/exchange.hpp>
-#include <pinn/training/detail/loss.hpp>
-#include <pinn/training/detail/metrics.hpp>
-#include <pinn/training/detail/progress.hpp>
-#include <pinn/training/history.hpp>
+#include <pinn/training/detail/worker.hpp>
 
 namespace pinn::detail {
 
-/// A compiled model, and the training loop. Every branch is on values that all ranks share.
+/// A compiled model: a worker for each device of this process.
 class Trainer {
  public:
-  Trainer(Replica& replica, const Adam& optimizer, const CompileOptions& options);
+  Trainer(Team& team, std::vector<Replica>& replicas, const Adam& optimizer,
+          const CompileOptions& options);
 
   TrainResult train(const TrainOptions& options);
-  [[nodiscard]] Evaluation evaluate();
-  void restore_best();
-  void reset_optimizer() { parts_.optimizer.reset(); }
   [[nodiscard]] std::string engine() const;
   /// Refuses `action` from within a callback.
   void require_idle(std::string_view action) const;
 
+  /// Calls `work` with each worker, on its own thread. Returns what it gives for the first.
+  template <class Work>
+  auto each(const Work& work) {
+    using Result = std::invoke_result_t<Work, Worker&>;
+    if constexpr (std::is_void_v<Result>) {
+      team_.each([&](int i) { std::invoke(work, *workers_[i]); });
+    } else {
+      std::vector<Result> results(workers_.size());
+      team_.each([&](int i) { results[i] = std::invoke(work, *workers_[i]); });
+      return std::move(results.front());
+    }
+  }
+
+  /// Works on the caller's thread, and knows all that the replicas share.
+  [[nodiscard]] const Worker& lead() const { return *workers_.front(); }
+  [[nodiscard]] const Charter& charter() const { return team_.charter(); }
+  [[nodiscard]] Communicator& ranks() const { return *charter().ranks; }
+  [[nodiscard]] const CompileOptions& options() const { return options_; }
+  /// Null but on rank 0.
+  [[nodiscard]] std::ostream* log() const { return lead().replica().options.log; }
+  /// Writes a line to the log.
+  void say(std::string_view line) const;
+
  private:
-  struct Snapshot {
-    Tensor parameters;
-    std::int64_t step = 0;
-    double loss = std::numeric_limits<double>::infinity();
-  };
+  void announce();
 
-  struct Parts {
-    Loss loss;
-    Metrics metrics;
-    AdamState optimizer;
-  };
-
-  static Parts build(const Replica& replica, const Adam& optimizer, const CompileOptions& options);
-  void announce() const;
-  void take_steps(const TrainOptions& options, Progress& progress, TrainResult& result);
-  /// Adds this rank's losses, or its failure to compute them, to `news`.
-  [[nodiscard]] News with_losses(News news, Split split, const Tensor& gradient = {});
-  [[nodiscard]] std::vector<double> losses_on(Split split);
-  [[nodiscard]] Evaluation evaluation_with(std::vector<double> train_losses);
-  void require_finite(const std::vector<double>& losses);
-  void remember(double loss);
-  void go_back_to(const Snapshot& snapshot);
-  [[nodiscard]] News call_back(const std::vector<Callback>& callbacks, Step step);
-
-  Replica& replica_;
-  Communicator& ranks_;
-  Parts parts_;
-  Exchange exchange_;
-  Snapshot last_finite_;
-  Snapshot best_;
+  Team& team_;
+  CompileOptions options_;
+  std::vector<std::unique_ptr<Worker>> workers_;
   bool training_ = false;
 };
 

@@ -3,7 +3,7 @@
 function(pinn_kernel name)
   add_library(pinn_${name} OBJECT kernel.cpp)
   target_include_directories(pinn_${name} PRIVATE "${PROJECT_BINARY_DIR}/include/pinn")
-  target_link_libraries(pinn_${name} PRIVATE xsimd)
+  target_link_libraries(pinn_${name} PRIVATE pinn_support xsimd)
   target_compile_definitions(pinn_${name} PRIVATE PINN_KERNEL=${name}_kernel)
   target_compile_options(pinn_${name} PRIVATE -O3 -fopenmp-simd -ffp-contract=fast ${ARGN})
   target_sources(pinn PRIVATE $<TARGET_OBJECTS:pinn_${name}>)

@@ -36,22 +36,6 @@ template <class Function, class V>
   }
 }
 
-template <class V>
-auto expander_of(Activation activation) {
-  // clang-format off
-  switch (activation) {
-    case Activation::sin:     return &expand<Sin, V>;
-    case Activation::tanh:    return &expand<Tanh, V>;
-    case Activation::sigmoid: return &expand<Sigmoid, V>;
-    case Activation::swish:   return &expand<Swish, V>;
-    case Activation::gelu:    return &expand<Gelu, V>;
-    case Activation::elu:     return &expand<Elu, V>;
-    case Activation::relu:    return &expand<Relu, V>;
-  }
-  // clang-format on
-  __builtin_unreachable();
-}
-
 /// In two passes over a few neurons at a time, so that no code is compiled for each pairing of an
 /// activation with a set of channels.
 template <class V>
@@ -59,7 +43,8 @@ template <class V>
                                               Neurons<V> all,
                                               const typename V::value_type* biases) {
   constexpr Index few = 25;
-  const auto expand_some = expander_of<V>(activation);
+  const auto expand_some =
+      with_function(activation, []<class Function>(Function) { return &expand<Function, V>; });
   std::array<std::array<V, 2>, few> higher;
   with_unrolled(channels, [&](const auto& unrolled) {
     for (Index first = 0; first < all.count; first += few) {

@@ -1,10 +1,12 @@
 // sin, cos and tanh for vectors. In float32, where they would be a large part of a step, they are
-// minimax fits with an absolute error under 4e-7. In float64 they are xsimd's.
+// minimax fits with an absolute error under 4e-7. In float64 they are the vector type's own.
 #pragma once
 
 #include <numbers>
 #include <type_traits>
 #include <utility>
+
+#include <pinn/detail/support/host_device.hpp>
 
 namespace pinn::detail {
 
@@ -13,7 +15,7 @@ constexpr bool holds_floats = std::is_same_v<typename V::value_type, float>;
 
 /// The coefficients start with the constant one.
 template <class V, class... Higher>
-V polynomial(V x, float lowest, Higher... higher) {
+PINN_HOST_DEVICE V polynomial(V x, float lowest, Higher... higher) {
   if constexpr (sizeof...(Higher) == 0) {
     return V(lowest);
   } else {
@@ -23,13 +25,13 @@ V polynomial(V x, float lowest, Higher... higher) {
 
 /// The whole number nearest to a · b, if that is under 2^22.
 template <class V>
-V rounded_product(V a, float b) {
+PINN_HOST_DEVICE V rounded_product(V a, float b) {
   const V drops_fraction(0x1.8p23F);
   return fma(a, V(b), drops_fraction) - drops_fraction;
 }
 
 template <class V>
-std::pair<V, V> sine_and_cosine(V z) {
+PINN_HOST_DEVICE std::pair<V, V> sine_and_cosine(V z) {
   if constexpr (holds_floats<V>) {
     if (all(abs(z) < V(1000))) [[likely]] {
       // z = nπ + r. π is in three parts, short enough for their multiples to be exact.
@@ -48,7 +50,7 @@ std::pair<V, V> sine_and_cosine(V z) {
 }
 
 template <class V>
-V hyperbolic_tangent(V z) {
+PINN_HOST_DEVICE V hyperbolic_tangent(V z) {
   if constexpr (holds_floats<V>) {
     const V s = z * z;
     const V ratio = z *

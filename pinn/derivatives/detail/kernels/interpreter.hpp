@@ -2,7 +2,7 @@
 #pragma once
 
 #include <pinn/derivatives/detail/kernels/activations.hpp>
-#include <pinn/derivatives/detail/kernels/product.hpp>
+#include <pinn/derivatives/detail/kernels/strided.hpp>
 #include <pinn/derivatives/detail/symbolic/plan.hpp>
 
 namespace pinn::detail {
@@ -10,18 +10,23 @@ namespace pinn::detail {
 /// What a program reads. Every quantity takes `width` vectors, one lane for each point.
 template <class V>
 struct ProgramInputs {
-  const V* coordinates;
+  /// A row for each axis.
+  Strided<const V> coordinates;
   /// A row for each network output, channel after channel.
   Strided<V> jets;
+  /// From one channel to the next, and from the value of one step to the next.
+  Index stride;
   Index width;
 };
 
 template <class V>
-void run_step(const Node& step, const ProgramInputs<V>& in, const V* values, V* result) {
+PINN_HOST_DEVICE void run_step(const Node& step, const ProgramInputs<V>& in, const V* values,
+                               V* result) {
   const Index width = in.width;
-  const V* a = values + step.operands[0] * width;
-  const V* b = values + step.operands[1] * width;
-  const V* c = values + step.operands[2] * width;
+  const Index stride = in.stride;
+  const V* a = values + step.operands[0] * stride;
+  const V* b = values + step.operands[1] * stride;
+  const V* c = values + step.operands[2] * stride;
   const auto each = [&](const auto& value) {
     for (Index i = 0; i < width; ++i) result[i] = value(i);
   };
@@ -31,8 +36,8 @@ void run_step(const Node& step, const ProgramInputs<V>& in, const V* values, V* 
   // clang-format off
   switch (step.op) {
     case Op::constant:   return each([&](Index) { return V(static_cast<typename V::value_type>(step.value)); });
-    case Op::coordinate: return each([&](Index i) { return in.coordinates[source * width + i]; });
-    case Op::jet:        return each([&](Index i) { return in.jets(source, step.indices[1] * width + i); });
+    case Op::coordinate: return each([&](Index i) { return in.coordinates(source, i); });
+    case Op::jet:        return each([&](Index i) { return in.jets(source, step.indices[1] * stride + i); });
     case Op::sin:        return each([&](Index i) { return sin(a[i]); });
     case Op::cos:        return each([&](Index i) { return cos(a[i]); });
     case Op::asin:       return each([&](Index i) { return asin(a[i]); });
@@ -62,13 +67,14 @@ void run_step(const Node& step, const ProgramInputs<V>& in, const V* values, V* 
   // clang-format on
 }
 
-/// Leaves the value of step s at `values + s * in.width`.
-template <class V>
-void run_program(const Program& program, const ProgramInputs<V>& in, V* values) {
+/// Leaves the value of step s at `values + s * in.stride`.
+template <class V, class AnyProgram>
+PINN_HOST_DEVICE void run_program(const AnyProgram& program, const ProgramInputs<V>& in,
+                                  V* values) {
   V* result = values;
   for (const Node& step : program.steps) {
     run_step(step, in, values, result);
-    result += in.width;
+    result += in.stride;
   }
 }
 

@@ -19,7 +19,7 @@ struct Jet {
   V* values;
   std::ptrdiff_t stride;
 
-  V& operator[](int channel) const { return values[channel * stride]; }
+  PINN_HOST_DEVICE V& operator[](int channel) const { return values[channel * stride]; }
 };
 
 /// `Channels` known at compile time, so that the rules unroll: first derivatives along `Axes` axes,
@@ -59,7 +59,8 @@ void with_unrolled(const Channels& channels, const Work& work) {
 /// Writes the derivatives of f(z) to `result`, and replaces those of z with those of f'(z). The
 /// values, in channel 0, are left to the caller.
 template <class V, class AnyChannels>
-void push_forward(const AnyChannels& channels, Expansion<V> f, Jet<V> z, Jet<V> result) {
+PINN_HOST_DEVICE void push_forward(const AnyChannels& channels, Expansion<V> f, Jet<V> z,
+                                   Jet<V> result) {
   int channel = channels.first_sum();
   for (const auto& pairs : channels.sums) {
     V squares(0);
@@ -77,7 +78,7 @@ void push_forward(const AnyChannels& channels, Expansion<V> f, Jet<V> z, Jet<V> 
 
 /// Turns the adjoint of the jet of f(z) into that of z, given the jet of f'(z).
 template <class V, class AnyChannels>
-void pull_back(const AnyChannels& channels, Jet<V> slope, Jet<V> adjoint) {
+PINN_HOST_DEVICE void pull_back(const AnyChannels& channels, Jet<V> slope, Jet<V> adjoint) {
   const V scale = slope[0];
   V value = scale * adjoint[0];
   int channel = 1;

@@ -9,6 +9,13 @@
 
 namespace pinn::detail {
 
+/// The seconds that a sweep spends on its two ways.
+struct Laps {
+  double (*clock)();
+  double forward = 0;
+  double backward = 0;
+};
+
 /// One thread's points, and where their results go.
 template <class T>
 struct Job {
@@ -28,6 +35,8 @@ struct Job {
   T* gradient;
   /// Row-major, `count` by `plan.terms`. Written, unless null.
   T* residuals;
+  /// Added to, unless null.
+  Laps* laps;
 };
 
 struct Kernel {

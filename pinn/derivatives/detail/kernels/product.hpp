@@ -2,27 +2,12 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <type_traits>
 #include <utility>
 
+#include <pinn/derivatives/detail/kernels/strided.hpp>
+
 namespace pinn::detail {
-
-using Index = std::ptrdiff_t;
-
-template <class Element>
-struct Strided {
-  Element* data;
-  Index row_stride;
-  Index column_stride = 1;
-
-  Element& operator()(Index row, Index column) const {
-    return data[row * row_stride + column * column_stride];
-  }
-  [[nodiscard]] Strided from(Index row, Index column) const {
-    return {&(*this)(row, column), row_stride, column_stride};
-  }
-};
 
 /// result = left · right, or result += left · right. `right` and `result` hold vectors; `left`
 /// holds scalars, or vectors to be multiplied lane by lane.

@@ -24,18 +24,29 @@ class Sweep {
 
   void run() {
     const bool with_gradient = job_.gradient != nullptr;
+    if (job_.laps != nullptr) lap_start_ = job_.laps->clock();
     for (Index i = 0; i < layout_.sums_end; ++i) memory_[i] = V(0);
     for (first_ = 0; first_ < job_.count; first_ += points_) {
       load_tile();
       forward();
       evaluate_residuals();
+      lap(&Laps::forward);
       if (with_gradient) backward();
+      lap(&Laps::backward);
     }
     for (Index l = 0; with_gradient && l <= last_; ++l) hand_over_gradient(l);
+    lap(&Laps::backward);
   }
 
  private:
   static T* scalars(V* vectors) { return reinterpret_cast<T*>(vectors); }
+
+  void lap(double Laps::* way) {
+    if (job_.laps == nullptr) return;
+    const double time = job_.laps->clock();
+    job_.laps->*way += time - lap_start_;
+    lap_start_ = time;
+  }
 
   [[nodiscard]] Index columns() const { return channels_.count() * width_; }
   [[nodiscard]] const Layer& layer(Index l) const { return job_.network.layers[l]; }
@@ -71,8 +82,10 @@ class Sweep {
   }
 
   void interpret(const Program& program) {
-    const ProgramInputs<V> inputs{memory_ + layout_.coordinates, matrix(place(last_).outputs),
-                                  width_};
+    const ProgramInputs<V> inputs{.coordinates = {memory_ + layout_.coordinates, width_},
+                                  .jets = matrix(place(last_).outputs),
+                                  .stride = width_,
+                                  .width = width_};
     run_program(program, inputs, value_of(0));
   }
 
@@ -220,6 +233,7 @@ class Sweep {
   Index first_ = 0;
   Index points_ = 0;
   Index width_ = 0;
+  double lap_start_ = 0;
 };
 
 }  // namespace pinn::detail

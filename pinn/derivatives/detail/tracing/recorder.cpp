@@ -191,7 +191,7 @@ Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points
   const c10::AutoGradMode as_in_training(true);
   const at::RecordFunctionGuard observable(true);
   Formulas formulas;
-  Recorder recorder(formulas.graph, points);
+  Recorder recorder(formulas.graph, equations.coordinates_in(points));
   const Tensor& x = recorder.points();
   formulas.inputs = recorder.columns_of(features_of(fnn, x));
 
@@ -199,7 +199,11 @@ Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points
   for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = formulas.graph.output(i);
   const Tensor u = transform_output(fnn.transforms(), x, recorder.placeholder(outputs));
   for (const Tensor& residual : equations(x, u)) {
-    formulas.residuals.push_back(recorder.columns_of(residual).front());
+    Expr value{.graph = &formulas.graph, .id = recorder.columns_of(residual).front()};
+    // To the kernels, a target is one more coordinate, by which nothing is differentiated.
+    const auto target = static_cast<int>(x.size(1) + std::ssize(formulas.residuals));
+    if (equations.targets > 0) value = value - formulas.graph.coordinate(target);
+    formulas.residuals.push_back(value.id);
   }
   return formulas;
 }

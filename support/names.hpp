@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -36,6 +37,11 @@ std::string_view name_of(const Names<Value, Size>& names, Value value) {
     if (candidate == value) return name;
   }
   throw std::invalid_argument("the value is not one of its enumeration");
+}
+
+/// Such as "1 rank" or "2 ranks".
+inline std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace pinn::detail

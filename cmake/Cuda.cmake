@@ -1,0 +1,45 @@
+# Decides PINN_WITH_CUDA from PINN_CUDA. With CUDA, it enables the language and defines pinn_cuda,
+# which stands for the CUDA runtime, LibTorch's CUDA libraries and NCCL.
+
+set(PINN_WITH_CUDA OFF)
+if(NOT PINN_CUDA)
+  return()
+endif()
+
+# A process must hold one NCCL, so look first beside torch, where its wheel puts it.
+cmake_path(GET LibTorch_CPU_LIBRARY PARENT_PATH torch_libraries)
+set(nccl_package "${torch_libraries}/../../nvidia/nccl")
+find_library(LibTorch_CUDA_LIBRARY torch_cuda HINTS "${torch_libraries}" NO_DEFAULT_PATH)
+find_library(LibTorch_C10_CUDA_LIBRARY c10_cuda HINTS "${torch_libraries}" NO_DEFAULT_PATH)
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS "${nccl_package}/include")
+find_library(NCCL_LIBRARY NAMES libnccl.so.2 nccl NAMES_PER_DIR HINTS "${nccl_package}/lib")
+if(LibTorch_CUDA_LIBRARY)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+
+foreach(part IN ITEMS
+    LibTorch_CUDA_LIBRARY LibTorch_C10_CUDA_LIBRARY CMAKE_CUDA_COMPILER NCCL_INCLUDE_DIR NCCL_LIBRARY)
+  if(${part})
+    continue()
+  elseif(PINN_CUDA STREQUAL AUTO)
+    message(STATUS "Building without CUDA: ${part} was not found")
+    return()
+  endif()
+  message(FATAL_ERROR "PINN_CUDA is ${PINN_CUDA}, but ${part} was not found")
+endforeach()
+
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+  # A100 and H100. The driver compiles the PTX for others: 75 for the oldest, 90 for the newest.
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90)
+endif()
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared) # the one that LibTorch uses
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)
+
+add_library(pinn_cuda INTERFACE IMPORTED)
+target_include_directories(pinn_cuda INTERFACE "${NCCL_INCLUDE_DIR}")
+target_link_libraries(pinn_cuda INTERFACE CUDA::cudart "${NCCL_LIBRARY}"
+  "${LibTorch_C10_CUDA_LIBRARY}" "${LibTorch_CUDA_LIBRARY}")
+set(PINN_WITH_CUDA ON)

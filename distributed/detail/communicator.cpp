@@ -1,0 +1,61 @@
+#include <utility>
+
+#include <ATen/ops/empty.h>
+
+#include <pinn/distributed/detail/communicator.hpp>
+#include <pinn/distributed/detail/timeline.hpp>
+#include <pinn/distributed/detail/waiting.hpp>
+
+namespace pinn::detail {
+namespace {
+
+class SingleCommunicator final : public Communicator {
+ public:
+  [[nodiscard]] int rank() const override { return 0; }
+  [[nodiscard]] int size() const override { return 1; }
+  void allreduce(const at::Tensor& /*values*/) override {}
+  void broadcast(const at::Tensor& /*values*/, int /*root*/) override {}
+  [[nodiscard]] bool capturable() const override { return true; }
+};
+
+class StagedCommunicator final : public Communicator {
+ public:
+  explicit StagedCommunicator(std::shared_ptr<Communicator> hosts) : hosts_(std::move(hosts)) {}
+
+  [[nodiscard]] int rank() const override { return hosts_->rank(); }
+  [[nodiscard]] int size() const override { return hosts_->size(); }
+
+  void allreduce(const at::Tensor& values) override {
+    on_host(values, [&](const at::Tensor& copy) { hosts_->allreduce(copy); });
+  }
+
+  void broadcast(const at::Tensor& values, int root) override {
+    on_host(values, [&](const at::Tensor& copy) { hosts_->broadcast(copy, root); });
+  }
+
+ private:
+  template <class Work>
+  static void on_host(const at::Tensor& values, const Work& work) {
+    const at::Tensor copy = at::empty(
+        values.sizes(), values.options().device(at::kCPU).pinned_memory(values.is_cuda()));
+    timed(Phase::copies, [&] { copy.copy_(values); });
+    work(copy);
+    timed(Phase::copies, [&] { values.copy_(copy); });
+  }
+
+  std::shared_ptr<Communicator> hosts_;
+};
+
+}  // namespace
+
+void Communicator::await(const std::function<bool()>& done) { wait_until(done, forever); }
+
+std::shared_ptr<Communicator> single_communicator() {
+  return std::make_shared<SingleCommunicator>();
+}
+
+std::shared_ptr<Communicator> staged_communicator(std::shared_ptr<Communicator> hosts) {
+  return std::make_shared<StagedCommunicator>(std::move(hosts));
+}
+
+}  // namespace pinn::detail

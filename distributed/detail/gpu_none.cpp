@@ -1,0 +1,29 @@
+#include <stdexcept>
+
+#include <pinn/distributed/detail/gpu.hpp>
+
+namespace pinn::detail {
+namespace {
+
+constexpr const char* no_cuda = "pinn was built without CUDA";
+
+}  // namespace
+
+const Gpus& gpus() {
+  static const Gpus none{.why_none = no_cuda};
+  return none;
+}
+
+std::string gpu_versions() { return "no CUDA, no NCCL"; }
+
+// With no GPU to choose, nothing calls these.
+void start_gpus(bool /*tf32*/) { throw std::logic_error(no_cuda); }
+void* current_stream() { throw std::logic_error(no_cuda); }
+std::function<bool()> mark_queue() { throw std::logic_error(no_cuda); }
+std::function<void()> capture(const std::function<void()>& /*work*/) {
+  throw std::logic_error(no_cuda);
+}
+std::int64_t peak_gpu_memory() { throw std::logic_error(no_cuda); }
+std::unique_ptr<NcclCalls> real_nccl() { throw std::logic_error(no_cuda); }
+
+}  // namespace pinn::detail

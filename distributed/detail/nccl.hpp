@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <pinn/distributed/detail/communicator.hpp>
+
+namespace pinn::detail {
+
+/// NCCL's calls on one of its communicators, with no logic of their own. They queue their work on
+/// the current stream, and return NCCL's text for an error. The destructor frees the communicator.
+class NcclCalls {
+ public:
+  using Id = std::array<char, 128>;
+  using Error = std::optional<std::string>;
+
+  virtual ~NcclCalls() = default;
+
+  [[nodiscard]] virtual Error unique_id(Id& id) = 0;
+  [[nodiscard]] virtual Error init_rank(int size, const Id& id, int rank) = 0;
+  [[nodiscard]] virtual Error all_reduce(void* values, std::size_t count, at::ScalarType dtype) = 0;
+  [[nodiscard]] virtual Error broadcast(void* values, std::size_t bytes, int root) = 0;
+  [[nodiscard]] virtual Error async_error() = 0;
+  virtual void abort() = 0;
+};
+
+/// Collective over `hosts`, which it needs only to start. For tensors on this replica's GPU.
+[[nodiscard]] std::shared_ptr<Communicator> nccl_communicator(std::unique_ptr<NcclCalls> nccl,
+                                                              Communicator& hosts, double timeout);
+
+}  // namespace pinn::detail

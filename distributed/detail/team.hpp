@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <pinn/distributed/detail/communicator.hpp>
+#include <pinn/distributed/runtime.hpp>
+
+namespace pinn::detail {
+
+/// One device of this process, and its links to all others of the job.
+struct Member {
+  std::string id;
+  at::Device device = at::kCPU;
+  /// Whether the host queues work and goes on without its results, as it does for a GPU.
+  bool queues = false;
+  /// For tensors on the host. Its rank is the replica's number.
+  std::shared_ptr<Communicator> hosts;
+  /// For tensors on the device.
+  std::shared_ptr<Communicator> peers;
+
+  /// Returns a test of whether the work queued so far is done.
+  [[nodiscard]] std::function<bool()> mark() const;
+  /// Waits for the work queued so far, but not past the timeout for another replica's part in it.
+  void synchronize() const { peers->await(mark()); }
+};
+
+/// What a runtime has settled on.
+struct Charter {
+  Strategy strategy = Strategy::one_device;
+  std::string description;
+  int threads = 1;
+  /// Whether the threads of all replicas on this host outnumber its cores.
+  bool crowded = false;
+  double timeout = 0;
+  std::shared_ptr<Communicator> ranks;
+};
+
+/// The devices of this process. The first works on the caller's thread, and each other on its own.
+class Team {
+ public:
+  using Work = std::function<void(int member)>;
+
+  Team(Charter charter, std::vector<Member> members);
+  ~Team();
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+
+  [[nodiscard]] const Charter& charter() const { return charter_; }
+  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+  [[nodiscard]] std::vector<Member>& members() { return members_; }
+  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+
+  /// Runs `work` for all members at once, each with its device current, and passes on an exception.
+  /// Where `work` communicates, it must throw on all members or on none.
+  void each(const Work& work);
+
+ private:
+  struct Helper {
+    std::atomic<std::uint32_t> finished = 0;
+    std::exception_ptr failure;
+    std::thread thread;
+  };
+
+  [[nodiscard]] std::exception_ptr run(const Work& work, int member) const;
+  void serve(int member);
+
+  Charter charter_;
+  std::vector<Member> members_;
+  /// For the members from 1 on.
+  std::vector<Helper> helpers_;
+  std::atomic<bool> busy_ = false;
+  /// Null tells the helpers to end.
+  const Work* work_ = nullptr;
+  std::atomic<std::uint32_t> round_ = 0;
+};
+
+}  // namespace pinn::detail

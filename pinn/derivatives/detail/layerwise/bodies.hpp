@@ -1,0 +1,147 @@
+// The kernels between the matrix products. A matrix of jets has a row for each neuron, in which the
+// `points` of one channel lie side by side, so that neighbouring threads touch neighbouring
+// numbers.
+#pragma once
+
+#include <span>
+
+#include <pinn/derivatives/detail/kernels/interpreter.hpp>
+#include <pinn/derivatives/detail/kernels/jet_rules.hpp>
+#include <pinn/derivatives/detail/layerwise/lane.hpp>
+#include <pinn/nn/detail/architecture.hpp>
+
+namespace pinn::detail {
+
+/// `Channels`, in the device's memory.
+struct ChannelsView {
+  int axes;
+  std::span<const std::span<const ChannelPair>> sums;
+
+  [[nodiscard]] PINN_HOST_DEVICE int first_sum() const { return 1 + axes; }
+};
+
+/// A `Program`, in the device's memory.
+struct ProgramView {
+  std::span<const Node> steps;
+  std::span<const int> results;
+};
+
+template <class T>
+struct Jets {
+  Lane<T>* data;
+  Index channels;
+  Index points;
+
+  [[nodiscard]] PINN_HOST_DEVICE Jet<Lane<T>> at(Index neuron, Index point) const {
+    return {data + neuron * channels * points + point, points};
+  }
+};
+
+/// Runs a program at one of the points.
+template <class T>
+struct Interpreter {
+  ProgramView program;
+  /// A row for each point.
+  Strided<const Lane<T>> points;
+  /// The network's outputs.
+  Jets<T> outputs;
+  /// A row for each step, and a column for each point.
+  Lane<T>* values;
+
+  PINN_HOST_DEVICE void run(Index point) const {
+    const ProgramInputs<Lane<T>> inputs{
+        .coordinates = {&points(point, 0), 1},
+        .jets = {outputs.data + point, outputs.channels * outputs.points},
+        .stride = outputs.points,
+        .width = 1};
+    run_program(program, inputs, values + point);
+  }
+
+  [[nodiscard]] PINN_HOST_DEVICE Lane<T> result(Index number, Index point) const {
+    return values[program.results[number] * outputs.points + point];
+  }
+
+  /// Copies the results from `first` on, a channel each.
+  PINN_HOST_DEVICE void gather(Index first, Index point, Jets<T> jets) const {
+    for (Index i = 0; first + i < static_cast<Index>(program.results.size()); ++i) {
+      jets.data[i * jets.points + point] = result(first + i, point);
+    }
+  }
+};
+
+/// For each point: the jets that enter the first layer.
+template <class T>
+struct MakeInputs {
+  Interpreter<T> interpreter;
+  Jets<T> inputs;
+
+  PINN_HOST_DEVICE void operator()(Index point) const {
+    interpreter.run(point);
+    interpreter.gather(0, point, inputs);
+  }
+};
+
+/// For each neuron and point: adds the bias, and takes the jet of z to those of f'(z) and f(z).
+template <class T>
+struct Activate {
+  Activation activation;
+  ChannelsView channels;
+  const Lane<T>* biases;
+  Jets<T> slopes;
+  Jets<T> results;
+
+  PINN_HOST_DEVICE void operator()(Index index) const {
+    const Index neuron = index / slopes.points;
+    const Jet<Lane<T>> z = slopes.at(neuron, index % slopes.points);
+    const Jet<Lane<T>> result = results.at(neuron, index % slopes.points);
+    const Lane<T> value = z[0] + biases[neuron];
+    const Expansion<Lane<T>> f =
+        with_function(activation, [value](auto function) { return decltype(function)::at(value); });
+    result[0] = f.d0;
+    z[0] = f.d1;
+    push_forward(channels, f, z, result);
+  }
+};
+
+/// For each point: adds the last biases, takes the residuals, and replaces the network's outputs
+/// with their adjoints.
+template <class T>
+struct MakeResiduals {
+  Interpreter<T> interpreter;
+  std::span<const Lane<T>> biases;
+  std::span<const Lane<T>> weights;
+  /// Weighted, with a row for each equation.
+  Strided<Lane<T>> squares;
+  /// A row for each point; written unless null.
+  Strided<Lane<T>> residuals;
+
+  PINN_HOST_DEVICE void operator()(Index point) const {
+    for (Index i = 0; i < static_cast<Index>(biases.size()); ++i) {
+      interpreter.outputs.at(i, point)[0] += biases[i];
+    }
+    interpreter.run(point);
+    const auto terms = static_cast<Index>(weights.size());
+    for (Index term = 0; term < terms; ++term) {
+      const Lane<T> residual = interpreter.result(term, point);
+      squares(term, point) = weights[term] * residual * residual;
+      if (residuals.data != nullptr) residuals(point, term) = residual;
+    }
+    interpreter.gather(terms, point, interpreter.outputs);
+  }
+};
+
+/// For each neuron and point: pulls the adjoints back through the activation.
+template <class T>
+struct Deactivate {
+  ChannelsView channels;
+  Jets<T> slopes;
+  Jets<T> adjoints;
+
+  PINN_HOST_DEVICE void operator()(Index index) const {
+    const Index neuron = index / slopes.points;
+    const Index point = index % slopes.points;
+    pull_back(channels, slopes.at(neuron, point), adjoints.at(neuron, point));
+  }
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,214 @@
+#include <algorithm>
+#include <utility>
+
+#include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/mm.h>
+#include <ATen/ops/ones.h>
+
+#include <pinn/derivatives/detail/layerwise/bodies.hpp>
+#include <pinn/derivatives/detail/layerwise/layerwise.hpp>
+#include <pinn/detail/launch.hpp>
+#include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/forward.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// Writes the script of one request.
+template <class T>
+class Scribe {
+ public:
+  Scribe(const Planning& planning, const Request& request, std::int64_t workspace_bytes)
+      : network_(planning.network()),
+        plan_(planning.plan()),
+        request_(request),
+        last_(std::ssize(network_.layers) - 1),
+        block_(std::clamp<Index>(workspace_bytes / (rows_needed() * sizeof(T)), 1,
+                                 request.points.size(0))),
+        workspace_(at::empty({rows_needed() * block_}, request.parameters.options())),
+        ones_(at::ones({block_}, workspace_.options())),
+        channels_(upload(plan_.channels)),
+        inputs_program_{upload(plan_.inputs.steps), upload(plan_.inputs.results)},
+        residuals_program_{upload(plan_.residuals.steps), upload(plan_.residuals.results)},
+        weights_(upload(std::vector<Lane<T>>(request.weights.begin(), request.weights.end()))) {
+    owned_->insert(owned_->end(),
+                   {workspace_, request.parameters, request.points, request.residuals});
+  }
+
+  Script write() && {
+    for (Index first = 0; first < request_.points.size(0); first += block_) {
+      start_block(first);
+      forward();
+      if (request_.gradient.defined()) backward();
+    }
+    return std::move(script_);
+  }
+
+ private:
+  static Lane<T>* lanes(const Tensor& tensor) { return static_cast<Lane<T>*>(tensor.data_ptr()); }
+
+  [[nodiscard]] const Layer& layer(Index l) const { return network_.layers[l]; }
+  [[nodiscard]] Index program_rows() const {
+    return std::max(std::ssize(plan_.inputs.steps), std::ssize(plan_.residuals.steps));
+  }
+  /// The numbers that the workspace holds for each point.
+  [[nodiscard]] Index rows_needed() const {
+    Index neurons = 0;
+    for (const Layer& layer : network_.layers) neurons += layer.inputs + layer.outputs;
+    return neurons * plan_.channels.count() + program_rows() + plan_.terms;
+  }
+
+  template <class Item>
+  std::span<const Item> upload(std::vector<Item> items) {
+    const std::int64_t bytes = items.size() * sizeof(Item);
+    const Tensor& copy = owned_->emplace_back(
+        copy_to(workspace_.device(), at::from_blob(items.data(), {bytes}, at::kByte)));
+    return {static_cast<const Item*>(copy.const_data_ptr()), items.size()};
+  }
+
+  ChannelsView upload(const Channels& channels) {
+    std::vector<std::span<const ChannelPair>> sums(channels.sums.size());
+    std::ranges::transform(channels.sums, sums.begin(), [&](auto& pairs) { return upload(pairs); });
+    return {.axes = channels.first_sum() - 1, .sums = upload(sums)};
+  }
+
+  template <class Body>
+  void kernel(Phase phase, Index count, Body body) {
+    script_.push_back({phase, [=, device = workspace_.device(), owned = owned_] {
+                         launch(device, count, body);
+                       }});
+  }
+
+  void product(Phase phase, Tensor result, const Tensor& left, const Tensor& right) {
+    script_.push_back({phase, [=]() mutable { at::mm_out(result, left, right); }});
+  }
+
+  void add_row_sums(Phase phase, const Tensor& sums, const Tensor& matrix) {
+    script_.push_back(
+        {phase, [=, ones = ones_.slice(0, 0, count_)] { sums.addmv_(matrix, ones); }});
+  }
+
+  [[nodiscard]] Jets<T> jets(const Tensor& matrix) const {
+    return {.data = lanes(matrix), .channels = plan_.channels.count(), .points = count_};
+  }
+
+  [[nodiscard]] Interpreter<T> interpreter(ProgramView program) const {
+    return {.program = program,
+            .points = {lanes(request_.points[first_]), request_.points.size(1)},
+            .outputs = jets(outputs_.back()),
+            .values = lanes(program_values_)};
+  }
+
+  void start_block(Index first) {
+    first_ = first;
+    count_ = std::min(block_, request_.points.size(0) - first);
+    Index used = 0;
+    const auto take = [&](Index rows, Index columns) {
+      const Index start = std::exchange(used, used + rows * columns);
+      return workspace_.slice(0, start, used).view({rows, columns});
+    };
+    inputs_.clear();
+    outputs_.clear();
+    for (const Layer& layer : network_.layers) {
+      inputs_.push_back(take(layer.inputs, plan_.channels.count() * count_));
+      outputs_.push_back(take(layer.outputs, plan_.channels.count() * count_));
+    }
+    program_values_ = take(program_rows(), count_);
+    squares_ = take(plan_.terms, count_);
+  }
+
+  void forward() {
+    const Tensor& parameters = request_.parameters;
+    kernel(Phase::forward, count_, MakeInputs<T>{interpreter(inputs_program_), jets(inputs_[0])});
+    for (Index l = 0; l <= last_; ++l) {
+      product(Phase::forward, outputs_[l], weights_of(layer(l), parameters), inputs_[l]);
+      if (l == last_) break;
+      kernel(Phase::forward, layer(l).outputs * count_,
+             Activate<T>{.activation = network_.activation,
+                         .channels = channels_,
+                         .biases = lanes(biases_of(layer(l), parameters)),
+                         .slopes = jets(outputs_[l]),
+                         .results = jets(inputs_[l + 1])});
+    }
+    const Tensor biases = biases_of(layer(last_), parameters);
+    const Tensor& residuals = request_.residuals;
+    kernel(Phase::forward, count_,
+           MakeResiduals<T>{.interpreter = interpreter(residuals_program_),
+                            .biases = {lanes(biases), static_cast<std::size_t>(biases.numel())},
+                            .weights = weights_,
+                            .squares = {lanes(squares_), count_},
+                            .residuals = {residuals.defined() ? lanes(residuals[first_]) : nullptr,
+                                          plan_.terms}});
+    add_row_sums(Phase::forward, request_.losses, squares_);
+  }
+
+  /// A layer's inputs give way to their adjoints, once they have served for its gradient.
+  void backward() {
+    for (Index l = last_; l >= 0; --l) {
+      const Tensor adjoints = l == last_ ? outputs_[l] : inputs_[l + 1];
+      script_.push_back({Phase::backward, [adjoints, inputs = inputs_[l].t(),
+                                           sums = weights_of(layer(l), request_.gradient)] {
+                           sums.addmm_(adjoints, inputs);
+                         }});
+      add_row_sums(Phase::backward, biases_of(layer(l), request_.gradient),
+                   adjoints.slice(1, 0, count_));
+      if (l == 0) break;
+      product(Phase::backward, inputs_[l], weights_of(layer(l), request_.parameters).t(), adjoints);
+      kernel(Phase::backward, layer(l).inputs * count_,
+             Deactivate<T>{channels_, jets(outputs_[l - 1]), jets(inputs_[l])});
+    }
+  }
+
+  const Architecture& network_;
+  const Plan& plan_;
+  const Request& request_;
+  Index last_;
+  Index block_;
+  Tensor workspace_;
+  Tensor ones_;
+  /// The memory that the kernels point into.
+  std::shared_ptr<std::vector<Tensor>> owned_ = std::make_shared<std::vector<Tensor>>();
+  ChannelsView channels_;
+  ProgramView inputs_program_;
+  ProgramView residuals_program_;
+  std::span<const Lane<T>> weights_;
+  Script script_;
+
+  // The block: its points, and its parts of the workspace.
+  Index first_ = 0;
+  Index count_ = 0;
+  std::vector<Tensor> inputs_;
+  std::vector<Tensor> outputs_;
+  Tensor program_values_;
+  Tensor squares_;
+};
+
+bool same_memory(const Request& a, const Request& b) {
+  return std::ranges::all_of(std::array{&Request::parameters, &Request::points, &Request::losses,
+                                        &Request::gradient, &Request::residuals},
+                             [&](auto field) {
+                               const Tensor& x = a.*field;
+                               const Tensor& y = b.*field;
+                               if (!x.defined() || !y.defined()) return x.defined() == y.defined();
+                               return x.data_ptr() == y.data_ptr() && x.sizes() == y.sizes();
+                             });
+}
+
+}  // namespace
+
+LayerwiseEvaluator::LayerwiseEvaluator(FNN fnn, Equations equations, std::int64_t workspace_bytes)
+    : planning_(std::move(fnn), std::move(equations)), workspace_bytes_(workspace_bytes) {}
+
+std::shared_ptr<const Script> LayerwiseEvaluator::begin(const Request& request) {
+  if (request.points.size(0) == 0) return nullptr;
+  if (planning_.refresh(request) || !same_memory(request, request_)) script_ = nullptr;
+  if (script_) return script_;
+  request_ = request;
+  with_number_type(request.parameters, [&]<class T>(T) {
+    script_ = std::make_shared<Script>(Scribe<T>(planning_, request, workspace_bytes_).write());
+  });
+  return script_;
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,27 @@
+// The fused engine for a GPU. It takes a block of points through the network a layer at a time:
+// cuBLAS for the products, and one kernel between each two. It runs on the CPU too, for tests.
+#pragma once
+
+#include <cstdint>
+
+#include <pinn/derivatives/detail/planning.hpp>
+
+namespace pinn::detail {
+
+/// `begin` touches the device only when the formulas or the request have changed.
+class LayerwiseEvaluator final : public Evaluator {
+ public:
+  /// Blocks are as large as fits in `workspace_bytes`.
+  LayerwiseEvaluator(FNN fnn, Equations equations, std::int64_t workspace_bytes = 512 << 20);
+
+  std::shared_ptr<const Script> begin(const Request& request) override;
+
+ private:
+  Planning planning_;
+  std::int64_t workspace_bytes_;
+  /// What the script was written for.
+  Request request_;
+  std::shared_ptr<const Script> script_;
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,28 @@
+#include <algorithm>
+#include <utility>
+
+#include <pinn/derivatives/detail/planning.hpp>
+#include <pinn/derivatives/detail/tracing/recorder.hpp>
+#include <pinn/nn/detail/forward.hpp>
+
+namespace pinn::detail {
+
+Planning::Planning(FNN fnn, Equations equations)
+    : fnn_(std::move(fnn)), equations_(std::move(equations)), network_(architecture_of(fnn_)) {}
+
+bool Planning::refresh(const Request& request) {
+  bool changed = false;
+  timed(Phase::recording, [&] {
+    // Two points are enough to see whether the functions still treat each alike and apart.
+    const Tensor& points = request.on_host.defined() ? request.on_host : request.points;
+    Formulas formulas = record(fnn_, equations_, points.slice(0, 0, 2).cpu());
+    changed = formulas != formulas_ || !std::ranges::equal(request.weights, weights_);
+    if (!changed) return;
+    plan_ = make_plan(formulas, fnn_.layers().back(), request.weights);
+    formulas_ = std::move(formulas);
+    weights_.assign(request.weights.begin(), request.weights.end());
+  });
+  return changed;
+}
+
+}  // namespace pinn::detail

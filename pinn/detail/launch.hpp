@@ -1,0 +1,23 @@
+// A kernel is a `Body`: a plain struct whose call operator does the work of one index. The same
+// body runs in a CUDA thread and in a loop on the host.
+#pragma once
+
+#include <cstdint>
+
+#include <c10/core/Device.h>
+
+#include <pinn/detail/launch_on_gpu.hpp>
+#include <pinn/distributed/detail/gpu.hpp>
+
+namespace pinn::detail {
+
+/// Calls `body(i)` for each i under `count`, in any order. On a GPU it only queues that.
+template <class Body>
+void launch([[maybe_unused]] c10::Device device, std::int64_t count, const Body body) {
+#ifdef PINN_WITH_CUDA
+  if (device.is_cuda()) return launch_on_gpu(body, count, current_stream());
+#endif
+  for (std::int64_t i = 0; i < count; ++i) body(i);
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,36 @@
+// Tables of numbers as people save them. docs/files.md says which forms are read.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pinn/geometry/geometry.hpp>
+
+namespace pinn::detail {
+
+/// Errors are `std::runtime_error`, with a message that goes on from the file's name.
+class CsvTable {
+ public:
+  /// Finds the encoding, the separator, the header and the first row.
+  explicit CsvTable(std::string bytes);
+
+  [[nodiscard]] std::size_t width() const { return width_; }
+  /// Empty if there is no header.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// These columns of every row, which must hold finite numbers. The others may hold anything.
+  [[nodiscard]] Points read(const std::vector<std::size_t>& columns) const;
+
+ private:
+  void find_first_row();
+
+  std::string text_;
+  char separator_ = ',';
+  std::size_t width_ = 0;
+  std::vector<std::string> names_;
+  /// The number of the line, from 1.
+  std::size_t first_row_ = 0;
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,15 @@
+// A history as arrays with a row for each evaluation: step, train_loss, test_loss and metrics.
+#pragma once
+
+#include <string>
+
+#include <pinn/detail/state.hpp>
+#include <pinn/training/history.hpp>
+
+namespace pinn::detail {
+
+void save_history(const History& history, const std::string& prefix, State& state);
+/// `history` has its names already.
+void load_history(const State& state, const std::string& prefix, History& history);
+
+}  // namespace pinn::detail

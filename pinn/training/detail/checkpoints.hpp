@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+#include <pinn/io/detail/checkpoint_folder.hpp>
+#include <pinn/training/detail/trainer.hpp>
+
+namespace pinn::detail {
+
+/// Saves and resumes one run. Its calls are collective, and only rank 0 touches the files.
+class Checkpointer {
+ public:
+  /// Throws now, not at the first checkpoint, if the directory cannot be written.
+  Checkpointer(Trainer& trainer, const std::filesystem::path& directory);
+
+  /// Brings the workers and `result` to where the newest checkpoint was taken, if there is one.
+  void resume(TrainResult& result);
+  /// Returns the file, which is the last one again if there has been no step since.
+  std::filesystem::path save(const TrainResult& result);
+
+ private:
+  [[nodiscard]] State read_newest();
+
+  Trainer& trainer_;
+  CheckpointFolder folder_;
+  std::filesystem::path last_path_;
+  std::int64_t last_iterations_ = -1;
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <pinn/detail/state.hpp>
+#include <pinn/distributed/detail/script.hpp>
+#include <pinn/training/detail/ledger_bodies.hpp>
+
+namespace pinn::detail {
+
+/// Keeps, on the device, the best weights and the last whose loss was finite.
+class Ledger {
+ public:
+  Ledger(const Tensor& parameters, std::int64_t step);
+
+  /// Judges the present weights by `losses`. With a `gradient`, an update is to follow.
+  [[nodiscard]] Action judge(const Tensor& losses, const Tensor& gradient, bool may_be_best) const;
+  /// 1 if the last judgement forbids the update, else 0.
+  [[nodiscard]] const Tensor& skip() const { return skip_; }
+
+  /// Waits for the device.
+  [[nodiscard]] Tally read() const;
+  /// Goes on from `step`, without a fault.
+  void restart_at(std::int64_t step) const;
+
+  [[nodiscard]] const Tensor& best() const { return best_; }
+  [[nodiscard]] const Tensor& last_finite() const { return last_finite_; }
+
+  void save(State& state) const;
+  void load(const State& state, std::int64_t step) const;
+
+ private:
+  void write(Tally tally) const;
+
+  Tensor parameters_;
+  Tensor last_finite_;
+  Tensor best_;
+  Tensor tally_;
+  Tensor skip_;
+  Tensor gradient_sum_;
+};
+
+}  // namespace pinn::detail

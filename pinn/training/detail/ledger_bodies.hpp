@@ -1,0 +1,83 @@
+// The decisions of a step, taken on the device so that the host need not wait for its losses.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include <pinn/detail/support/host_device.hpp>
+
+namespace pinn::detail {
+
+struct Tally {
+  /// A set of weights, by its step and its loss, which is infinite if there is no such set yet.
+  struct Mark {
+    std::int64_t step = 0;
+    double loss = std::numeric_limits<double>::infinity();
+  };
+
+  enum class Fault : std::uint8_t { none, loss, gradient };
+
+  std::int64_t step = 0;
+  Mark last_finite;
+  Mark best;
+  /// Once there is one, nothing changes any more.
+  Fault fault = Fault::none;
+  int bad_term = 0;
+  double bad_loss = 0;
+  /// Whether the weights that were judged last are the best.
+  bool is_best = false;
+};
+
+/// One thread: enters the losses of the present weights in the tally.
+template <class T>
+struct Judge {
+  const T* losses;
+  int terms;
+  /// Null if no update follows.
+  const T* gradient_sum;
+  bool may_be_best;
+  Tally* tally;
+  /// Set to 1 if the update must be left out, else to 0.
+  float* skip;
+
+  PINN_HOST_DEVICE void operator()(std::int64_t /*only*/) const {
+    if (tally->fault == Tally::Fault::none) find_fault();
+    *skip = tally->fault == Tally::Fault::none ? 0 : 1;
+    if (*skip != 0) return;
+    tally->last_finite = {tally->step, 0};
+    for (int term = 0; term < terms; ++term) tally->last_finite.loss += losses[term];
+    tally->is_best = may_be_best && tally->last_finite.loss < tally->best.loss;
+    if (tally->is_best) tally->best = tally->last_finite;
+    if (gradient_sum != nullptr) ++tally->step;
+  }
+
+  PINN_HOST_DEVICE void find_fault() const {
+    if (gradient_sum != nullptr && !std::isfinite(*gradient_sum)) {
+      tally->fault = Tally::Fault::gradient;
+    }
+    for (int term = terms - 1; term >= 0; --term) {
+      if (std::isfinite(losses[term])) continue;
+      tally->fault = Tally::Fault::loss;
+      tally->bad_term = term;
+      tally->bad_loss = losses[term];
+    }
+  }
+};
+
+/// For each parameter: keeps the copies that the tally calls for.
+template <class T>
+struct KeepWeights {
+  const Tally* tally;
+  const T* parameters;
+  T* last_finite;
+  T* best;
+
+  PINN_HOST_DEVICE void operator()(std::int64_t i) const {
+    if (tally->fault != Tally::Fault::none) return;
+    last_finite[i] = parameters[i];
+    if (tally->is_best) best[i] = parameters[i];
+  }
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <pinn/distributed/detail/agreement.hpp>
+#include <pinn/distributed/detail/failure.hpp>
+#include <pinn/distributed/detail/waiting.hpp>
+#include <pinn/training/detail/profiler.hpp>
+#include <pinn/training/detail/run.hpp>
+
+namespace pinn::detail {
+namespace {
+
+double median(std::vector<double> values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+double sum(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+void check(const TrainOptions& options) {
+  if (options.iterations < 0) throw std::invalid_argument("iterations cannot be negative");
+  if (options.display_every < 1) throw std::invalid_argument("display_every must be at least 1");
+  if (!std::ranges::all_of(options.callbacks, [](const Callback& c) { return c != nullptr; })) {
+    throw std::invalid_argument("one of the callbacks is an empty function");
+  }
+  const Checkpoints& checkpoints = options.checkpoints;
+  if (checkpoints.every < 0) throw std::invalid_argument("checkpoints.every cannot be negative");
+  if (checkpoints.directory.empty() && (checkpoints.every > 0 || checkpoints.resume)) {
+    throw std::invalid_argument("checkpoints need a directory");
+  }
+}
+
+std::string settings_of(const TrainOptions& options, std::int64_t step) {
+  const Checkpoints& checkpoints = options.checkpoints;
+  return fmt::format(
+      "iterations: {}\nstep: {}\ndisplay_every: {}\ncheckpoints: {}, every {}\nresume: {}\n"
+      "profile: {}",
+      options.iterations, step, options.display_every, !checkpoints.directory.empty(),
+      checkpoints.every, checkpoints.resume, options.profile);
+}
+
+}  // namespace
+
+Run::Run(Trainer& trainer, const TrainOptions& options)
+    : trainer_(trainer),
+      options_(options),
+      start_(now()),
+      result_{.history = {trainer.lead().loss().names(), trainer.lead().metrics().names()}} {
+  together(trainer.ranks(), [&] { check(options); });
+  require_same(trainer.ranks(), settings_of(options, step()));
+  if (!options.checkpoints.directory.empty()) {
+    signals_ = std::make_unique<SignalWatch>();
+    checkpoints_ = std::make_unique<Checkpointer>(trainer, options.checkpoints.directory);
+    if (options.checkpoints.resume) checkpoints_->resume(result_);
+  }
+  together(trainer.ranks(), [&] {
+    progress_ = std::make_unique<Progress>(trainer.log(), result_.history, result_.iterations,
+                                           options.iterations);
+  });
+  trainer.each([&](Worker& worker) { worker.set_profiling(options.profile); });
+}
+
+TrainResult Run::finish() && {
+  review();
+  const double startup_seconds = options_.profile ? process_age() : 0;
+  const News news = take_steps();
+  if (news.signalled) leave_for_signal();
+  if (!step_seconds_.empty()) review();
+  if (options_.checkpoints.every > 0) checkpoints_->save(result_);
+  progress_.reset();
+
+  const Tally::Mark best = trainer_.lead().tally().best;
+  result_.best_loss = best.loss;
+  result_.best_step = best.step;
+  result_.seconds = now() - start_;
+  result_.seconds_per_step = median(step_seconds_);
+  if (options_.profile) {
+    result_.profile =
+        profile_of(trainer_, {std::ssize(step_seconds_), sum(step_seconds_), startup_seconds});
+    if (trainer_.log() != nullptr) *trainer_.log() << result_.profile->report() << std::flush;
+  }
+  return std::move(result_);
+}
+
+/// Returns the news that ended them, which all replicas share.
+News Run::take_steps() {
+  News news;
+  while (!is_done()) {
+    const double start = now();
+    news.signalled = signals_ && signals_->take() != 0;
+    news = trainer_.each([&](Worker& worker) { return worker.step(news); });
+    if (news.ends_training()) return news;
+    ++result_.iterations;
+    news = call_back();
+    step_seconds_.push_back(now() - start);
+
+    const std::int64_t every = options_.checkpoints.every;
+    const bool is_shown = step() % options_.display_every == 0;
+    const bool is_saved = every > 0 && result_.iterations % every == 0;
+    if (!is_shown && !is_saved && !is_done()) continue;
+    news = trainer_.each([&](const Worker& worker) { return worker.share(news); });
+    if (news.stop || is_done()) break;
+    if (is_shown) review();
+    if (is_saved) checkpoints_->save(result_);
+  }
+  return news;
+}
+
+News Run::call_back() {
+  const Worker& lead = trainer_.lead();
+  Step taken(step(), [&] {
+    return Step::Figures{
+        .losses = lead.losses(),
+        .since_best = std::min(step() - 1 - lead.tally().best.step, result_.iterations - 1)};
+  });
+  const std::exception_ptr failure = attempt([&] {
+    for (const Callback& callback : options_.callbacks) callback(taken);
+    if (!taken.interior_ && !taken.boundary_) return;
+    trainer_.each([&](Worker& worker) { worker.resample(taken.interior_, taken.boundary_); });
+  });
+  // The bar is not worth a wait for the GPU.
+  progress_->stepped(result_.iterations, [&] {
+    return lead.replica().member.queues ? std::vector<double>() : lead.losses();
+  });
+  return {.stop = taken.stop_,
+          .resampled_interior = taken.interior_,
+          .resampled_boundary = taken.boundary_,
+          .failure = failure};
+}
+
+/// The history has each step once. That of a resumed run has no entry for having been resumed.
+void Run::review() {
+  const Evaluation evaluation = trainer_.each(&Worker::review);
+  result_.final_loss = sum(evaluation.train_losses);
+  std::vector<Evaluation>& history = result_.history.evaluations;
+  if (!history.empty() && history.back().step == evaluation.step && !step_seconds_.empty()) return;
+  if (history.empty() || !step_seconds_.empty()) history.push_back(evaluation);
+  progress_->evaluated(evaluation);
+}
+
+void Run::leave_for_signal() {
+  const std::filesystem::path path = checkpoints_->save(result_);
+  int signal = 0;
+  for (const std::string& number :
+       gather_texts(trainer_.ranks(), std::to_string(signals_->take()))) {
+    signal = std::max(signal, std::stoi(number));
+  }
+  throw Interrupted(fmt::format("stopped by {} at step {}; resume from {}",
+                                SignalWatch::name_of(signal), step(), path.string()),
+                    signal);
+}
+
+}  // namespace pinn::detail

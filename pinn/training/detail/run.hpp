@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <pinn/distributed/detail/signals.hpp>
+#include <pinn/training/detail/checkpoints.hpp>
+#include <pinn/training/detail/progress.hpp>
+#include <pinn/training/detail/trainer.hpp>
+
+namespace pinn::detail {
+
+/// One call of `train`: the loop. It runs once in each process, on the caller's thread.
+class Run {
+ public:
+  /// Checks the options, and resumes if they ask for that.
+  Run(Trainer& trainer, const TrainOptions& options);
+
+  [[nodiscard]] TrainResult finish() &&;
+
+ private:
+  [[nodiscard]] std::int64_t step() const { return trainer_.lead().replica().step; }
+  [[nodiscard]] bool is_done() const { return result_.iterations >= options_.iterations; }
+  [[nodiscard]] News take_steps();
+  [[nodiscard]] News call_back();
+  void review();
+  [[noreturn]] void leave_for_signal();
+
+  Trainer& trainer_;
+  const TrainOptions& options_;
+  double start_;
+  TrainResult result_;
+  std::unique_ptr<SignalWatch> signals_;
+  std::unique_ptr<Checkpointer> checkpoints_;
+  std::unique_ptr<Progress> progress_;
+  std::vector<double> step_seconds_;
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,105 @@
+#include <new>
+#include <stdexcept>
+#include <utility>
+
+#include <ATen/ops/empty.h>
+#include <fmt/format.h>
+
+#include <pinn/detail/launch.hpp>
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/timeline.hpp>
+#include <pinn/training/detail/term_points.hpp>
+
+namespace pinn::detail {
+
+TermPoints::TermPoints(const Replica& replica, std::string name, PointSource source)
+    : replica_(replica), name_(std::move(name)), source_(std::move(source)) {
+  load();
+}
+
+Shard TermPoints::my_part_of(std::int64_t count) const {
+  if (source_.spread == Spread::replicated) return {0, count};
+  return shard_of(count, replica_.shard, replica_.shards);
+}
+
+double TermPoints::share_in(std::int64_t count) const {
+  const int copies = source_.spread == Spread::replicated ? replica_.shards : 1;
+  return 1 / (static_cast<double>(count) * copies);
+}
+
+/// On a GPU the points keep their address where they can, and a CUDA graph stays valid.
+void TermPoints::fill(Part& part, const PointSet& set, Shard rows) const {
+  Tensor made;
+  try {
+    made = to_tensor(set.make(rows), replica_.parameters.scalar_type());
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error(
+        fmt::format("not enough memory for this rank's {} points of \"{}\"", rows.size(), name_));
+  }
+  if (!replica_.member.queues) {
+    part.rows = made;
+  } else if (part.rows.defined() && part.rows.sizes() == made.sizes()) {
+    copy_into(part.rows, made);
+  } else {
+    part.rows = copy_to(replica_.member.device, made);
+  }
+  part.on_host = made.slice(0, 0, 2).clone();
+  part.share = share_in(set.size);
+}
+
+void TermPoints::load() {
+  const PointSet set = source_.sets(Split::train);
+  total_ = set.size;
+  train_ = test_ = {};
+  batches_.reset();
+  if (source_.batch_size == 0 || source_.batch_size >= set.size) {
+    return fill(step_, set, my_part_of(set.size));
+  }
+  const Batches batches{set.size, source_.batch_size, source_.batch_key};
+  const Shard strata = my_part_of(batches.size);
+  const std::int64_t first = batches.point_at(strata.begin, 0);
+  fill(pool_, set,
+       {first, strata.size() == 0 ? first : batches.point_at(strata.end - 1, set.size - 1) + 1});
+  if (!step_.rows.defined() || step_.rows.size(0) != strata.size()) {
+    step_.rows = at::empty({strata.size(), pool_.rows.size(1)}, pool_.rows.options());
+  }
+  step_.on_host = pool_.on_host;
+  step_.share = share_in(batches.size);
+  batches_ = batches;
+}
+
+void TermPoints::reload(bool interior, bool boundary) {
+  if ((interior && source_.has_interior) || (boundary && source_.has_boundary)) load();
+}
+
+void TermPoints::pick_batch() const {
+  if (!batches_) return;
+  with_number_type(pool_.rows, [&, batches = *batches_]<class T>(T) {
+    launch(pool_.rows.device(), step_.rows.size(0),
+           PickBatch<T>{.batches = batches,
+                        .step = replica_.step,
+                        .first_stratum = my_part_of(batches.size).begin,
+                        .columns = pool_.rows.size(1),
+                        .pool = pool_.rows.data_ptr<T>(),
+                        .batch = step_.rows.data_ptr<T>()});
+  });
+}
+
+const TermPoints::Part& TermPoints::get(Split split) {
+  if (split == Split::step && batches_) timed(Phase::sampling, [&] { pick_batch(); });
+  if (split == Split::step || (split == Split::train && !batches_)) return step_;
+  Part& part = split == Split::train ? train_ : test_;
+  if (!part.rows.defined()) {
+    const PointSet set = source_.sets(split);
+    fill(part, set, my_part_of(set.size));
+  }
+  return part;
+}
+
+std::string TermPoints::placement() const {
+  return fmt::format("{} of {}, {}{}", held().size(0), total_,
+                     source_.spread == Spread::sharded ? "sharded" : "replicated",
+                     batches_ ? fmt::format(", {} in a step", step_.rows.size(0)) : "");
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <pinn/problem/detail/batch_body.hpp>
+#include <pinn/training/detail/replica.hpp>
+
+namespace pinn::detail {
+
+/// `step` is the training points, or this step's mini-batch of them.
+enum class Split : std::uint8_t { step, train, test };
+
+/// Whether each replica has a part of a term's points, or all of them.
+enum class Spread : std::uint8_t { sharded, replicated };
+
+/// Where a term's points come from.
+struct PointSource {
+  std::function<PointSet(Split)> sets;
+  Spread spread = Spread::sharded;
+  /// 0 for all points at every step.
+  std::int64_t batch_size = 0;
+  RandomKey batch_key{0};
+  /// Whether resampling each region changes them.
+  bool has_interior = false;
+  bool has_boundary = false;
+};
+
+/// One replica's points of one term, on its device.
+class TermPoints {
+ public:
+  struct Part {
+    Tensor rows;
+    /// The first two, on the host.
+    Tensor on_host;
+    /// What a point's square counts for in the mean, once all replicas are summed.
+    double share = 0;
+  };
+
+  TermPoints(const Replica& replica, std::string name, PointSource source);
+
+  /// Follows the sampler after it has drawn new points.
+  void reload(bool interior, bool boundary);
+  [[nodiscard]] const Part& get(Split split);
+
+  [[nodiscard]] bool in_batches() const { return batches_.has_value(); }
+  /// The training points that it holds.
+  [[nodiscard]] const Tensor& held() const { return batches_ ? pool_.rows : step_.rows; }
+  /// Such as "240 of 480, sharded".
+  [[nodiscard]] std::string placement() const;
+
+ private:
+  [[nodiscard]] Shard my_part_of(std::int64_t count) const;
+  [[nodiscard]] double share_in(std::int64_t count) const;
+  void fill(Part& part, const PointSet& set, Shard rows) const;
+  void load();
+  void pick_batch() const;
+
+  const Replica& replica_;
+  std::string name_;
+  PointSource source_;
+  std::optional<Batches> batches_;
+  std::int64_t total_ = 0;
+  Part step_;
+  /// The points that this replica's batches are picked from.
+  Part pool_;
+  // Made when they are first needed.
+  Part train_;
+  Part test_;
+};
+
+}  // namespace pinn::detail

@@ -1,0 +1,220 @@
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/agreement.hpp>
+#include <pinn/distributed/detail/failure.hpp>
+#include <pinn/training/detail/settings.hpp>
+#include <pinn/training/detail/worker.hpp>
+
+namespace pinn::detail {
+
+Worker::Parts Worker::build(const Replica& replica, const Adam& optimizer,
+                            const CompileOptions& options) {
+  std::unique_ptr<Parts> parts;
+  together(*replica.member.hosts, [&] {
+    parts = std::make_unique<Parts>(
+        Parts{{replica, options}, {replica, options.metrics}, {optimizer, replica.parameters}});
+  });
+  return std::move(*parts);
+}
+
+Worker::Worker(Replica& replica, const Adam& optimizer, const CompileOptions& options)
+    : replica_(replica),
+      member_(replica.member),
+      parts_(build(replica, optimizer, options)),
+      exchange_(member_, replica.parameters, std::ssize(parts_.loss.names())),
+      ledger_(replica.parameters, replica.step),
+      player_(member_) {
+  require_same_problem();
+}
+
+std::string Worker::settings() const {
+  return settings_of(replica_) +
+         settings_of(parts_.loss, parts_.metrics.names(), parts_.optimizer.options());
+}
+
+void Worker::require_same_problem() const {
+  Communicator& replicas = *member_.hosts;
+  const std::vector<Term>& terms = parts_.loss.terms();
+  std::vector<bool> pointwise;
+  std::vector<double> signatures;
+  for (const Term& term : terms) {
+    pointwise.push_back(term.findings().pointwise);
+    signatures.push_back(term.findings().signature.value);
+  }
+  require_same(replicas, fmt::format("{}pointwise terms: {}\nshard_conditions: {}", settings(),
+                                     pointwise, replica_.problem.options().shard_conditions));
+  const auto first = values_of(from_rank_0(replicas, at::tensor(signatures, at::kDouble)));
+  together(replicas, [&] {
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      if (std::abs(signatures[i] - first[i]) <= terms[i].findings().signature.tolerance) continue;
+      throw std::invalid_argument(fmt::format(
+          "the ranks disagree: \"{}\" has other points or values on rank {} than on rank 0",
+          terms[i].name(), replicas.rank()));
+    }
+  });
+}
+
+void Worker::load_script(const Loss::Scripts& scripts) {
+  Script whole;
+  const auto append = [&](const Script& part) {
+    whole.insert(whole.end(), part.begin(), part.end());
+  };
+  for (const auto& script : scripts) {
+    if (script) append(*script);
+  }
+  append(exchange_.rest());
+  append({ledger_.judge(exchange_.losses(), exchange_.gradient(), /*may_be_best=*/true),
+          parts_.optimizer.update(replica_.parameters, exchange_.gradient(), ledger_.skip())});
+  player_.load(std::move(whole));
+  loaded_ = scripts;
+}
+
+News Worker::step(News news) {
+  const Timeline::Use profiled(timeline_.get());
+  Loss::Scripts scripts;
+  const auto begin = [&] {
+    exchange_.clear();
+    scripts = parts_.loss.begin(Split::step, exchange_.losses(), exchange_.gradient());
+  };
+  if (!news.failure) news.failure = attempt(begin);
+  news.new_script = scripts != loaded_;
+  news = exchange_.begin(news);
+  if (news.ends_training()) return news;
+
+  if (news.new_script) load_script(scripts);
+  player_.play();
+  ++replica_.step;
+  if (!member_.queues) require_finite();
+  return news;
+}
+
+Tensor Worker::losses_on(Split split) {
+  Tensor losses = at::zeros({std::ssize(parts_.loss.names())}, replica_.parameters.options());
+  together(*member_.hosts, [&] { parts_.loss.evaluate(split, losses); });
+  member_.peers->allreduce(losses);
+  member_.synchronize();
+  return losses;
+}
+
+Evaluation Worker::evaluation_with(const Tensor& train_losses) {
+  return {.step = replica_.step,
+          .train_losses = values_of(train_losses),
+          .test_losses = values_of(losses_on(Split::test)),
+          .metrics = parts_.metrics.evaluate()};
+}
+
+Evaluation Worker::evaluate() { return evaluation_with(losses_on(Split::train)); }
+
+Evaluation Worker::review() {
+  const Tensor losses = losses_on(Split::train);
+  // A whole loss is no match for those of batches, and the best must not depend on the log.
+  ledger_.judge(losses, {}, /*may_be_best=*/!parts_.loss.in_batches()).run();
+  verify();
+  return evaluation_with(losses);
+}
+
+void Worker::verify() {
+  require_finite();
+  const std::string mine = fmt::format("{:x}", checksum_of(replica_.parameters));
+  const std::string first = from_rank_0(*member_.hosts, mine);
+  together(*member_.hosts, [&] {
+    if (mine == first) return;
+    throw std::runtime_error(fmt::format(
+        "the weights of replica {} have drifted from those of replica 0 by step {}; suspect faulty "
+        "memory, or ranks on different kinds of processor",
+        replica_.shard, replica_.step));
+  });
+}
+
+void Worker::require_finite() {
+  const Tally found = tally();
+  if (found.fault == Tally::Fault::none) return;
+  std::string fault = "the gradient of the loss is not finite";
+  replica_.step = found.step;
+  if (found.fault == Tally::Fault::loss) {
+    fault = fmt::format("the loss term \"{}\" is {}", parts_.loss.names()[found.bad_term],
+                        std::abs(found.bad_loss));
+    go_back_to(ledger_.last_finite(), found.last_finite);
+  }
+  ledger_.restart_at(replica_.step);
+  throw NonFiniteLoss(fmt::format("{} at step {}; the model keeps the weights of step {}", fault,
+                                  found.step, replica_.step));
+}
+
+/// The optimiser's memory belongs to the weights that are given up.
+void Worker::go_back_to(const Tensor& weights, Tally::Mark mark) {
+  if (!std::isfinite(mark.loss) || replica_.parameters.equal(weights)) return;
+  replica_.parameters.copy_(weights);
+  replica_.step = mark.step;
+  ledger_.restart_at(mark.step);
+  parts_.optimizer.reset();
+}
+
+void Worker::restore_best() { go_back_to(ledger_.best(), tally().best); }
+
+void Worker::resample(bool interior, bool boundary) {
+  const Timeline::Use profiled(timeline_.get());
+  if (interior) replica_.sampler.redraw(Region::interior);
+  if (boundary) replica_.sampler.redraw(Region::boundary);
+  timed(Phase::sampling, [&] { parts_.loss.reload_points(interior, boundary); });
+}
+
+void Worker::save(State& state) const {
+  state.put_count("step", replica_.step);
+  replica_.sampler.save(state);
+  parts_.optimizer.save(state);
+  ledger_.save(state);
+}
+
+void Worker::load(const State& state) {
+  replica_.step = state.count("step");
+  state.copy_out("parameters", replica_.parameters);
+  replica_.sampler.load(state);
+  parts_.optimizer.load(state);
+  ledger_.load(state, replica_.step);
+  parts_.loss.reload_points(true, true);
+}
+
+void Worker::set_profiling(bool on) {
+  timeline_ = on ? std::make_unique<Timeline>([&] { member_.synchronize(); }) : nullptr;
+}
+
+std::vector<double> Worker::losses() const {
+  member_.synchronize();
+  return values_of(exchange_.losses());
+}
+
+Tally Worker::tally() const {
+  member_.synchronize();
+  return ledger_.read();
+}
+
+std::string Worker::placement() const {
+  std::string text;
+  const auto add = [&](const std::string& what, const Tensor& tensor) {
+    text += fmt::format(
+        "pinn: replica {} has {} on {}: {}\n", replica_.shard, shape_of(tensor),
+        tensor.is_cpu() && member_.device.is_cpu() ? member_.id : tensor.device().str(), what);
+  };
+  add("weights", replica_.parameters);
+  add("gradient", exchange_.gradient());
+  add("best weights", ledger_.best());
+  add("last finite weights", ledger_.last_finite());
+  add("Adam's mean", parts_.optimizer.mean());
+  add("Adam's mean square", parts_.optimizer.mean_square());
+  for (const Term& term : parts_.loss.terms()) {
+    add(fmt::format("points of \"{}\", {}", term.name(), term.points().placement()),
+        term.points().held());
+  }
+  return text;
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,1 @@
+pinn_room(pinn_support pinn/detail/support)

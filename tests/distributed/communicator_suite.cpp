@@ -1,0 +1,102 @@
+#include <thread>
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/zeros.h>
+
+#include <pinn/distributed/detail/agreement.hpp>
+
+#include "distributed/communicator_suite.hpp"
+
+namespace pinn::test {
+namespace {
+
+using detail::Member;
+
+/// Sizes around the number of ranks, and one past where MPI changes its algorithm.
+constexpr std::array sizes{0, 1, 3, 5, 100'003};
+
+at::Tensor summed(const Member& member, const at::Tensor& mine) {
+  const at::Tensor values = mine.to(member.device, mine.scalar_type(), false, /*copy=*/true);
+  member.peers->allreduce(values);
+  member.synchronize();
+  return values.cpu();
+}
+
+TEST_P(Communicators, NumberTheirRanksOnceEach) {
+  on_each([](const Member& member) {
+    EXPECT_EQ(member.peers->rank(), member.hosts->rank());
+    const at::Tensor seen = at::zeros({member.hosts->size()});
+    seen[member.peers->rank()].fill_(1);
+    EXPECT_TRUE(summed(member, seen).eq(1).all().item<bool>());
+  });
+}
+
+TEST_P(Communicators, SumAnySizeInBothPrecisions) {
+  on_each([](const Member& member) {
+    const int ranks = member.peers->size();
+    for (const auto dtype : {at::kFloat, at::kDouble}) {
+      for (const int size : sizes) {
+        const at::Tensor ramp = at::arange(size, dtype);
+        EXPECT_TRUE(summed(member, ramp.mul(member.peers->rank() + 1))
+                        .equal(ramp.mul(ranks * (ranks + 1) / 2)));
+      }
+    }
+  });
+}
+
+TEST_P(Communicators, GiveAllRanksTheSameBits) {
+  on_each([](const Member& member) {
+    const at::Tensor awkward = at::arange(50'001, at::kFloat).add(member.peers->rank()).tan();
+    const at::Tensor sum = summed(member, awkward);
+    EXPECT_TRUE(sum.equal(detail::from_rank_0(*member.hosts, sum)));
+  });
+}
+
+TEST_P(Communicators, PassOnANanFromOneRank) {
+  on_each([](const Member& member) {
+    const at::Tensor mine = at::zeros({2});
+    if (member.peers->rank() == member.peers->size() - 1) mine[0].fill_(std::nan(""));
+    const at::Tensor sum = summed(member, mine);
+    EXPECT_TRUE(std::isnan(sum[0].item<float>()));
+    EXPECT_EQ(sum[1].item<float>(), 0);
+  });
+}
+
+TEST_P(Communicators, BroadcastAnyTypeFromEveryRoot) {
+  on_each([](const Member& member) {
+    for (int root = 0; root < member.peers->size(); ++root) {
+      for (const int size : sizes) {
+        const auto of = [&](int rank) {
+          return at::arange(size, at::kLong).add(rank).to(size % 5 == 0 ? at::kDouble : at::kByte);
+        };
+        const at::Tensor values = of(member.peers->rank()).to(member.device);
+        member.peers->broadcast(values, root);
+        member.synchronize();
+        EXPECT_TRUE(values.cpu().equal(of(root)));
+      }
+    }
+  });
+}
+
+TEST_P(Communicators, KeepCallsApartWhenRanksArriveAtDifferentTimes) {
+  on_each([](const Member& member) {
+    for (int round = 0; round < 60; ++round) {
+      if (round % 7 == member.peers->rank())
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      const at::Tensor sum = summed(member, at::zeros({9}).add(round));
+      EXPECT_TRUE(sum.eq(round * member.peers->size()).all().item<bool>());
+    }
+  });
+}
+
+TEST_P(Communicators, TouchOnlyTheViewThatTheyAreGiven) {
+  on_each([](const Member& member) {
+    const at::Tensor whole = at::zeros({7}).add(1).to(member.device);
+    member.peers->allreduce(whole.slice(0, 2, 5));
+    member.synchronize();
+    EXPECT_EQ(whole.sum().item<float>(), 4 + 3 * member.peers->size());
+  });
+}
+
+}  // namespace
+}  // namespace pinn::test

@@ -1,0 +1,30 @@
+// One suite for every communicator. A test program instantiates it with the worlds that it has.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <gtest/gtest.h>
+
+#include <pinn/distributed/detail/team.hpp>
+
+namespace pinn::test {
+
+struct World {
+  std::string name;
+  /// Makes this process's members, whose `peers` are tested.
+  std::function<std::shared_ptr<detail::Team>()> make;
+};
+
+class Communicators : public testing::TestWithParam<World> {
+ protected:
+  /// Runs `check` on every member at once.
+  static void on_each(const std::function<void(const detail::Member&)>& check) {
+    const auto team = GetParam().make();
+    team->each([&](int i) { check(team->members()[i]); });
+  }
+};
+
+inline std::string world_name(const testing::TestParamInfo<World>& info) { return info.param.name; }
+
+}  // namespace pinn::test

@@ -1,0 +1,107 @@
+// The communicators that need no launcher.
+#include <ATen/ops/zeros.h>
+
+#include "distributed/communicator_suite.hpp"
+#include "distributed/nccl_double.hpp"
+#include "support/errors.hpp"
+#include "support/problems.hpp"
+
+namespace pinn::test {
+namespace {
+
+using detail::Member;
+using Fault = NcclDouble::Fault;
+using Link = std::function<std::shared_ptr<detail::Communicator>(const Member&)>;
+
+std::shared_ptr<detail::Team> linked(int size, const Link& link, double timeout = 60) {
+  const auto team = detail::assemble(
+      {.threads = 1, .ranks = Ranks::alone, .devices = cpus(size), .timeout = timeout});
+  team->each([&](int i) { team->members()[i].peers = link(team->members()[i]); });
+  return team;
+}
+
+/// The last replica has the fault.
+Link nccl_double(Fault fault = Fault::none, double timeout = 60) {
+  return [=](const Member& member) {
+    const bool is_last = member.hosts->rank() == member.hosts->size() - 1;
+    return detail::nccl_communicator(std::make_unique<NcclDouble>(is_last ? fault : Fault::none),
+                                     *member.hosts, timeout);
+  };
+}
+
+std::shared_ptr<detail::Communicator> as_assembled(const Member& member) { return member.peers; }
+
+std::vector<World> worlds() {
+  const Link staged = [](const Member& member) {
+    return detail::staged_communicator(member.hosts);
+  };
+  std::vector<World> all{{"Staged3", [=] { return linked(3, staged); }}};
+  for (const int size : {1, 2, 3, 4}) {
+    all.push_back({size == 1 ? "Single" : "Threads" + std::to_string(size),
+                   [=] { return linked(size, as_assembled); }});
+    all.push_back(
+        {"NcclOnATestDouble" + std::to_string(size), [=] { return linked(size, nccl_double()); }});
+  }
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(InProcess, Communicators, testing::ValuesIn(worlds()), world_name);
+
+TEST(NcclOnATestDouble, AFailureToStartIsThrownOnEveryReplica) {
+  EXPECT_REFUSED(linked(1, nccl_double(Fault::no_id)), "NCCL could not start: an injected fault");
+  linked(3, [](const Member& member) {
+    EXPECT_REFUSED(nccl_double(Fault::refuses_to_start)(member), "NCCL could not start");
+    return member.peers;
+  });
+}
+
+void sum_once(const std::shared_ptr<detail::Team>& team) {
+  team->each([&](int i) {
+    team->members()[i].peers->allreduce(at::zeros({3}));
+    team->members()[i].synchronize();
+  });
+}
+
+class EndsTheJob : public testing::Test {
+ protected:
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
+
+TEST_F(EndsTheJob, NcclOnATestDoubleThatFails) {
+  for (const Fault fault : {Fault::call_fails, Fault::link_fails}) {
+    EXPECT_DEATH(sum_once(linked(2, nccl_double(fault))),
+                 "aborted. pinn: NCCL failed on replica 1: an injected fault");
+  }
+}
+
+TEST_F(EndsTheJob, NcclOnATestDoubleThatHangs) {
+  EXPECT_DEATH(linked(2, nccl_double(Fault::hangs_at_start, 0.2)),
+               "waited 0.2 s for another to start");
+  EXPECT_DEATH(sum_once(linked(2, nccl_double(Fault::hangs_in_call, 0.2))), "another in NCCL");
+  EXPECT_DEATH(
+      linked(1, nccl_double(Fault::none, 0.2))->members()[0].peers->await([] { return false; }),
+      "aborted. pinn: replica 0 waited 0.2 s for NCCL");
+}
+
+void stick_second(bool first_sums) {
+  const auto team = linked(2, as_assembled, 0.5);
+  team->each([&](int i) {
+    if (i == 1) std::this_thread::sleep_for(std::chrono::minutes(1));
+    if (first_sums) team->members()[i].peers->allreduce(at::zeros({3}));
+  });
+}
+
+TEST_F(EndsTheJob, AThreadThatIsStuck) {
+  EXPECT_DEATH(stick_second(true), "replica 0 waited 0.5 s for replica 1");
+  EXPECT_DEATH(stick_second(false), "replica 0 waited 0.5 s for replica 1");
+}
+
+void sum_unlike_sizes() {
+  const auto team = linked(2, as_assembled);
+  team->each([&](int i) { team->members()[i].peers->allreduce(at::zeros({3 + i})); });
+}
+
+TEST_F(EndsTheJob, ThreadsThatAreOutOfStep) { EXPECT_DEATH(sum_unlike_sizes(), "out of step"); }
+
+}  // namespace
+}  // namespace pinn::test
