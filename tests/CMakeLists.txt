@@ -48,7 +48,8 @@ pinn_test_program(ranks_tests distributed/inference_test.cpp distributed/ranks_t
 # pinn_job(NAME RANKS REPLICAS VARIABLES...) runs ranks_tests as one kind of job.
 function(pinn_job name ranks replicas)
   add_test(NAME Job.${name}
-    COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:ranks_tests>)
+    COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:ranks_tests>
+            --gtest_brief=1)
   set_tests_properties(Job.${name} PROPERTIES
     TIMEOUT 300 ENVIRONMENT "PINN_TEST_REPLICAS=${replicas};${ARGN}")
 endfunction()
