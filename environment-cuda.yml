@@ -9,6 +9,7 @@ dependencies:
   - libtorch >=2.10,<2.16 cuda*
   - cuda-nvcc
   - cuda-cudart-dev
+  - cuda-cuobjdump
   - libcublas-dev
   - nccl
   - mpich

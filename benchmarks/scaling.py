@@ -105,7 +105,9 @@ def project() -> None:
     print(f"{'points':>12}{'8 GPUs':>10}{'512 GPUs':>10}")
     nvlink, fabric = CostModel(1.5e-4, 6e-8, 3e-6, 1e11), CostModel(1.5e-4, 6e-8, 5e-6, 2e10)
     for points in (480, 48_000, 4_800_000, 480_000_000):
-        shares = [m.step(points, 1) / (p * m.step(points, p)) for m, p in ((nvlink, 8), (fabric, 512))]
+        shares = [
+            m.step(points, 1) / (p * m.step(points, p)) for m, p in ((nvlink, 8), (fabric, 512))
+        ]
         print(f"{points:12,}{shares[0]:10.1%}{shares[1]:10.1%}")
 
 
@@ -121,7 +123,9 @@ def main() -> None:
     report("weak, 4,800 each", weak, 1, model.step(2 * WEAK, 2))
     report("strong, 480 in all", strong, 0.5, model.step(STRONG, 2))
     startups = [r.ranks.startup for r in weak + strong]
-    print(f"start-up of two ranks: {statistics.median(startups):.2f} s, at most {max(startups):.2f}")
+    print(
+        f"start-up of two ranks: {statistics.median(startups):.2f} s, at most {max(startups):.2f}"
+    )
     print(
         f"model: {1e3 * model.fixed:.2f} ms a step, {1e6 * model.per_point:.2f} µs a point, "
         f"{1e6 * model.latency:.1f} µs a hop, {model.bandwidth / 1e9:.1f} GB/s"

@@ -1,7 +1,8 @@
 """Times a full float32 training step beside DeepXDE and JAX, in turns, all on the same one core.
 
 All three start from the same points and weights, and must have the same loss after the first
-steps. Times are medians over the rounds, and ratios are medians of each round's ratio.
+steps. Times are medians over the rounds, and ratios are medians of each round's ratio. With --gpu,
+pinn and DeepXDE take turns on the first GPU.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -22,7 +24,6 @@ from workers.cases import PROBLEMS
 PROGRAMS = Path(os.environ["PINN_BUILD"]) / "benchmarks"
 PEER_ENVIRONMENT = {
     "DDE_BACKEND": "pytorch",
-    "CUDA_VISIBLE_DEVICES": "",
     "JAX_PLATFORMS": "cpu",
     "OMP_NUM_THREADS": "1",
     # Without these, glibc hands large blocks back to the kernel and the peers pay for page faults.
@@ -84,10 +85,10 @@ class Worker:
         sys.exit(f"{self.process.args!r} failed:\n{self.errors.read()}")
 
 
-def start_workers(case: Case, stack: ExitStack) -> list[Worker]:
+def start_workers(case: Case, stack: ExitStack, *peers: str) -> list[Worker]:
     weights = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "weights.h5"
     commands: list[list[str | Path]] = [[PROGRAMS / "pinn_worker"]]
-    commands += [[sys.executable, "-m", f"workers.{peer}_worker"] for peer in ("deepxde", "jax")]
+    commands += [[sys.executable, "-m", f"workers.{peer}_worker"] for peer in peers]
     workers, losses = [], []
     for command in commands:
         worker = Worker(
@@ -96,33 +97,61 @@ def start_workers(case: Case, stack: ExitStack) -> list[Worker]:
         losses.append(worker.ask(5)[1])
         workers.append(worker)
     if not all(math.isclose(loss, losses[0], rel_tol=1e-4) for loss in losses):
-        sys.exit(f"{case.name}: pinn, DeepXDE and JAX disagree on the loss: {losses}")
+        sys.exit(f"{case.name}: pinn and {peers} disagree on the loss: {losses}")
     return workers
 
 
-def measure(case: Case, rounds: int) -> str:
-    with ExitStack() as stack:
-        workers = [*start_workers(case, stack), Worker(stack, PROGRAMS / "peak_worker")]
-        table = [[worker.ask(case.steps_per_round)[0] for worker in workers] for _ in range(rounds)]
-    ours, deepxde, jax, peak = (statistics.median(column) for column in zip(*table, strict=True))
-    over_deepxde, over_jax = (statistics.median(row[i] / row[0] for row in table) for i in (1, 2))
-    return (
-        f"{case.name:<20}{1e3 * ours:9.2f}{1e3 * deepxde:12.2f}{1e3 * jax:9.2f}"
-        f"{over_deepxde:11.1f}{over_jax:7.1f}{case.operations / ours / peak:9.0%}{peak / 1e9:14.0f}"
-    )
+def take_turns(workers: list[Worker], steps: int, rounds: int) -> list[list[float]]:
+    return [[worker.ask(steps)[0] for worker in workers] for _ in range(rounds)]
+
+
+def lead_over(peer: int, table: list[list[float]]) -> float:
+    return statistics.median(row[peer] / row[0] for row in table)
+
+
+def on_one_core(cases: list[Case], rounds: int) -> Iterator[float]:
+    """Prints a table, and yields each lead over DeepXDE."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.environ |= {"CUDA_VISIBLE_DEVICES": "", "PINN_DEVICES": "cpu"}
+    print(", ".join(f"{package} {version(package)}" for package in ("deepxde", "torch", "jax")))
+    print(" " * 22 + "pinn ms  DeepXDE ms   JAX ms  x DeepXDE  x JAX  of peak  peak GFLOP/s")
+    for case in cases:
+        with ExitStack() as stack:
+            workers = start_workers(case, stack, "deepxde", "jax")
+            workers.append(Worker(stack, PROGRAMS / "peak_worker"))
+            table = take_turns(workers, case.steps_per_round, rounds)
+        ours, deepxde, jax, peak = map(statistics.median, zip(*table, strict=True))
+        print(
+            f"{case.name:<20}{1e3 * ours:9.2f}{1e3 * deepxde:12.2f}{1e3 * jax:9.2f}"
+            f"{lead_over(1, table):11.1f}{lead_over(2, table):7.1f}"
+            f"{case.operations / ours / peak:9.0%}{peak / 1e9:14.0f}",
+            flush=True,
+        )
+        yield lead_over(1, table)
+
+
+def on_a_gpu(cases: list[Case], rounds: int) -> Iterator[float]:
+    os.environ["PINN_DEVICES"] = "cuda:0"
+    print(" " * 22 + "pinn ms  DeepXDE ms  x DeepXDE")
+    for case in cases:
+        with ExitStack() as stack:
+            table = take_turns(start_workers(case, stack, "deepxde"), 100, rounds)
+        ours, deepxde = map(statistics.median, zip(*table, strict=True))
+        lead = lead_over(1, table)
+        print(f"{case.name:<20}{1e3 * ours:9.3f}{1e3 * deepxde:12.3f}{lead:11.1f}", flush=True)
+        yield lead
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench step", description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--case", action="append", choices=[case.name for case in CASES])
+    parser.add_argument("--gpu", action="store_true")
+    parser.add_argument("--target", type=float, default=0, help="the least lead over DeepXDE")
     options = parser.parse_args()
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print(", ".join(f"{package} {version(package)}" for package in ("deepxde", "torch", "jax")))
-    print(" " * 22 + "pinn ms  DeepXDE ms   JAX ms  x DeepXDE  x JAX  of peak  peak GFLOP/s")
-    for case in CASES:
-        if not options.case or case.name in options.case:
-            print(measure(case, options.rounds), flush=True)
+    cases = [case for case in CASES if not options.case or case.name in options.case]
+    if min((on_a_gpu if options.gpu else on_one_core)(cases, options.rounds)) < options.target:
+        sys.exit(f"the target of {options.target:g} times DeepXDE was missed")
 
 
 if __name__ == "__main__":

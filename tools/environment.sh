@@ -11,6 +11,11 @@ debian_packages=(g++ cmake ninja-build ccache mpich libmpich-dev libhdf5-dev lib
   python3-dev python3-venv clang-format clang-tidy)
 pypi_packages=("torch>=2.10,<2.16" numpy h5py pytest ruff mypy)
 
+fail() {
+  echo "run: $*" >&2
+  exit 2
+}
+
 fingerprint() { cksum | cut -d' ' -f1; }
 
 # Runs "$2 $1" unless it once ran to its end, so an interrupted install starts over.
@@ -118,6 +123,7 @@ make_peers() {
 
 enter_peers() {
   local peers
+  [[ ${PINN_ENVIRONMENT-} != system ]] || return 0
   peers=$cache/peers-$(cat "$root/benchmarks/requirements.txt" - <<<"$prefix" | fingerprint)
   make_once "$peers" make_peers
   export PATH=$peers/bin:$PATH

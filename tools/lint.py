@@ -24,10 +24,10 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def compile_commands() -> dict[str, list[str]]:
+def compile_commands(build: Path = BUILD) -> dict[str, list[str]]:
     """For each source, its last command without the output and the precompiled header."""
     commands = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+    for entry in json.loads((build / "compile_commands.json").read_text()):
         words, kept = iter(shlex.split(entry["command"])), []
         for word in words:
             if word in ("-o", "-c", "-include"):
@@ -77,8 +77,8 @@ def is_tidy(source: str, command: list[str]) -> bool:
     return True
 
 
-def all_tidy() -> bool:
-    commands = compile_commands()
+def all_tidy(also: Path | None) -> bool:
+    commands = (compile_commands(also) if also else {}) | compile_commands()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return all(list(pool.map(is_tidy, commands, commands.values())))
 
@@ -86,7 +86,9 @@ def all_tidy() -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run lint", description=__doc__)
     parser.add_argument("--fix", action="store_true", help="reformat, and skip clang-tidy")
-    fix = parser.parse_args().fix
+    parser.add_argument("--also", type=Path, help="a build folder with more sources, as for CUDA")
+    options = parser.parse_args()
+    fix = options.fix
     cpp = [
         path
         for folder in CPP_FOLDERS.split()
@@ -100,7 +102,7 @@ def main() -> None:
         "mypy": passes("mypy", "--cache-dir", CACHE / "mypy"),
     }
     if not fix:
-        results["clang-tidy"] = all_tidy()
+        results["clang-tidy"] = all_tidy(options.also)
     for linter, passed in results.items():
         print(f"{linter}: {'passed' if passed else 'FAILED'}")
     sys.exit(not all(results.values()))

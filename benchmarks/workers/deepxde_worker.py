@@ -1,6 +1,7 @@
 """DeepXDE on PyTorch, used as its manual advises. Only the steps are timed, not its tests."""
 
 import contextlib
+import os
 import statistics
 import sys
 import time
@@ -59,6 +60,8 @@ def build(start: Start) -> Any:
 
 def main() -> None:
     torch.set_num_threads(1)
+    if os.environ["PINN_DEVICES"] != "cpu" and not torch.cuda.is_available():
+        sys.exit("this PyTorch cannot use the GPU")
     answers = sys.stdout
     with contextlib.redirect_stdout(sys.stderr):
         model = build(start_from_command_line())

@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -133,6 +134,18 @@ def test_the_run_script_names_what_is_wrong(arguments, cause):
     )
     assert done.returncode == 2
     assert cause in done.stderr
+
+
+def test_gpu_check_fails_without_a_gpu(tmp_path):
+    driver = tmp_path / "nvidia-smi"
+    driver.write_text("#!/bin/sh\necho No devices found.\n")
+    driver.chmod(0o755)
+    hidden = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": ""}
+    for command in ([ROOT / "run", "gpu-check"], [sys.executable, ROOT / "tools/gpu_check.py"]):
+        done = subprocess.run(command, env=hidden, capture_output=True, text=True, timeout=60)
+        assert done.returncode != 0
+        assert "no GPU" in done.stderr
+        assert "nothing was checked" in done.stderr
 
 
 def test_the_readme_shows_the_example_as_it_is():

@@ -22,7 +22,8 @@ constexpr int sampled_rows = 200;
 
 /// What stands in for a number that is missing, or that a spreadsheet could not work out.
 bool is_gap(std::string_view cell) {
-  constexpr std::array marks{"n/a", "na", "null", "none", "-", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"};
+  constexpr std::array marks{"n/a",  "na",      "null",    "none",  "-",     "?",
+                             "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"};
   return std::ranges::count(marks, lower_case(cell)) > 0;
 }
 
@@ -52,7 +53,8 @@ class Rows {
   [[nodiscard]] const Cells& cells() const { return cells_; }
   /// Gaps count too.
   [[nodiscard]] std::ptrdiff_t numbers() const {
-    return std::ranges::count_if(cells_, [](auto& cell) { return number_in(cell) || is_gap(cell); });
+    return std::ranges::count_if(cells_,
+                                 [](auto& cell) { return number_in(cell) || is_gap(cell); });
   }
 
  private:

@@ -1,0 +1,21 @@
+#!/bin/bash
+# Build first, on a login node:  PINN_ENVIRONMENT=cuda ./run build helmholtz
+# Then, from the same folder:    sbatch docs/slurm.sh
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=8
+#SBATCH --gpus-per-node=8
+#SBATCH --time=04:00:00
+#SBATCH --signal=USR1@120
+#SBATCH --requeue
+#SBATCH --open-mode=append
+
+programs=(build/cuda-*/examples/helmholtz)
+export PINN_DEVICES=cuda PINN_TIMEOUT=300
+
+srun --mpi=pmi2 "${programs[0]}" --scaling weak --num-domain 100000 --iterations 10000000 \
+  --checkpoint-every 10000 --resume --output "results/job-$SLURM_JOB_ID"
+status=$?
+
+# 138 is 128 plus SIGUSR1: time is nearly up, and the checkpoint is written.
+if ((status == 138)); then scontrol requeue "$SLURM_JOB_ID"; fi
+exit "$status"
