@@ -62,7 +62,7 @@ def checks(gpus: list[str]) -> Iterator[Check]:
         yield f"NCCL over {count} threads", partial(job_passes, count, 1, PINN_BACKEND="nccl")
     yield "two ranks that share a GPU", partial(job_passes, 2, 2, PINN_DEVICES=first)
     yield "Helmholtz to an error under 1e-2", solves_helmholtz
-    benchmark = [ROOT / "run", "bench", "step", "--gpu", "--target=10"]
+    benchmark = (ROOT / "run", "bench", "step", "--gpu", "--target=10")
     yield "a step 10 times as fast as DeepXDE's", partial(passes, *benchmark)
 
 

@@ -106,14 +106,14 @@ def test_a_profile_says_when_more_ranks_cannot_help(solve):
 def test_a_resumed_run_equals_the_unbroken_one(solve, tmp_path, scaling):
     flags = [*EXACT, f"--scaling={scaling}"]
     whole, expected, _ = solve(*flags, "--iterations=50", ranks=2)
-    solve(*flags, "--iterations=25", "--checkpoint-every=10", ranks=2)
+    solve(*flags, "--iterations=15", "--checkpoint-every=10", ranks=2)
     again, weights, _ = solve(*flags, "--iterations=50", "--resume", ranks=2)
-    assert (again["iterations"], again["resumed_at"]) == (50, 25)
-    assert again["saved_step"] > 25
+    assert (again["iterations"], again["resumed_at"]) == (50, 15)
+    assert again["saved_step"] > 15
     assert again["final_loss"] == whole["final_loss"]
     assert np.array_equal(weights, expected)
     moved, weights, _ = solve(*flags, "--iterations=50", "--resume", ranks=3)
-    assert moved["resumed_at"] == 25
+    assert moved["resumed_at"] == 15
     assert abs(weights - expected).max() < 1e-10
 
 
