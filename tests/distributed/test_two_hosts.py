@@ -35,6 +35,10 @@ def spaces():
             commands += [f"-n {name} link set {link} up" for link in ("lo", "wire")]
         for command in commands:
             assert (done := ip(command)).returncode == 0, done.stderr
+        deadline = time.monotonic() + 30  # UCX leaves out a link that is still coming up
+        while not all("state UP" in ip(f"-n {name} link show wire").stdout for name in names):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
         yield names
     finally:
         for name in names:

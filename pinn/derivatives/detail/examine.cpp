@@ -95,7 +95,10 @@ class Examination {
     auto obstacle = obstacle_in([&] { require_one_formula(); });
     if (obstacle && (points_interact() || !splits())) return findings;
     findings.pointwise = true;
-    findings.obstacle = obstacle ? obstacle : obstacle_in([&] { require_same_results(member); });
+    // What keeps the engine itself from starting is an error, and no obstacle.
+    const auto taylor = taylor_evaluator(network_.fnn, equations_, member, 1);
+    findings.obstacle =
+        obstacle ? obstacle : obstacle_in([&] { require_same_results(*taylor, member.device); });
     return findings;
   }
 
@@ -139,10 +142,9 @@ class Examination {
                                epsilon_of(points_.scalar_type()) * whole)};
   }
 
-  void require_same_results(const Member& member) const {
+  void require_same_results(Evaluator& engine, at::Device device) const {
     const at::NoTF32Guard all_digits;
-    const Outcome taylor = run(*taylor_evaluator(network_.fnn, equations_, member, 1),
-                               network_.parameters.to(member.device), points_.to(member.device));
+    const Outcome taylor = run(engine, network_.parameters.to(device), points_.to(device));
     if (!agrees(taylor.residuals, reference_.residuals, perturbed_.residuals) ||
         !agrees(taylor.gradient, reference_.gradient, perturbed_.gradient)) {
       throw Uncovered("gives other results when recorded than it does on autograd");
