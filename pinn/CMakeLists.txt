@@ -64,6 +64,8 @@ add_library(pinn::pinn ALIAS pinn)
 target_link_libraries(pinn
   PUBLIC pinn_geometry pinn_distributed
   PRIVATE HDF5::HDF5 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+# LibTorch's RecordFunction has another layout without NDEBUG, and the library is built with it.
+target_compile_definitions(pinn PRIVATE NDEBUG)
 target_precompile_headers(pinn PRIVATE <ATen/core/ivalue.h> <Eigen/Core> <fmt/ranges.h>)
 set_source_files_properties(${plain_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 

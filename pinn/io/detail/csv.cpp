@@ -192,11 +192,11 @@ Points CsvTable::read(const std::vector<std::size_t>& columns) const {
   for (Rows rows(text_, separator_); rows.next();) {
     if (rows.line() < first_row_ || rows.is_comment()) continue;
     const Cells& cells = rows.cells();
-    if (cells.size() > std::max(width_, names_.size()) ||
-        cells.size() <= std::ranges::max(columns)) {
+    const std::size_t widest = std::max(width_, names_.size());
+    if (cells.size() > widest || cells.size() <= std::ranges::max(columns)) {
       throw std::runtime_error(fmt::format("has {} on line {}, but the table has {}",
                                            counted(std::ssize(cells), "cell"), rows.line(),
-                                           width_));
+                                           widest));
     }
     for (const std::size_t column : columns) {
       const std::optional<double> number = number_in(cells[column]);
