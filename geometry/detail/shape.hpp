@@ -1,19 +1,99 @@
 #pragma once
 
-#include <pinn/geometry/geometry.hpp>
+#include <functional>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include <pinn/geometry/detail/atlas.hpp>
 
 namespace pinn::detail {
 
-/// What a kind of shape implements. `Geometry` states the contracts and checks the arguments.
+class Term;
+
+/// How far a point may be from where it was meant to be.
+struct Tolerance {
+  /// The relative precision of its coordinates.
+  double epsilon = std::numeric_limits<double>::epsilon();
+  /// A further distance, which a shape made of others hands down to them.
+  double slack = 0;
+};
+
+/// A face that passes within tolerance of a point.
+struct Contact {
+  int face = 0;
+  /// Outward, of unit length.
+  Vector normal;
+  /// How far the point is above the face, along `normal`.
+  double height = 0;
+};
+
+/// The whole line, plane or closed surface that a face is part of.
+struct Carrier {
+  /// Smooth, zero on the carrier with a slope of about 1, and positive on the inner side.
+  std::function<Term(std::span<const Term> x)> level;
+  /// For a closed curve, a point from which all of it can be seen. Otherwise empty.
+  Vector center;
+};
+
+/// A set in space, whose boundary is made of numbered faces: the units that can bear a name.
+/// `Geometry` adds names, time and parameters, and checks the arguments: `x` is always finite and
+/// of the right size. Shapes are immutable, and used by several threads at once.
 class Shape {
  public:
   virtual ~Shape() = default;
+  Shape(const Shape&) = delete;
+  Shape& operator=(const Shape&) = delete;
 
-  [[nodiscard]] virtual const Bounds& bounds() const = 0;
-  [[nodiscard]] virtual bool inside(const Point& x, double epsilon) const = 0;
-  [[nodiscard]] virtual bool on_boundary(const Point& x, double epsilon) const = 0;
-  [[nodiscard]] virtual std::int64_t count(Region region, const Draw& draw) const = 0;
-  [[nodiscard]] virtual Points sample(Region region, const Draw& draw, Shard shard) const = 0;
+  [[nodiscard]] int dim() const { return static_cast<int>(bounds_.lower.size()); }
+  [[nodiscard]] const Bounds& bounds() const { return bounds_; }
+  [[nodiscard]] int faces() const { return faces_; }
+  /// How many operations lie between this shape and its farthest primitive.
+  [[nodiscard]] int depth() const { return depth_; }
+  /// The shortest side of the bounds.
+  [[nodiscard]] double thickness() const { return thickness_; }
+  /// The tolerance as a distance: a few roundings of a coordinate, but never much of the shape.
+  [[nodiscard]] double reach(Tolerance tolerance = {}) const;
+  /// `contains`, a rounding error away from `x`: blind to the cracks between shapes that touch.
+  [[nodiscard]] bool covers(const Point& x) const;
+
+  /// The quick test, with no tolerance: on the boundary either answer will do.
+  [[nodiscard]] virtual bool contains(const Point& x) const = 0;
+  /// The faces within `reach(tolerance)` of `x`; none if it is not on the boundary. A face with a
+  /// crease at `x` may appear once for each side.
+  [[nodiscard]] virtual std::vector<Contact> contacts(const Point& x,
+                                                      Tolerance tolerance) const = 0;
+  /// Negative inside. It may understate the distance, but never overstate it.
+  [[nodiscard]] virtual double signed_distance(const Point& x) const = 0;
+  [[nodiscard]] virtual Atlas interior() const = 0;
+  [[nodiscard]] virtual Atlas boundary() const = 0;
+
+  /// By default, covered or in contact.
+  [[nodiscard]] virtual bool inside(const Point& x, Tolerance tolerance) const;
+  /// By default from `interior()`, which makes it an estimate if that rejects points.
+  [[nodiscard]] virtual double volume() const;
+  /// The greatest x · `direction` in the shape, or more. By default that of the bounds.
+  [[nodiscard]] virtual double support(const Point& direction) const;
+  /// By default it throws: the shape has no distance factor.
+  [[nodiscard]] virtual Carrier carrier(int face) const;
+  /// Positive inside and negative outside, with a slope of about 1 between. The default holds for
+  /// a shape that is the intersection of its carriers.
+  [[nodiscard]] virtual Term level(std::span<const Term> x) const;
+  /// False for separate points, which have no measure and cannot be combined.
+  [[nodiscard]] virtual bool is_solid() const { return true; }
+  /// Whether a grid on all of a boundary curve starts afresh on each face.
+  [[nodiscard]] virtual bool grids_each_face() const { return false; }
+
+ protected:
+  /// Throws std::invalid_argument if the bounds are not finite or the depth is over the limit.
+  Shape(Bounds bounds, int faces, int depth = 0);
+
+ private:
+  Bounds bounds_;
+  int faces_;
+  int depth_;
+  double thickness_;
+  double magnitude_;
 };
 
 }  // namespace pinn::detail
