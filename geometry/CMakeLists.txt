@@ -1,3 +1,8 @@
 pinn_room(pinn_geometry pinn/geometry
-  draw.cpp geometry.cpp hypercube.cpp detail/sequences.cpp detail/sobol.cpp)
+  curved.cpp cylinder.cpp draw.cpp formula.cpp geometry.cpp hypercube.cpp hypersphere.cpp
+  operations.cpp point_cloud.cpp polygon.cpp products.cpp
+  detail/arguments.cpp detail/atlas.cpp detail/csg.cpp detail/cutting.cpp
+  detail/distance_factor.cpp detail/domain.cpp detail/loop.cpp detail/motion.cpp
+  detail/sampling.cpp detail/sequences.cpp detail/shape.cpp detail/sobol.cpp detail/term.cpp)
 target_link_libraries(pinn_geometry PUBLIC Eigen3::Eigen)
+target_precompile_headers(pinn_geometry PRIVATE <Eigen/Core> <fmt/format.h>)

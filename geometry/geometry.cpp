@@ -1,13 +1,19 @@
+// The questions that a geometry answers. Those that make a new one are in operations.cpp.
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <pinn/geometry/detail/shape.hpp>
+#include <pinn/geometry/detail/domain.hpp>
+#include <pinn/geometry/detail/sampling.hpp>
 #include <pinn/geometry/geometry.hpp>
 
 namespace pinn {
 namespace {
+
+using detail::Vector;
 
 constexpr std::int64_t most_points = std::int64_t{1} << 40;
 
@@ -17,43 +23,163 @@ void check_dimension(const Point& x, int dim) {
       fmt::format("the point has {} coordinates, but the geometry has {}", x.size(), dim));
 }
 
+void check_total(const Draw& draw) {
+  if (draw.total >= 0 && draw.total <= most_points) return;
+  throw std::invalid_argument(
+      fmt::format("cannot draw {} points; the number must be from 0 to 2^40", draw.total));
+}
+
+void check_shard(Shard shard, std::int64_t total) {
+  if (shard.begin >= 0 && shard.end >= shard.begin && shard.end <= total) return;
+  throw std::invalid_argument(fmt::format("the shard [{}, {}) is not part of a draw of {} points",
+                                          shard.begin, shard.end, total));
+}
+
+void check_solid(const detail::Shape& shape) {
+  if (!shape.is_solid()) throw std::invalid_argument("a PointCloud has no measure");
+}
+
+std::shared_ptr<const detail::Domain> domain_with(std::shared_ptr<const detail::Shape> shape,
+                                                  const std::vector<detail::FaceName>& names) {
+  detail::Description description{.shape = std::move(shape)};
+  for (const auto& [name, face] : names) {
+    description.pieces.push_back({.name = name, .face = face, .built_in = true});
+  }
+  return std::make_shared<detail::Domain>(std::move(description));
+}
+
+/// Each direction counts once. Where they cancel, as between two corners that touch, one stands in.
+Vector mean_normal(const std::vector<detail::Contact>& contacts) {
+  Vector sum = Vector::Zero(contacts[0].normal.size());
+  for (auto contact = contacts.begin(); contact != contacts.end(); ++contact) {
+    const auto same = [&](const auto& other) {
+      return other.normal.dot(contact->normal) > 1 - 1e-12;
+    };
+    if (std::none_of(contacts.begin(), contact, same)) sum += contact->normal;
+  }
+  return sum.norm() > 1e-9 ? sum.normalized() : contacts[0].normal;
+}
+
 }  // namespace
 
-Geometry::Geometry(std::shared_ptr<const detail::Shape> shape) : shape_(std::move(shape)) {}
+Geometry::Geometry(std::shared_ptr<const detail::Shape> shape,
+                   const std::vector<detail::FaceName>& names)
+    : domain_(domain_with(std::move(shape), names)) {}
+
+Geometry::Geometry(std::shared_ptr<const detail::Domain> domain) : domain_(std::move(domain)) {}
+
+const detail::Domain& Geometry::domain_of(const Geometry& geometry) { return *geometry.domain_; }
 
 int Geometry::dim() const { return static_cast<int>(bounds().lower.size()); }
 
-const Bounds& Geometry::bounds() const { return shape_->bounds(); }
+int Geometry::space_dim() const { return time_axis().value_or(domain_->shape().dim()); }
+
+std::optional<int> Geometry::time_axis() const { return domain_->description().time_axis; }
+
+const Bounds& Geometry::bounds() const { return domain_->bounds(); }
+
+std::vector<std::string> Geometry::boundary_names() const { return domain_->names(); }
 
 bool Geometry::inside(const Point& x, double epsilon) const {
   check_dimension(x, dim());
-  return shape_->inside(x, epsilon);
+  const detail::Shape& shape = domain_->shape();
+  return domain_->in_ranges(x, {epsilon}) && shape.inside(x.head(shape.dim()), {epsilon});
 }
 
 bool Geometry::on_boundary(const Point& x, double epsilon) const {
+  return on_boundary(x, "", epsilon);
+}
+
+bool Geometry::on_boundary(const Point& x, std::string_view part, double epsilon) const {
   check_dimension(x, dim());
-  return shape_->on_boundary(x, epsilon);
+  return !domain_->contacts(x, part, {epsilon}).empty();
+}
+
+bool Geometry::on_initial(const Point& x, double epsilon) const {
+  const std::optional<int> t = time_axis();
+  return inside(x, epsilon) && t &&
+         x[*t] - bounds().lower[*t] <= detail::reach_along(bounds(), *t, {epsilon});
+}
+
+Vector Geometry::normal(const Point& x, double epsilon) const { return normal(x, "", epsilon); }
+
+Vector Geometry::normal(const Point& x, std::string_view part, double epsilon) const {
+  check_dimension(x, dim());
+  const std::vector<detail::Contact> contacts = domain_->contacts(x, part, {epsilon});
+  if (contacts.empty()) {
+    throw std::invalid_argument(
+        fmt::format("there is no normal at ({}): it is not on the boundary{}",
+                    fmt::join(x.data(), x.data() + x.size(), ", "),
+                    part.empty() ? "" : fmt::format(" part \"{}\"", part)));
+  }
+  Vector normal = Vector::Zero(dim());
+  normal.head(domain_->shape().dim()) = mean_normal(contacts);
+  if (normal.isZero(0)) throw std::invalid_argument("the PointCloud was given no boundary normals");
+  return normal;
+}
+
+double Geometry::signed_distance(const Point& x) const {
+  check_dimension(x, dim());
+  if (!x.allFinite()) throw std::invalid_argument("a point that is not finite has no distance");
+  return domain_->shape().signed_distance(x.head(domain_->shape().dim()));
+}
+
+Vector Geometry::periodic_image(const Point& x, int axis) const {
+  check_dimension(x, dim());
+  if (axis < 0 || axis >= dim()) {
+    throw std::invalid_argument(
+        fmt::format("there is no axis {}: the geometry has axes 0 to {}", axis, dim() - 1));
+  }
+  const double lower = bounds().lower[axis];
+  const double upper = bounds().upper[axis];
+  Vector image = x;
+  image[axis] = x[axis] - lower <= upper - x[axis] ? upper : lower;
+  return image;
+}
+
+Formula Geometry::distance_factor(const std::vector<std::string>& parts) const {
+  return domain_->distance_factor(parts);
+}
+
+double Geometry::measure(Region region) const {
+  check_solid(domain_->shape());
+  return domain_->measure(region);
+}
+
+double Geometry::measure(std::string_view part) const {
+  check_solid(domain_->shape());
+  return measure_of(domain_->atlas(part));
 }
 
 std::int64_t Geometry::count(Region region, const Draw& draw) const {
-  if (draw.total < 0 || draw.total > most_points) {
-    throw std::invalid_argument(
-        fmt::format("cannot draw {} points; the number must be from 0 to 2^40", draw.total));
-  }
-  return shape_->count(region, draw);
+  check_total(draw);
+  return draw.total == 0 ? 0 : count_in(domain_->atlas(region, draw.sequence), draw);
+}
+
+std::int64_t Geometry::count(std::string_view part, const Draw& draw) const {
+  check_total(draw);
+  domain_->check_name(part);
+  return draw.total == 0 ? 0 : count_in(domain_->atlas(part), draw);
 }
 
 Points Geometry::sample(Region region, const Draw& draw) const {
   return sample(region, draw, {.begin = 0, .end = count(region, draw)});
 }
 
+Points Geometry::sample(std::string_view part, const Draw& draw) const {
+  return sample(part, draw, {.begin = 0, .end = count(part, draw)});
+}
+
 Points Geometry::sample(Region region, const Draw& draw, Shard shard) const {
-  const std::int64_t total = count(region, draw);
-  if (shard.begin < 0 || shard.end < shard.begin || shard.end > total) {
-    throw std::invalid_argument(fmt::format("the shard [{}, {}) is not part of a draw of {} points",
-                                            shard.begin, shard.end, total));
-  }
-  return shape_->sample(region, draw, shard);
+  check_shard(shard, count(region, draw));
+  if (shard.size() == 0) return Points::Zero(0, dim());
+  return sample_in(domain_->atlas(region, draw.sequence), dim(), draw, shard);
+}
+
+Points Geometry::sample(std::string_view part, const Draw& draw, Shard shard) const {
+  check_shard(shard, count(part, draw));
+  if (shard.size() == 0) return Points::Zero(0, dim());
+  return sample_in(domain_->atlas(part), dim(), draw, shard);
 }
 
 }  // namespace pinn

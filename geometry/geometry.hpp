@@ -83,8 +83,8 @@ class Geometry {
   [[nodiscard]] Formula distance_factor(const std::vector<std::string>& parts = {}) const;
 
   /// Length, area or volume, times the ranges of time and parameters. A lone point measures 1.
-  /// It is an estimate, good to about 1e-3, where `|`, `-`, `&` or a predicate cuts a set of more
-  /// than two dimensions.
+  /// It is an estimate, good to about 1e-3, where `|`, `-`, `&` or a predicate cuts a surface or
+  /// a solid in three dimensions or more.
   [[nodiscard]] double measure(Region region) const;
   [[nodiscard]] double measure(std::string_view part) const;
 
@@ -102,9 +102,9 @@ class Geometry {
 
   /// Gives `name` to the boundary where `where` holds, by default all of it. Other names stay,
   /// and so does whatever had this name before.
-  [[nodiscard]] Geometry named(std::string name, Predicate where = {}) const;
+  [[nodiscard]] Geometry named(const std::string& name, const Predicate& where = {}) const;
   /// If `new_name` is in use, the two parts become one.
-  [[nodiscard]] Geometry renamed(std::string_view old_name, std::string new_name) const;
+  [[nodiscard]] Geometry renamed(std::string_view old_name, const std::string& new_name) const;
 
   // These move the axes of space. Angles are in radians, and `center` is by default the origin.
   [[nodiscard]] Geometry translated(const std::vector<double>& offset) const;

@@ -7,7 +7,8 @@
 namespace pinn {
 
 /// A box with sides along the axes, in any dimension. Bounds are finite, and `lower` is under
-/// `upper` on every axis.
+/// `upper` on every axis. The ends of its first three axes are named "left" and "right", "bottom"
+/// and "top", "back" and "front".
 class Hypercube : public Geometry {
  public:
   Hypercube(const std::vector<double>& lower, const std::vector<double>& upper);
@@ -22,6 +23,11 @@ class Interval : public Hypercube {
 class Rectangle : public Hypercube {
  public:
   Rectangle(const std::vector<double>& lower, const std::vector<double>& upper);
+};
+
+class Cuboid : public Hypercube {
+ public:
+  Cuboid(const std::vector<double>& lower, const std::vector<double>& upper);
 };
 
 }  // namespace pinn

@@ -22,6 +22,8 @@ struct Chart {
   Predicate keep;
   /// The whole image's part of `Atlas::measure`.
   double share = 1;
+  /// The part of the image that is kept, once `surveyed` has estimated it.
+  double kept = 1;
   /// On a boundary, the face that the image lies in.
   int face = 0;
   /// How many leading axes map to straight lines, at right angles to all the other axes.
@@ -42,5 +44,15 @@ struct Atlas {
 [[nodiscard]] Atlas atlas_of(std::vector<Chart> charts);
 /// The box `bounds`, or the part of it where `keep` holds.
 [[nodiscard]] Atlas box_atlas(const Bounds& bounds, Predicate keep = {});
+[[nodiscard]] Chart lone_point(Vector x);
+
+/// Of the kept parts. The atlas must have been surveyed.
+[[nodiscard]] double measure_of(const Atlas& atlas);
+/// Makes the shares add up to 1 again, after charts have been cut or removed.
+[[nodiscard]] Atlas normalized(Atlas atlas);
+/// One chart in place of many, laid end to end along axis 0. None of them may reject points.
+[[nodiscard]] Atlas joined(Atlas atlas);
+/// The product of the set with the box `ranges`, whose axes come last. A range may be one value.
+[[nodiscard]] Atlas times(Atlas atlas, const Bounds& ranges);
 
 }  // namespace pinn::detail

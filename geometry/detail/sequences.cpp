@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <functional>
@@ -33,19 +34,6 @@ double radical_inverse(std::uint64_t index, std::uint64_t base) {
   std::uint64_t scale = 1;
   for (; index > 0; index /= base, scale *= base) reversed = reversed * base + index % base;
   return static_cast<double>(reversed) / static_cast<double>(scale);
-}
-
-/// A keyed shuffle of 0..size-1: a Feistel network, repeated until it lands in range.
-std::uint64_t shuffled(std::uint64_t index, std::uint64_t size, RandomKey key) {
-  const auto half = (std::bit_width(size) + 1) / 2;
-  const std::uint64_t mask = (std::uint64_t{1} << half) - 1;
-  do {
-    for (int pass = 0; pass < 4; ++pass) {
-      const std::uint64_t low = index & mask;
-      index = (low << half) | ((index >> half) ^ (key[pass][low].bits() & mask));
-    }
-  } while (index >= size);
-  return index;
 }
 
 // The fixed sequences skip their point 0, which is a corner.
@@ -97,6 +85,19 @@ Axis axis_of(const Draw& draw, int axis, int dim) {
 
 }  // namespace
 
+// A Feistel network, repeated until it lands in range.
+std::uint64_t shuffled(std::uint64_t index, std::uint64_t size, RandomKey key) {
+  const auto half = (std::bit_width(size) + 1) / 2;
+  const std::uint64_t mask = (std::uint64_t{1} << half) - 1;
+  do {
+    for (int pass = 0; pass < 4; ++pass) {
+      const std::uint64_t low = index & mask;
+      index = (low << half) | ((index >> half) ^ (key[pass][low].bits() & mask));
+    }
+  } while (index >= size);
+  return index;
+}
+
 Points unit_points(const Draw& draw, int dim, Shard shard) {
   Points points(shard.size(), dim);
   for (int axis = 0; axis < dim; ++axis) {
@@ -109,6 +110,7 @@ Points unit_points(const Draw& draw, int dim, Shard shard) {
 UnitGrid::UnitGrid(const Draw& draw, const Eigen::RowVectorXd& sides)
     : cells_(sides.size()), offset_(sides.size()) {
   cells_.setConstant(draw.total > 0 ? 1 : 0);
+  if (sides.size() == 1) cells_[0] = draw.total;
   while (size() < draw.total) {
     Eigen::Index coarsest = 0;
     (sides.transpose().array() / cells_.cast<double>()).maxCoeff(&coarsest);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <limits>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include <pinn/geometry/detail/atlas.hpp>
@@ -15,7 +16,7 @@ class Term;
 struct Tolerance {
   /// The relative precision of its coordinates.
   double epsilon = std::numeric_limits<double>::epsilon();
-  /// A further distance, which a shape made of others hands down to them.
+  /// At least this distance, which a shape made of others hands down to them.
   double slack = 0;
 };
 
@@ -86,7 +87,11 @@ class Shape {
 
  protected:
   /// Throws std::invalid_argument if the bounds are not finite or the depth is over the limit.
-  Shape(Bounds bounds, int faces, int depth = 0);
+  /// `noise` is the rounding error, as a distance, that it inherits from shapes it is made of.
+  Shape(Bounds bounds, int faces, int depth = 0, double noise = 0);
+
+  /// Throws std::invalid_argument if a `what` this wide is lost in the rounding of its coordinates.
+  void check_width(double width, std::string_view what) const;
 
  private:
   Bounds bounds_;
@@ -94,6 +99,12 @@ class Shape {
   int depth_;
   double thickness_;
   double magnitude_;
+  double noise_;
 };
+
+/// The tolerance along one axis of a box: it follows that axis alone, whatever the others' units.
+[[nodiscard]] double reach_along(const Bounds& box, Eigen::Index axis, Tolerance tolerance);
+/// The smallest box around a set, given its `Shape::support`.
+[[nodiscard]] Bounds bounds_from(int dim, const std::function<double(const Point&)>& support);
 
 }  // namespace pinn::detail

@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <pinn/geometry/detail/cutting.hpp>
+#include <pinn/geometry/detail/sequences.hpp>
+
+namespace pinn::detail {
+namespace {
+
+struct Stretch {
+  double from = 0;
+  double to = 0;
+};
+
+Vector point_at(const Chart& curve, double u) { return curve.map(Vector::Map(&u, 1)); }
+
+/// Where in `stretch` the predicate stops being `before`.
+double change_in(Stretch stretch, bool before, const Chart& curve, const Predicate& keep) {
+  while (stretch.to - stretch.from > 1e-15) {
+    const double middle = (stretch.from + stretch.to) / 2;
+    (keep(point_at(curve, middle)) == before ? stretch.from : stretch.to) = middle;
+  }
+  return before ? stretch.from : stretch.to;
+}
+
+std::vector<Stretch> kept_stretches(const Chart& curve, const Cut& cut) {
+  constexpr double margin = 1e-9;  // The very ends belong to other faces as well.
+  const double length = curve.sides[0];
+  const double step = std::clamp(cut.step / length, 1e-12, 1.0 / 64);
+  std::vector<Stretch> stretches;
+  Vector x = point_at(curve, margin);
+  bool kept = cut.keep(x);
+  if (kept) stretches.push_back({.from = 0, .to = 1});
+  for (double u = margin; u < 1 - margin;) {
+    const double clear = cut.clearance ? cut.clearance(x) / length : 0;
+    const double next = std::min(u + std::max(step, clear), 1 - margin);
+    x = point_at(curve, next);
+    if (cut.keep(x) != kept) {
+      const double change = change_in({.from = u, .to = next}, kept, curve, cut.keep);
+      if (kept) stretches.back().to = change;
+      if (!kept) stretches.push_back({.from = change, .to = 1});
+      kept = !kept;
+    }
+    u = next;
+  }
+  std::erase_if(stretches, [=](Stretch s) { return s.to - s.from < step / 64; });
+  return stretches;
+}
+
+std::vector<Chart> trimmed(const Chart& curve, const Cut& cut) {
+  std::vector<Stretch> stretches = kept_stretches(curve, cut);
+  if (stretches.size() > 1 && stretches.front().from == 0 && stretches.back().to == 1 &&
+      is_closed(curve)) {
+    stretches.back().to += stretches.front().to;
+    stretches.erase(stretches.begin());
+  }
+  std::vector<Chart> pieces;
+  pieces.reserve(stretches.size());
+  for (const auto [from, to] : stretches) pieces.push_back(windowed(curve, 0, from, to));
+  return pieces;
+}
+
+std::vector<Chart> sifted(Chart chart, const Predicate& keep) {
+  const auto before = static_cast<double>(chart.sites);
+  std::vector<double> places;
+  for (std::int64_t site = 0; site < chart.sites; ++site) {
+    const double u = (static_cast<double>(site) + 0.5) / before;
+    if (keep(point_at(chart, u))) places.push_back(u);
+  }
+  if (places.empty()) return {};
+  chart.sites = std::ssize(places);
+  const auto after = static_cast<double>(chart.sites);
+  chart.share *= after / before;
+  chart.map = [map = std::move(chart.map), places = std::move(places), after](const Point& u) {
+    return map(
+        Vector::Map(&places[static_cast<std::size_t>(std::min(u[0] * after, after - 1))], 1));
+  };
+  return {std::move(chart)};
+}
+
+}  // namespace
+
+std::vector<Chart> restricted(Chart chart, const Cut& cut) {
+  if (chart.sides.size() == 1) {
+    return chart.sites > 0 ? sifted(std::move(chart), cut.keep) : trimmed(chart, cut);
+  }
+  std::vector<Chart> pieces;
+  if (chart.sides.size() > 1) require(chart, cut.keep);
+  if (chart.sides.size() > 1 || cut.keep(chart.map(Vector()))) pieces.push_back(std::move(chart));
+  return pieces;
+}
+
+void require(Chart& chart, Predicate keep) {
+  chart.keep = [first = std::move(chart.keep), second = std::move(keep)](const Point& x) {
+    return (!first || first(x)) && second(x);
+  };
+}
+
+Chart windowed(Chart chart, int axis, double from, double to) {
+  if (from == 0 && to == 1) return chart;
+  chart.share *= to - from;
+  chart.sides[axis] *= to - from;
+  chart.map = [map = std::move(chart.map), axis, from, to](const Point& u) {
+    Vector wide = u;
+    wide[axis] = std::lerp(from, to, u[axis]);
+    if (wide[axis] > 1) wide[axis] -= 1;
+    return map(wide);
+  };
+  return chart;
+}
+
+Chart clipped(Chart chart, const Bounds& box) {
+  const Eigen::Index axes = chart.sides.size();
+  for (int axis = 0; axis < chart.straight && chart.share > 0; ++axis) {
+    const Vector origin = chart.map(Vector::Zero(axes));
+    Vector gradient = chart.map(Vector::Unit(axes, axis)) - origin;
+    gradient /= gradient.squaredNorm();
+    const Vector lower = gradient.cwiseProduct(box.lower - origin);
+    const Vector upper = gradient.cwiseProduct(box.upper - origin);
+    const double from = std::max(lower.cwiseMin(upper).sum(), 0.0);
+    const double to = std::min(lower.cwiseMax(upper).sum(), 1.0);
+    chart = windowed(std::move(chart), axis, from, to - from > 1e-9 ? to : from);
+  }
+  return chart;
+}
+
+bool is_closed(const Chart& curve) {
+  return (point_at(curve, 0) - point_at(curve, 1)).norm() < 1e-9 * curve.sides[0];
+}
+
+Points probes(Eigen::Index axes, std::int64_t count) {
+  const Sequence sequence = axes <= 8 ? Sequence::hammersley : Sequence::sobol;
+  return unit_points({.total = count, .sequence = sequence, .round = 1}, static_cast<int>(axes),
+                     {.begin = 0, .end = count});
+}
+
+Atlas surveyed(Atlas atlas) {
+  Points places;
+  for (Chart& chart : atlas.charts) {
+    if (!chart.keep) continue;
+    const Eigen::Index axes = chart.sides.size();
+    if (places.rows() == 0) places = probes(axes, axes <= 8 ? 1 << 15 : 1 << 12);
+    double hits = 0;
+    for (const auto u : places.rowwise()) hits += chart.keep(chart.map(u)) ? 1 : 0;
+    chart.kept = hits / static_cast<double>(places.rows());
+  }
+  if (std::erase_if(atlas.charts, [](const Chart& c) { return c.kept == 0; }) == 0) return atlas;
+  return normalized(std::move(atlas));
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,36 @@
+// Parts of charts. The results keep shares of the old atlas: pass it through `normalized`.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <pinn/geometry/detail/atlas.hpp>
+
+namespace pinn::detail {
+
+/// The set where a predicate holds.
+struct Cut {
+  Predicate keep;
+  /// On a curve, a stretch shorter than this may go unnoticed.
+  double step = 0;
+  /// If set, a distance from x within which `keep` does not change.
+  std::function<double(const Point& x)> clearance;
+};
+
+/// The part of `chart` within the cut. Points and curves are cut exactly; the rest reject points.
+[[nodiscard]] std::vector<Chart> restricted(Chart chart, const Cut& cut);
+/// Makes the chart reject the points where `keep` fails, as well as those it did.
+void require(Chart& chart, Predicate keep);
+/// The part where `axis` runs from `from` to `to`. On a closed curve, `to` may go on past 1.
+[[nodiscard]] Chart windowed(Chart chart, int axis, double from, double to);
+/// Shortens the straight axes to what `box` spans. The share is zero if nothing is left.
+[[nodiscard]] Chart clipped(Chart chart, const Bounds& box);
+/// Whether a curve ends where it starts.
+[[nodiscard]] bool is_closed(const Chart& curve);
+
+/// `count` even points of the unit cube, which avoid the round numbers where faces tend to lie.
+[[nodiscard]] Points probes(Eigen::Index axes, std::int64_t count);
+/// Estimates `Chart::kept`, and drops the charts that keep nothing.
+[[nodiscard]] Atlas surveyed(Atlas atlas);
+
+}  // namespace pinn::detail

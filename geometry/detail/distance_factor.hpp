@@ -1,0 +1,10 @@
+#pragma once
+
+#include <pinn/geometry/detail/shape.hpp>
+
+namespace pinn::detail {
+
+/// Zero on `chosen`, and positive on the `rest` of the shape's boundary and inside it.
+[[nodiscard]] Formula distance_factor(const Shape& shape, const Atlas& chosen, const Atlas& rest);
+
+}  // namespace pinn::detail

@@ -1,0 +1,233 @@
+#include <algorithm>
+#include <set>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <pinn/geometry/detail/cutting.hpp>
+#include <pinn/geometry/detail/distance_factor.hpp>
+#include <pinn/geometry/detail/domain.hpp>
+
+namespace pinn::detail {
+namespace {
+
+Vector concatenated(const Vector& a, const Vector& b) {
+  Vector both(a.size() + b.size());
+  both.head(a.size()) = a;
+  both.tail(b.size()) = b;
+  return both;
+}
+
+/// Whether the piece's predicate, if it has one, holds at `x`.
+bool holds(const Piece& piece, const Point& x, int shape_dim) {
+  return !piece.where || piece.where(x.head(piece.sees_ranges ? x.size() : shape_dim));
+}
+
+/// The part of a boundary that is `within` the pieces, or else the rest.
+Atlas selected(const Atlas& boundary, const std::vector<Piece>& pieces, int shape_dim,
+               bool within) {
+  std::map<int, std::vector<Piece>> on_face;
+  for (const Piece& piece : pieces) on_face[piece.face].push_back(piece);
+  Atlas result{.measure = boundary.measure};
+  for (const Chart& chart : boundary.charts) {
+    const std::vector<Piece>& own = on_face[chart.face];
+    const bool whole = std::ranges::any_of(own, [](const Piece& piece) { return !piece.where; });
+    if (whole || own.empty()) {
+      if (whole == within) result.charts.push_back(chart);
+      continue;
+    }
+    const auto keep = [=](const Point& x) {
+      return std::ranges::any_of(own, [&](auto& p) { return holds(p, x, shape_dim); }) == within;
+    };
+    const double length = chart.sides.sum() / chart.share;
+    for (Chart& part : restricted(chart, {.keep = keep, .step = length / 16384})) {
+      result.charts.push_back(std::move(part));
+    }
+  }
+  const bool cut = std::ranges::any_of(pieces, [](const Piece& p) { return bool{p.where}; });
+  return cut ? surveyed(normalized(std::move(result))) : normalized(std::move(result));
+}
+
+std::map<int, double> measures_by_face(const Atlas& atlas) {
+  std::map<int, double> measures;
+  for (const Chart& chart : atlas.charts) {
+    measures[chart.face] += atlas.measure * chart.share * chart.kept;
+  }
+  return measures;
+}
+
+}  // namespace
+
+Domain::Domain(Description description)
+    : description_(std::move(description)),
+      bounds_{.lower = concatenated(shape().bounds().lower, description_.ranges.lower),
+              .upper = concatenated(shape().bounds().upper, description_.ranges.upper)} {}
+
+/// Makes the atlas outside the lock, since that may call a user's predicate.
+template <class Make>
+const Atlas& Domain::cached(const Key& key, const Make& make) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = atlases_.find(key); found != atlases_.end()) return found->second;
+  }
+  Atlas atlas = make();
+  const std::scoped_lock lock(mutex_);
+  return atlases_.try_emplace(key, std::move(atlas)).first->second;
+}
+
+std::vector<std::string> Domain::names() const {
+  std::vector<std::string> names;
+  std::set<std::string_view> seen;
+  for (const Piece& piece : description_.pieces) {
+    if (seen.insert(piece.name).second && !part_or_nothing(piece.name).charts.empty()) {
+      names.push_back(piece.name);
+    }
+  }
+  return names;
+}
+
+void Domain::check_name(std::string_view part) const {
+  if (part.empty() || !part_or_nothing(part).charts.empty()) return;
+  const std::vector<std::string> known = names();
+  throw std::invalid_argument(
+      fmt::format("the boundary has no part \"{}\"; {}", part,
+                  known.empty() ? "name one with named()"
+                                : fmt::format("its parts are \"{}\"", fmt::join(known, "\", \""))));
+}
+
+bool Domain::in_ranges(const Point& x, Tolerance tolerance) const {
+  for (Eigen::Index a = shape().dim(); a < x.size(); ++a) {
+    const double depth = std::min(x[a] - bounds_.lower[a], bounds_.upper[a] - x[a]);
+    if (depth < -reach_along(bounds_, a, tolerance)) return false;
+  }
+  return x.allFinite();
+}
+
+std::vector<Contact> Domain::contacts(const Point& x, std::string_view part,
+                                      Tolerance tolerance) const {
+  check_name(part);
+  if (!in_ranges(x, tolerance)) return {};
+  std::vector<Contact> contacts = shape().contacts(x.head(shape().dim()), tolerance);
+  if (part.empty()) return contacts;
+  std::erase_if(contacts, [&](const Contact& contact) {
+    return std::ranges::none_of(description_.pieces, [&](const Piece& piece) {
+      return piece.face == contact.face && piece.name == part && holds(piece, x, shape().dim());
+    });
+  });
+  return contacts;
+}
+
+const Atlas& Domain::rim() const {
+  return cached({Set::rim, false, ""}, [&] { return surveyed(shape().boundary()); });
+}
+
+std::vector<Piece> Domain::pieces_of(std::span<const std::string> parts) const {
+  std::vector<Piece> pieces;
+  for (const Piece& piece : description_.pieces) {
+    if (std::ranges::find(parts, piece.name) != parts.end()) pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+const Atlas& Domain::part_or_nothing(std::string_view part) const {
+  const std::string name(part);
+  return cached({Set::part, false, name}, [&] {
+    const std::vector<Piece> pieces = pieces_of({&name, 1});
+    if (std::ranges::any_of(pieces, &Piece::sees_ranges)) {
+      return selected(times(rim(), description_.ranges), pieces, shape().dim(), true);
+    }
+    Atlas atlas = name.empty() ? rim() : selected(rim(), pieces, shape().dim(), true);
+    const bool one_curve = shape().dim() == 2 && !(name.empty() && shape().grids_each_face());
+    return times(one_curve ? joined(std::move(atlas)) : std::move(atlas), description_.ranges);
+  });
+}
+
+const Atlas& Domain::atlas(std::string_view part) const {
+  check_name(part);
+  const Atlas& atlas = part_or_nothing(part);
+  if (!atlas.charts.empty()) return atlas;
+  throw std::invalid_argument("the geometry has no boundary: give the PointCloud boundary points");
+}
+
+double Domain::volume() const {
+  if (volume_ == 0) volume_ = shape().volume();
+  return volume_;
+}
+
+Atlas Domain::body(bool grid) const {
+  Atlas own = shape().interior();
+  const Chart& first = own.charts[0];
+  const bool is_box = own.charts.size() == 1 && first.straight == shape().dim() && !first.keep;
+  if (!grid || is_box || !shape().is_solid()) return own;
+  Atlas lattice = box_atlas(shape().bounds(), [&shape = shape()](const Point& x) {
+    return shape.covers(x) && shape.contacts(x, {}).empty();
+  });
+  lattice.charts[0].kept = volume() / lattice.measure;
+  return shape().dim() <= 3 && lattice.charts[0].kept > 0.01 ? lattice : surveyed(std::move(own));
+}
+
+Atlas Domain::over(Region region, Atlas body) const {
+  Bounds ranges = description_.ranges;
+  if (region == Region::interior) return times(std::move(body), ranges);
+  if (!description_.time_axis) {
+    throw std::invalid_argument("the geometry has no initial region, having no time axis");
+  }
+  if (description_.time_axis == 0) {
+    return times(atlas_of({lone_point(shape().bounds().lower)}), ranges);
+  }
+  ranges.upper[0] = ranges.lower[0];
+  return times(std::move(body), ranges);
+}
+
+const Atlas& Domain::atlas(Region region, Sequence sequence) const {
+  if (region == Region::boundary) return atlas("");
+  const bool grid = sequence == Sequence::grid;
+  return cached({region == Region::interior ? Set::interior : Set::initial, grid, ""},
+                [&] { return over(region, body(grid)); });
+}
+
+double Domain::measure(Region region) const {
+  if (region == Region::boundary) return measure_of(atlas(""));
+  return over(region, {.measure = volume()}).measure;
+}
+
+std::vector<Piece> Domain::pieces_where(const Predicate& where) const {
+  const bool sees_ranges = description_.ranges.lower.size() > 0;
+  std::vector<Piece> all(shape().faces(), {.where = where, .sees_ranges = where && sees_ranges});
+  for (int face = 0; face < shape().faces(); ++face) all[face].face = face;
+  if (!where) return all;
+
+  // In shares of the whole, since a measure in many dimensions can underflow.
+  Atlas whole = sees_ranges ? surveyed(times(rim(), description_.ranges)) : rim();
+  whole.measure = 1;
+  const Atlas chosen = selected(whole, all, shape().dim(), true);
+  const std::map<int, double> available = measures_by_face(whole);
+  const double total = measure_of(chosen);
+  std::vector<Piece> pieces;
+  for (const auto& [face, measure] : measures_by_face(chosen)) {
+    // A test with a tolerance also holds on slivers of the neighbouring faces.
+    const bool sliver = shape().is_solid() && measure < 1e-3 * std::min(available.at(face), total);
+    if (sliver) continue;
+    pieces.push_back(measure > (1 - 1e-9) * available.at(face) ? Piece{.face = face} : all[face]);
+  }
+  return pieces;
+}
+
+Formula Domain::distance_factor(const std::vector<std::string>& parts) const {
+  for (const std::string& part : parts) check_name(part);
+  if (parts.empty() || std::ranges::find(parts, "") != parts.end()) {
+    return detail::distance_factor(shape(), rim(), {});
+  }
+  const std::vector<Piece> pieces = pieces_of(parts);
+  if (std::ranges::any_of(pieces, &Piece::sees_ranges)) {
+    throw std::invalid_argument(
+        "cannot make a distance factor for a part whose predicate may depend on time or "
+        "parameters; name the part on the shape in space");
+  }
+  return detail::distance_factor(shape(), selected(rim(), pieces, shape().dim(), true),
+                                 selected(rim(), pieces, shape().dim(), false));
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,176 @@
+// Geometries made from others, and what becomes of their names.
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <pinn/geometry/detail/arguments.hpp>
+#include <pinn/geometry/detail/csg.hpp>
+#include <pinn/geometry/detail/domain.hpp>
+#include <pinn/geometry/detail/motion.hpp>
+
+namespace pinn {
+namespace {
+
+using detail::Description;
+using detail::Domain;
+using detail::Motion;
+using detail::Operation;
+using detail::Piece;
+using detail::Vector;
+
+std::shared_ptr<const Domain> domain_from(Description description) {
+  return std::make_shared<Domain>(std::move(description));
+}
+
+void check_new_name(const std::string& name) {
+  if (name.empty()) throw std::invalid_argument("a part of the boundary cannot have an empty name");
+}
+
+void check_operands(const Description& a, const Description& b) {
+  for (const Description* operand : {&a, &b}) {
+    if (operand->time_axis || operand->ranges.lower.size() > 0) {
+      throw std::invalid_argument("combine shapes in space first, then add time and parameters");
+    }
+    if (!operand->shape->is_solid()) {
+      throw std::invalid_argument("a PointCloud has no inside, so it cannot be combined");
+    }
+  }
+  if (a.shape->dim() == b.shape->dim()) return;
+  throw std::invalid_argument(
+      fmt::format("cannot combine shapes of {} and {} dimensions", a.shape->dim(), b.shape->dim()));
+}
+
+std::shared_ptr<const Domain> combine(Operation operation, const Description& a,
+                                      const Description& b) {
+  check_operands(a, b);
+  Description result{.shape = detail::combined(operation, a.shape, b.shape), .pieces = a.pieces};
+  std::set<std::string_view> taken;
+  for (const Piece& piece : a.pieces) {
+    if (piece.built_in) taken.insert(piece.name);
+  }
+  for (Piece piece : b.pieces) {
+    piece.face += a.shape->faces();
+    if (operation == Operation::subtract && std::exchange(piece.built_in, false) &&
+        taken.contains(piece.name)) {
+      piece.name.insert(0, "hole_");
+    }
+    result.pieces.push_back(std::move(piece));
+  }
+  return domain_from(std::move(result));
+}
+
+/// About `center`, so far without effect.
+Motion motion_about(const Geometry& geometry, const std::vector<double>& center) {
+  const int dim = geometry.space_dim();
+  if (dim == 0) throw std::invalid_argument("a TimeDomain has no axes of space to move");
+  const Vector pivot =
+      center.empty() ? Vector::Zero(dim) : detail::checked_point(center, dim, "the center");
+  return {.from = pivot, .to = pivot};
+}
+
+std::shared_ptr<const Domain> moved(Description description, const Motion& motion) {
+  description.shape = detail::moved(description.shape, motion);
+  for (Piece& piece : description.pieces) {
+    if (!piece.where) continue;
+    piece.where = [where = std::move(piece.where), motion](const Point& x) {
+      Vector before = x;
+      before.head(motion.from.size()) = motion.undo(x.head(motion.from.size()));
+      return where(before);
+    };
+  }
+  return domain_from(std::move(description));
+}
+
+/// Rodrigues' formula, for row vectors. Quarter turns come out exact.
+Eigen::Matrix3d rotation(const Vector& axis, double angle) {
+  detail::checked_finite(angle, "the angle");
+  const auto snapped = [](double value) { return std::abs(value) < 1e-15 ? 0 : value; };
+  const double cos = snapped(std::cos(angle));
+  const Vector s = snapped(std::sin(angle)) * axis;
+  const Eigen::Matrix3d turn{{cos, s[2], -s[1]}, {-s[2], cos, s[0]}, {s[1], -s[0], cos}};
+  return turn + (1 - cos) * axis.transpose().lazyProduct(axis);
+}
+
+}  // namespace
+
+Geometry Geometry::named(const std::string& name, const Predicate& where) const {
+  check_new_name(name);
+  std::vector<Piece> pieces = domain_->pieces_where(where);
+  if (pieces.empty()) {
+    throw std::invalid_argument(
+        fmt::format("cannot name \"{}\": its predicate holds nowhere on the boundary", name));
+  }
+  Description description = domain_->description();
+  for (Piece& piece : pieces) {
+    piece.name = name;
+    description.pieces.push_back(std::move(piece));
+  }
+  return Geometry(domain_from(std::move(description)));
+}
+
+Geometry Geometry::renamed(std::string_view old_name, const std::string& new_name) const {
+  check_new_name(new_name);
+  if (old_name.empty()) return named(new_name);
+  domain_->check_name(old_name);
+  Description description = domain_->description();
+  for (Piece& piece : description.pieces) {
+    if (piece.name != old_name) continue;
+    piece.name = new_name;
+    piece.built_in = false;
+  }
+  return Geometry(domain_from(std::move(description)));
+}
+
+Geometry Geometry::translated(const std::vector<double>& offset) const {
+  Motion motion = motion_about(*this, {});
+  motion.to = detail::checked_point(offset, space_dim(), "the offset");
+  return Geometry(moved(domain_->description(), motion));
+}
+
+Geometry Geometry::scaled(double factor, const std::vector<double>& center) const {
+  Motion motion = motion_about(*this, center);
+  motion.scale = detail::checked_positive(factor, "the scale factor");
+  return Geometry(moved(domain_->description(), motion));
+}
+
+Geometry Geometry::rotated(double angle, const std::vector<double>& center) const {
+  if (space_dim() != 2) {
+    throw std::invalid_argument(fmt::format(
+        "rotated needs 2 axes of space, not {}; with 3, use rotated_about", space_dim()));
+  }
+  Motion motion = motion_about(*this, center);
+  motion.turn = rotation(Vector::Unit(3, 2), angle).topLeftCorner(2, 2);
+  return Geometry(moved(domain_->description(), motion));
+}
+
+Geometry Geometry::rotated_about(const std::vector<double>& axis, double angle,
+                                 const std::vector<double>& center) const {
+  if (space_dim() != 3) {
+    throw std::invalid_argument(fmt::format(
+        "rotated_about needs 3 axes of space, not {}; with 2, use rotated", space_dim()));
+  }
+  const Vector direction = detail::checked_point(axis, 3, "the axis");
+  const double length = detail::checked_positive(direction.norm(), "the length of the axis");
+  Motion motion = motion_about(*this, center);
+  motion.turn = rotation(direction / length, angle);
+  return Geometry(moved(domain_->description(), motion));
+}
+
+Geometry operator|(const Geometry& a, const Geometry& b) {
+  return Geometry(combine(Operation::unite, a.domain_->description(), b.domain_->description()));
+}
+
+Geometry operator-(const Geometry& a, const Geometry& b) {
+  return Geometry(combine(Operation::subtract, a.domain_->description(), b.domain_->description()));
+}
+
+Geometry operator&(const Geometry& a, const Geometry& b) {
+  return Geometry(
+      combine(Operation::intersect, a.domain_->description(), b.domain_->description()));
+}
+
+}  // namespace pinn
