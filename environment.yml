@@ -23,6 +23,7 @@ dependencies:
   - pytest
   - numpy
   - h5py
+  - vtk-base  # only for the tests, which read our files with it
   - pip
   - clang-tools=22
   - clang-22  # for the built-in headers that clang-tidy needs

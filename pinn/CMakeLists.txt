@@ -10,9 +10,11 @@ set(plain_sources
   io/detail/atomic_file.cpp
   io/detail/checkpoint_folder.cpp
   io/detail/csv.cpp
+  io/detail/masked_grid.cpp
   io/detail/text.cpp
   nn/detail/architecture.cpp
   nn/detail/initializer.cpp
+  problem/detail/point_set.cpp
   training/callbacks.cpp
   training/detail/progress.cpp
   training/profile.cpp)
@@ -22,6 +24,7 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/differentiator.cpp
   derivatives/detail/evaluator.cpp
   derivatives/detail/examine.cpp
+  derivatives/detail/grouped.cpp
   derivatives/detail/layerwise/layerwise.cpp
   derivatives/detail/planning.cpp
   derivatives/detail/taylor.cpp
@@ -29,15 +32,19 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/tracing/rules.cpp
   derivatives/detail/tracing/shadows.cpp
   derivatives/operators.cpp
+  detail/scope.cpp
   detail/state.cpp
   detail/tensors.cpp
   io/detail/checkpoint_file.cpp
+  io/detail/description.cpp
   io/detail/hdf5_reader.cpp
   io/detail/hdf5_writer.cpp
   io/detail/history_arrays.cpp
   io/detail/model_file.cpp
   io/detail/points_file.cpp
   io/files.cpp
+  io/vtk.cpp
+  nn/detail/embedding.cpp
   nn/detail/forward.cpp
   nn/fnn.cpp
   nn/inference.cpp
@@ -45,21 +52,28 @@ pinn_room(pinn pinn ${plain_sources}
   nn/normalization.cpp
   optim/detail/adam_state.cpp
   problem/conditions.cpp
+  problem/detail/condition_parts.cpp
   problem/detail/sampler.cpp
+  problem/integral.cpp
   problem/pde.cpp
+  problem/point_sets.cpp
   training/detail/checkpoints.cpp
   training/detail/exchange.cpp
   training/detail/ledger.cpp
   training/detail/loss.cpp
   training/detail/metrics.cpp
   training/detail/profiler.cpp
+  training/detail/refine.cpp
+  training/detail/replica.cpp
   training/detail/run.cpp
   training/detail/settings.cpp
   training/detail/term.cpp
   training/detail/term_points.cpp
   training/detail/trainer.cpp
+  training/detail/warnings.cpp
   training/detail/worker.cpp
-  training/model.cpp)
+  training/model.cpp
+  variable.cpp)
 add_library(pinn::pinn ALIAS pinn)
 target_link_libraries(pinn
   PUBLIC pinn_geometry pinn_distributed

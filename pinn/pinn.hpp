@@ -15,7 +15,11 @@
 
 #include <pinn/derivatives/operators.hpp>
 #include <pinn/distributed/devices.hpp>
-#include <pinn/geometry/hypercube.hpp>
+#include <pinn/geometry/mesh.hpp>
+#include <pinn/geometry/shapes.hpp>
 #include <pinn/io/files.hpp>
+#include <pinn/io/vtk.hpp>
 #include <pinn/nn/inference.hpp>
+#include <pinn/problem/integral.hpp>
+#include <pinn/problem/point_sets.hpp>
 #include <pinn/training/model.hpp>

@@ -6,6 +6,7 @@
 
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/derivatives/operators.hpp>
+#include <pinn/detail/scope.hpp>
 #include <pinn/detail/tensors.hpp>
 
 namespace pinn {
@@ -45,7 +46,8 @@ Tensor laplacian(const Tensor& y, const Tensor& x, const LaplacianOptions& optio
   const Tensor gradient = jacobian(y, x, options.component);
   std::vector<int> axes = options.axes;
   if (axes.empty()) {
-    axes.resize(x.size(1));
+    axes.resize(detail::Scope::space_dim().value_or(x.size(1)));
+    if (axes.empty()) throw std::invalid_argument("a Laplacian needs axes, as there is no space");
     std::iota(axes.begin(), axes.end(), 0);
   }
   Tensor sum;

@@ -24,7 +24,7 @@ struct HessianOptions {
 
 struct LaplacianOptions {
   int component = 0;
-  /// Empty means all.
+  /// Empty means those of space: all but time and parameters.
   std::vector<int> axes;
 };
 

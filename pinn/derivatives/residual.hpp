@@ -24,4 +24,18 @@ struct Residuals {
 /// it with any number of points, and the taylor engine with placeholders for `u`.
 using Residual = std::function<Residuals(const Tensor& x, const Tensor& u)>;
 
+/// The same with `data` (N, k) that belongs to the points, such as normals or auxiliary fields. Its
+/// derivatives are zero.
+using DataResidual = std::function<Residuals(const Tensor& x, const Tensor& u, const Tensor& data)>;
+
+namespace detail {
+/// Empty, if `residual` is.
+[[nodiscard]] inline DataResidual ignoring_data(Residual residual) {
+  if (!residual) return {};
+  return [residual = std::move(residual)](const Tensor& x, const Tensor& u, const Tensor&) {
+    return residual(x, u);
+  };
+}
+}  // namespace detail
+
 }  // namespace pinn

@@ -26,6 +26,10 @@ Tensor to_tensor(const Points& points, at::ScalarType dtype) {
   return tensor.to(dtype);
 }
 
+Points to_points(const Tensor& matrix) {
+  return Points::Map(values_of(matrix).data(), matrix.size(0), matrix.size(1));
+}
+
 std::string_view name_of(Precision precision) {
   return precision == Precision::float64 ? "float64" : "float32";
 }
@@ -53,6 +57,10 @@ std::vector<double> values_of(const Tensor& tensor) {
 
 std::string shape_of(const Tensor& tensor) {
   return fmt::format("({})", fmt::join(tensor.sizes(), ", "));
+}
+
+std::string text_of(const Point& x) {
+  return fmt::format("({:.7g})", fmt::join(x.data(), x.data() + x.size(), ", "));
 }
 
 std::uint64_t checksum_of(const Tensor& tensor) {

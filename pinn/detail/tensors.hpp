@@ -15,6 +15,7 @@ namespace pinn::detail {
 [[nodiscard]] at::ScalarType dtype_of(Precision precision);
 [[nodiscard]] double epsilon_of(at::ScalarType dtype);
 [[nodiscard]] Tensor to_tensor(const Points& points, at::ScalarType dtype);
+[[nodiscard]] Points to_points(const Tensor& matrix);
 
 [[nodiscard]] std::string_view name_of(Precision precision);
 
@@ -37,6 +38,8 @@ void copy_into(const Tensor& target, const Tensor& on_host);
 
 /// Such as "(3, 2)".
 [[nodiscard]] std::string shape_of(const Tensor& tensor);
+/// Such as "(0.5, 1)".
+[[nodiscard]] std::string text_of(const Point& x);
 
 /// Throws unless `x` has shape (N, dim).
 void require_points(const Tensor& x, int dim);

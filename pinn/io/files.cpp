@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
@@ -8,6 +9,7 @@
 #include <pinn/io/detail/hdf5.hpp>
 #include <pinn/io/detail/history_arrays.hpp>
 #include <pinn/io/detail/model_file.hpp>
+#include <pinn/io/detail/points_file.hpp>
 #include <pinn/io/files.hpp>
 #include <pinn/training/detail/metrics.hpp>
 
@@ -23,22 +25,26 @@ void write_history(const std::filesystem::path& path, const History& history) {
   detail::Hdf5Writer file(path, {"pinn history", format_version});
   file.set_texts("loss_names", history.loss_names);
   file.set_texts("metric_names", history.metric_names);
+  file.set_texts("variable_names", history.variable_names);
   for (const auto& [name, table] : tables.arrays) file.add_array(name, table);
   file.commit();
 }
 
-/// The number of distinct coordinates along each axis.
+/// The number of distinct coordinates along each axis; empty unless the points fill that grid.
 std::vector<std::int64_t> grid_shape(const Points& grid) {
   std::vector<std::int64_t> shape;
+  double cells = 1;
   for (const auto axis : grid.colwise()) {
-    shape.push_back(grid.rows() / (axis.array() == axis[0]).count());
+    shape.push_back(std::ssize(std::set(axis.begin(), axis.end())));
+    cells *= static_cast<double>(shape.back());
   }
+  if (cells != static_cast<double>(grid.rows())) shape.clear();
   return shape;
 }
 
 void write_solution(const std::filesystem::path& path, const Model& model) {
-  const Points grid = model.problem().geometry().sample(
-      Region::interior, {.total = grid_points, .sequence = Sequence::grid});
+  const Geometry& geometry = model.problem().geometry();
+  const Points grid = geometry.sample(Region::interior, detail::even_draw(geometry, grid_points));
   const Tensor x = detail::to_tensor(grid, detail::dtype_of(model.options().precision));
   const Tensor u = model.predict(x);
   detail::Hdf5Writer file(path, {"pinn solution", format_version});
@@ -66,7 +72,8 @@ nlohmann::ordered_json summary_of(const Profile& profile) {
   return summary;
 }
 
-std::string summary_of(const Model& model, const TrainResult& result, const Evaluation& present) {
+std::string summary_of(const Model& model, const TrainResult& result, const Evaluation& present,
+                       const std::map<std::string, double>& figures) {
   nlohmann::ordered_json summary{{"format", "pinn summary"}, {"format_version", format_version}};
   summary["l2_relative_error"] = nullptr;
   for (std::size_t i = 0; i < present.metrics.size(); ++i) {
@@ -74,6 +81,8 @@ std::string summary_of(const Model& model, const TrainResult& result, const Eval
     std::ranges::replace(key, ' ', '_');
     summary[key] = present.metrics[i];
   }
+  summary["variables"] = model.network().variables();
+  summary["figures"] = figures;
   summary["saved_step"] = present.step;
   summary["final_loss"] = result.final_loss;
   summary["best_loss"] = result.best_loss;
@@ -92,7 +101,7 @@ std::string summary_of(const Model& model, const TrainResult& result, const Eval
   summary["precision"] = detail::name_of(model.options().precision);
   summary["seed"] = model.options().seed;
   if (result.profile) summary["profile"] = summary_of(*result.profile);
-  return summary.dump(2) + '\n';
+  return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace
@@ -102,8 +111,13 @@ Network load(const std::filesystem::path& path, const Transforms& transforms) {
       path, [&] { return detail::read_network(detail::open_model(path), transforms); });
 }
 
+Points read_columns(const std::filesystem::path& path, const std::vector<std::string>& names) {
+  if (names.empty()) throw std::invalid_argument("read_columns needs at least one name");
+  return detail::to_points(detail::read_points(path, {}, names));
+}
+
 Evaluation write_results(const std::filesystem::path& directory, Model& model,
-                         const TrainResult& result) {
+                         const TrainResult& result, const std::map<std::string, double>& figures) {
   model.save(directory / "model.h5");
   Evaluation present = model.evaluate();
   detail::together(model.runtime().communicator(), [&] {
@@ -113,7 +127,8 @@ Evaluation write_results(const std::filesystem::path& directory, Model& model,
     if (result.profile && !result.profile->trace.empty()) {
       detail::write_atomically(directory / "trace.json", result.profile->trace);
     }
-    detail::write_atomically(directory / "summary.json", summary_of(model, result, present));
+    detail::write_atomically(directory / "summary.json",
+                             summary_of(model, result, present, figures));
   });
   return present;
 }

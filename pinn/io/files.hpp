@@ -2,6 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
 
 #include <pinn/nn/network.hpp>
 #include <pinn/training/model.hpp>
@@ -13,10 +16,18 @@ namespace pinn {
 /// `std::runtime_error`.
 [[nodiscard]] Network load(const std::filesystem::path& path, const Transforms& transforms = {});
 
+/// These columns of a CSV file, or these datasets of an HDF5 file side by side, by name and in any
+/// letter case. A cell that is not a finite number is an error, which names its line or row. Throws
+/// `std::runtime_error`.
+[[nodiscard]] Points read_columns(const std::filesystem::path& path,
+                                  const std::vector<std::string>& names);
+
 /// Collective. Rank 0 writes model.h5, history.h5, solution.h5 and summary.json into `directory`,
 /// and trace.json if there is a profile, replacing earlier ones. The model, the solution and the
-/// metrics are those of the present weights, and their evaluation is returned.
+/// metrics are those of the present weights, and their evaluation is returned. `figures` go into
+/// the summary too.
 Evaluation write_results(const std::filesystem::path& directory, Model& model,
-                         const TrainResult& result);
+                         const TrainResult& result,
+                         const std::map<std::string, double>& figures = {});
 
 }  // namespace pinn

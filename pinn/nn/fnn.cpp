@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -7,50 +7,63 @@
 #include <fmt/ranges.h>
 
 #include <pinn/nn/detail/architecture.hpp>
-#include <pinn/nn/detail/initializer.hpp>
+#include <pinn/nn/detail/embedding.hpp>
+#include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/fnn.hpp>
 
 namespace pinn {
 namespace {
 
-void check_layers(const std::vector<int>& layers) {
-  const auto refuse = [&](std::string_view why) {
-    return std::invalid_argument(fmt::format("the network {} {}", layers, why));
+/// A last layer with an output for each branch is split too.
+std::vector<Width> checked(std::vector<Width> widths) {
+  if (widths.size() > 1000) throw std::invalid_argument("the network has more than 1,000 layers");
+  const auto refuse = [name = detail::text_of(widths)](std::string_view why) {
+    return std::invalid_argument(fmt::format("the network {} {}", name, why));
   };
-  if (layers.size() > 1000) throw std::invalid_argument("the network has more than 1,000 layers");
-  if (layers.size() < 2) throw refuse("needs at least an input and an output layer");
-  if (std::ranges::min(layers) < 1) throw refuse("needs at least one neuron in each layer");
+  if (widths.size() < 2) throw refuse("needs at least an input and an output layer");
+  if (widths.front().branches.size() > 1) throw refuse("cannot split its inputs");
+  const auto ends = static_cast<int>(widths[widths.size() - 2].branches.size());
+  if (widths.back().branches == std::vector{ends}) widths.back().branches.assign(ends, 1);
+
   double weights = 0;
-  for (std::size_t l = 1; l < layers.size(); ++l) weights += (layers[l - 1] + 1.0) * layers[l];
+  double inputs = 0;
+  std::size_t branches = 1;
+  for (const Width& width : widths) {
+    if (width.branches.empty() || std::ranges::min(width.branches) < 1) {
+      throw refuse("needs at least one neuron in each layer");
+    }
+    if (branches > 1 && width.branches.size() != branches) {
+      throw refuse(fmt::format("must keep its {} branches once it has split", branches));
+    }
+    const double neurons = std::accumulate(width.branches.begin(), width.branches.end(), 0.0);
+    weights += (std::exchange(inputs, neurons) + 1) * neurons;
+    branches = width.branches.size();
+  }
   if (weights > 0x1p30) throw refuse("has more than 2^30 weights");
+  return widths;
 }
 
-void check_normalization(const Normalization& normalization, int inputs) {
-  const auto& [mean, variance] = normalization;
-  if (mean.empty() && variance.empty()) return;
-  if (std::ssize(mean) != inputs || std::ssize(variance) != inputs) {
-    throw std::invalid_argument(fmt::format(
-        "the normalization has {} means and {} variances, but the network has {} inputs",
-        mean.size(), variance.size(), inputs));
-  }
-  for (int i = 0; i < inputs; ++i) {
-    if (std::isfinite(mean[i]) && std::isfinite(variance[i]) && variance[i] >= 0) continue;
-    throw std::invalid_argument(
-        fmt::format("input {} has mean {} and variance {}, but both must be finite and the "
-                    "variance not negative",
-                    i, mean[i], variance[i]));
-  }
+std::vector<int> totals_of(const std::vector<Width>& widths) {
+  std::vector<int> totals(widths.size());
+  std::ranges::transform(widths, totals.begin(), [](const Width& width) {
+    return std::accumulate(width.branches.begin(), width.branches.end(), 0);
+  });
+  return totals;
 }
 
 }  // namespace
 
-FNN::FNN(std::vector<int> layers, std::string_view activation, FNNOptions options)
-    : layers_(std::move(layers)),
+FNN::FNN(const std::vector<int>& layers, std::string_view activation, FNNOptions options)
+    : FNN(activation, std::vector<Width>(layers.begin(), layers.end()), std::move(options)) {}
+
+FNN::FNN(std::string_view activation, std::vector<Width> widths, FNNOptions options)
+    : widths_(checked(std::move(widths))),
+      layers_(totals_of(widths_)),
       activation_(detail::name_of(detail::activation_named(activation))),
-      options_(std::move(options)) {
-  check_layers(layers_);
-  check_normalization(options_.normalization, layers_.front());
-  static_cast<void>(detail::initializer_named(options_.initializer));
+      options_(detail::completed(std::move(options), layers_.front(), layers_.back())) {}
+
+Field as_field(Formula formula) {
+  return [formula = std::move(formula)](const Tensor& x) { return detail::evaluate(formula, x); };
 }
 
 }  // namespace pinn

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <pinn/geometry/formula.hpp>
+#include <pinn/nn/features.hpp>
 #include <pinn/nn/normalization.hpp>
 #include <pinn/tensor.hpp>
 
@@ -12,38 +15,76 @@ namespace pinn {
 
 /// Code around a network. Each works on a point at a time; an empty one changes nothing.
 struct Transforms {
-  /// Turns points (N, dim) into the first layer's inputs.
+  /// Turns points (N, dim) into the network's inputs.
   Field input;
-  /// Turns the points and the last layer's outputs into the solution, as a hard constraint does.
+  /// Turns the points and the network's outputs into the solution, as a hard constraint does.
   std::function<Tensor(const Tensor& x, const Tensor& y)> output;
 };
 
+/// A point goes through the input transform, `normalization`, `periodic`, `fourier`, the layers,
+/// `factors` and the output transform. All but the transforms are data, and are saved.
 struct FNNOptions {
   /// "Glorot", "He" or "LeCun", then " uniform" or " normal". Biases start at zero.
   std::string initializer = "Glorot uniform";
   Transforms transforms;
-  /// Comes after the input transform. It is data, so a saved model has it.
+  /// Leaves out the periodic inputs.
   Normalization normalization;
+  std::vector<PeriodicFeatures> periodic;
+  FourierFeatures fourier;
+  /// Functions of the point that multiply the outputs: one for all, or one for each, where an empty
+  /// one is 1. A geometry's `distance_factor` holds an output at zero on the boundary.
+  std::vector<Formula> factors;
+};
+
+/// The neurons of one layer: one number, or one for each of several branches.
+struct Width {
+  Width(int all) : branches{all} {}  // NOLINT(google-explicit-constructor)
+  Width(std::initializer_list<int> each) : branches(each) {}
+  explicit Width(std::vector<int> each) : branches(std::move(each)) {}
+
+  std::vector<int> branches;
+
+  friend bool operator==(const Width&, const Width&) = default;
 };
 
 /// Describes a fully connected network. A `Model` gives it weights.
 class FNN {
  public:
-  /// `layers` counts neurons, from the inputs to the outputs: at most 1,000 layers and 2^30
-  /// weights. `activation` is "sin", "tanh", "sigmoid", "swish" (or "silu"), "gelu", "elu" or
-  /// "relu".
-  FNN(std::vector<int> layers, std::string_view activation, FNNOptions options = {});
+  /// `layers` counts neurons, from the inputs (before any built-in features) to the outputs: at
+  /// most 1,000 layers and 2^30 weights. `activation` is "sin", "tanh", "sigmoid", "swish" (or
+  /// "silu"), "gelu", "elu" or "relu".
+  FNN(const std::vector<int>& layers, std::string_view activation, FNNOptions options = {});
 
+  /// Over all branches.
   [[nodiscard]] const std::vector<int>& layers() const { return layers_; }
+  [[nodiscard]] const std::vector<Width>& widths() const { return widths_; }
   [[nodiscard]] const std::string& activation() const { return activation_; }
+  /// With the Fourier features' `frequencies` filled in.
+  [[nodiscard]] const FNNOptions& options() const { return options_; }
   [[nodiscard]] const std::string& initializer() const { return options_.initializer; }
   [[nodiscard]] const Transforms& transforms() const { return options_.transforms; }
   [[nodiscard]] const Normalization& normalization() const { return options_.normalization; }
 
+ protected:
+  FNN(std::string_view activation, std::vector<Width> widths, FNNOptions options);
+
  private:
+  std::vector<Width> widths_;
   std::vector<int> layers_;
   std::string activation_;
   FNNOptions options_;
 };
+
+/// A network that splits into branches, which share no weights from there on. In
+/// {2, 30, {20, 10}, 2}, a shared layer of 30 feeds two branches with one output each. A last
+/// layer such as {2, 1} gives each branch its own number of outputs.
+class PFNN : public FNN {
+ public:
+  PFNN(std::vector<Width> layers, std::string_view activation, FNNOptions options = {})
+      : FNN(activation, std::move(layers), std::move(options)) {}
+};
+
+/// `formula` as tensor code, for a transform or a residual of your own. It gives shape (N, 1).
+[[nodiscard]] Field as_field(Formula formula);
 
 }  // namespace pinn

@@ -11,8 +11,15 @@
 
 namespace pinn {
 
-Network::Network(FNN fnn, const Tensor& parameters, int dim)
-    : fnn_(std::move(fnn)), parameters_(parameters.detach().clone()), dim_(dim) {
+Network::Network(FNN fnn, const Tensor& parameters, int dim, NetworkOptions options)
+    : fnn_(std::move(fnn)),
+      parameters_(parameters.detach().clone()),
+      dim_(dim),
+      context_{options.space_dim, std::make_shared<VariableValues>(std::move(options.variables))} {
+  if (const int space = options.space_dim.value_or(dim); space < 0 || space > dim) {
+    throw std::invalid_argument(
+        fmt::format("points of {} axes cannot have {} of space", dim, space));
+  }
   const std::int64_t count = detail::architecture_of(fnn_).parameters;
   const at::ScalarType dtype = parameters.scalar_type();
   if (parameters.sizes().equals({count}) && (dtype == at::kFloat || dtype == at::kDouble)) return;
@@ -27,6 +34,7 @@ Tensor Network::predict_block(const Tensor& points, const Operator& op) const {
   const c10::AutoGradMode mode(differentiable);
   const Tensor x =
       points.to(parameters_.options(), false, /*copy=*/true).requires_grad_(differentiable);
+  const detail::Scope scope(context_, parameters_);
   const Tensor u = detail::forward(fnn_, parameters_, x);
   return op ? detail::per_point(op(x, u), x, detail::any_columns, "the operator's result") : u;
 }

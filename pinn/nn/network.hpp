@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include <pinn/detail/scope.hpp>
 #include <pinn/geometry/geometry.hpp>
 #include <pinn/nn/fnn.hpp>
 
@@ -10,12 +12,20 @@ namespace pinn {
 /// A function of the points and of the solution there, which may differentiate the solution.
 using Operator = std::function<Tensor(const Tensor& x, const Tensor& u)>;
 
+struct NetworkOptions {
+  /// How many of the axes are of space, if not all.
+  std::optional<int> space_dim;
+  /// What `Variable`s are worth in its transforms and in operators.
+  VariableValues variables;
+};
+
 /// A network with its weights: a function that can be evaluated. It involves no other rank.
 class Network {
  public:
-  /// `parameters` holds, layer after layer, the weights (outputs by inputs, row-major) and then the
-  /// biases, in float32 or float64; it is copied. `dim` is the number of coordinates of a point.
-  Network(FNN fnn, const Tensor& parameters, int dim);
+  /// `parameters` holds, layer after layer, the weights (outputs by inputs, row-major, branch after
+  /// branch) and then the biases, in float32 or float64; it is copied. `dim` is the number of
+  /// coordinates of a point.
+  Network(FNN fnn, const Tensor& parameters, int dim, NetworkOptions options = {});
 
   /// The solution u at the points `x` (N, dim), or else `op(x, u)`, such as a derivative or a
   /// residual. It is in the network's precision, and on the device of `x`. The work is done on the
@@ -27,6 +37,12 @@ class Network {
   /// A copy.
   [[nodiscard]] Tensor parameters() const { return parameters_.clone(); }
   [[nodiscard]] int dim() const { return dim_; }
+  [[nodiscard]] NetworkOptions options() const { return {context_.space_dim, variables()}; }
+  /// Of all that have been trained with it.
+  [[nodiscard]] const VariableValues& variables() const { return *context_.values; }
+
+  /// Not part of the stable interface.
+  [[nodiscard]] const detail::Context& context() const { return context_; }
 
  private:
   [[nodiscard]] Tensor predict_block(const Tensor& points, const Operator& op) const;
@@ -34,6 +50,7 @@ class Network {
   FNN fnn_;
   Tensor parameters_;
   int dim_;
+  detail::Context context_;
 };
 
 }  // namespace pinn

@@ -1,81 +1,138 @@
+// Conditions on the boundary and at the first instant. See also point_sets.hpp and integral.hpp.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
+#include <utility>
 
 #include <pinn/derivatives/residual.hpp>
 #include <pinn/geometry/geometry.hpp>
+#include <pinn/nn/network.hpp>
+#include <pinn/variable.hpp>
 
 namespace pinn {
 
-using Predicate = std::function<bool(const Point& x)>;
-
 namespace detail {
-struct Observations {
-  /// A point, then its value.
-  Points rows;
-  std::int64_t batch_size = 0;
-};
-}  // namespace detail
+struct ConditionParts;
+}
 
-/// Any condition, as a value: a residual that applies to some of the problem's boundary points, or
-/// to points of its own.
+/// Any condition, as a value: a residual, and the points that it applies to.
 class Condition {
  public:
   /// What logs and errors call it.
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& name() const;
   [[nodiscard]] int dim() const;
-  /// Whether it applies to this boundary point of the problem.
-  [[nodiscard]] bool applies_to(const Point& x) const;
-  [[nodiscard]] const Residual& residual() const { return residual_; }
 
-  /// Not part of the stable interface. Null unless it has points of its own.
-  [[nodiscard]] const detail::Observations* observations() const { return observations_.get(); }
+  /// Not part of the stable interface.
+  [[nodiscard]] const detail::ConditionParts& parts() const { return *parts_; }
 
  protected:
-  Condition(std::string name, Geometry geometry, Predicate where, Residual residual);
-  Condition(std::string name, detail::Observations observations, Residual residual);
+  explicit Condition(detail::ConditionParts parts);
 
  private:
-  std::string name_;
-  std::optional<Geometry> geometry_;
-  Predicate where_;
-  std::shared_ptr<const detail::Observations> observations_;
-  Residual residual_;
+  std::shared_ptr<const detail::ConditionParts> parts_;
 };
 
-struct DirichletOptions {
-  /// Picks points of the geometry's boundary; empty means all. Points on a face of a box have that
-  /// face's coordinate exactly.
+/// What a condition asks for: a number, a variable, or a function of the points that gives shape
+/// (N, 1) or (N). A function is called at every step, so it may change, and may use variables.
+class Value {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  Value(double number);
+  Value(const Variable& variable);
+  template <std::invocable<const Tensor&> Function>
+  Value(Function function) : field_(std::move(function)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  [[nodiscard]] const Field& field() const { return field_; }
+
+ private:
+  Field field_;
+};
+
+struct ConditionOptions {
+  /// One of the geometry's `boundary_names()`; empty means all of the boundary.
+  std::string part;
+  /// Picks among those points; empty means all. Points on a face of a box have that face's
+  /// coordinate exactly.
   Predicate where;
   /// The column of the solution that is held.
   int component = 0;
-  std::string name = "dirichlet";
+  /// If not 0, it draws this many points of its own on its geometry, which need not be the
+  /// problem's. Otherwise it picks among the problem's boundary or initial points, and its anchors.
+  std::int64_t num_points = 0;
+  /// By default that of the part, or else of the kind of condition.
+  std::string name;
 };
 
-/// Holds the solution at `value` on the boundary of `geometry`.
+/// u = value
 class DirichletBC : public Condition {
  public:
-  DirichletBC(const Geometry& geometry, double value, const DirichletOptions& options = {});
-  /// `value` gives shape (N, 1) or (N). It is called at every step, so it may change.
-  DirichletBC(const Geometry& geometry, Field value, const DirichletOptions& options = {});
+  DirichletBC(const Geometry& geometry, const Value& value, const ConditionOptions& options = {});
 };
 
-struct PointSetOptions {
-  /// The column of the solution that was observed.
-  int component = 0;
-  /// Points in each step, over all ranks; 0 is all of them.
-  std::int64_t batch_size = 0;
-  std::string name = "data";
-};
-
-/// Holds the solution to data: `values` has a row with one number for each row of `points`.
-class PointSetBC : public Condition {
+/// ∂u/∂n = value, where n is the outward normal.
+class NeumannBC : public Condition {
  public:
-  PointSetBC(const Points& points, const Points& values, const PointSetOptions& options = {});
+  NeumannBC(const Geometry& geometry, const Value& value, const ConditionOptions& options = {});
+};
+
+/// ∂u/∂n = slope(x, u), which sees all components.
+class RobinBC : public Condition {
+ public:
+  RobinBC(const Geometry& geometry, Operator slope, const ConditionOptions& options = {});
+};
+
+/// Any equations on the boundary: residual(x, u) = 0, or residual(x, u, n) = 0 with the outward
+/// normals n (N, dim).
+class OperatorBC : public Condition {
+ public:
+  OperatorBC(const Geometry& geometry, Residual residual, const ConditionOptions& options = {});
+  OperatorBC(const Geometry& geometry, DataResidual residual, const ConditionOptions& options = {});
+};
+
+struct Periodicity {
+  int axis = 0;
+  /// 0 ties the values, and 1 to 4 that derivative along the axis.
+  int derivative = 0;
+};
+
+/// Ties each point at an end of an axis to its image at the other end. `PeriodicFeatures` do that
+/// exactly, and with no term in the loss.
+class PeriodicBC : public Condition {
+ public:
+  PeriodicBC(const Geometry& geometry, Periodicity periodicity,
+             const ConditionOptions& options = {});
+};
+
+/// here(x, u, n) = there(x′, u′, n′), for boundary points x and their images x′.
+struct Interface {
+  DataResidual here;
+  DataResidual there;
+  /// Gives x′, which must be on the boundary too. If it is empty, x′ is x: the geometry is then
+  /// usually one material, and each material has its own components.
+  std::function<Eigen::RowVectorXd(const Point& x)> image;
+};
+
+class InterfaceBC : public Condition {
+ public:
+  InterfaceBC(const Geometry& geometry, const Interface& interface,
+              const ConditionOptions& options = {});
+};
+
+/// u = value at the first instant.
+class IC : public Condition {
+ public:
+  IC(const Geometry& geometry, const Value& value, const ConditionOptions& options = {});
+};
+
+/// Any equations at the first instant, such as one for the velocity.
+class OperatorIC : public Condition {
+ public:
+  OperatorIC(const Geometry& geometry, Residual residual, const ConditionOptions& options = {});
 };
 
 }  // namespace pinn

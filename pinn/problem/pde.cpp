@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <pinn/problem/detail/sampler.hpp>
+#include <pinn/problem/detail/point_set.hpp>
 #include <pinn/problem/pde.hpp>
 
 namespace pinn {
@@ -15,27 +15,60 @@ void check_count(std::int64_t count, std::string_view name) {
   throw std::invalid_argument(fmt::format("{} is {}, but must be from 0 to 2^40", name, count));
 }
 
+void check_points(const Points& points, int dim, std::string_view name) {
+  if (points.rows() > 0 && points.cols() != dim) {
+    throw std::invalid_argument(fmt::format("the {} have {} coordinates, but the geometry has {}",
+                                            name, points.cols(), dim));
+  }
+  if (const auto row = detail::first_row_not_finite(points)) {
+    throw std::invalid_argument(
+        fmt::format("the {} have a number that is not finite in row {}", name, *row));
+  }
+}
+
+void check(const PDEOptions& options, const Geometry& geometry) {
+  check_count(options.num_domain, "num_domain");
+  check_count(options.num_boundary, "num_boundary");
+  check_count(options.num_initial, "num_initial");
+  check_count(options.num_test, "num_test");
+  detail::check_batch_size(options.batch_size);
+  check_points(options.anchors, geometry.dim(), "anchors");
+  check_points(options.exclusions, geometry.dim(), "exclusions");
+  if (options.num_initial > 0 && !geometry.time_axis()) {
+    throw std::invalid_argument("num_initial needs a geometry with time; see GeometryXTime");
+  }
+  if (options.num_domain + options.num_boundary + options.num_initial + options.anchors.rows() ==
+      0) {
+    throw std::invalid_argument("the PDE has no points: num_domain and num_boundary are both 0");
+  }
+}
+
 }  // namespace
 
 PDE::PDE(Geometry geometry, Residual residual, std::vector<Condition> conditions,
          PDEOptions options)
-    : geometry_(std::move(geometry)),
-      residual_(std::move(residual)),
-      conditions_(std::move(conditions)),
-      options_(std::move(options)) {
-  if (!residual_) throw std::invalid_argument("the PDE's residual is an empty function");
-  check_count(options_.num_domain, "num_domain");
-  check_count(options_.num_boundary, "num_boundary");
-  check_count(options_.num_test, "num_test");
-  detail::check_batch_size(options_.batch_size);
-  if (options_.num_domain + options_.num_boundary == 0) {
-    throw std::invalid_argument("the PDE has no points: num_domain and num_boundary are both 0");
+    : PDE({std::move(geometry), detail::ignoring_data(std::move(residual)), std::move(conditions),
+           std::move(options)},
+          false) {}
+
+PDE::PDE(Geometry geometry, DataResidual residual, std::vector<Condition> conditions,
+         PDEOptions options)
+    : PDE({std::move(geometry), std::move(residual), std::move(conditions), std::move(options)},
+          true) {}
+
+PDE::PDE(Parts parts, bool takes_auxiliary) : parts_(std::make_shared<Parts>(std::move(parts))) {
+  if (!residual()) throw std::invalid_argument("the PDE's residual is an empty function");
+  if (takes_auxiliary != (options().auxiliary != nullptr)) {
+    throw std::invalid_argument(
+        "an auxiliary field and a residual of three arguments go together, but the PDE has only "
+        "one of them");
   }
-  for (const Condition& condition : conditions_) {
-    if (condition.dim() == geometry_.dim()) continue;
+  check(options(), geometry());
+  for (const Condition& condition : conditions()) {
+    if (condition.dim() == geometry().dim()) continue;
     throw std::invalid_argument(
         fmt::format("the condition \"{}\" has points of dimension {}, but the PDE's have {}",
-                    condition.name(), condition.dim(), geometry_.dim()));
+                    condition.name(), condition.dim(), geometry().dim()));
   }
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include <pinn/derivatives/residual.hpp>
@@ -12,10 +15,16 @@ namespace pinn {
 /// Whether `num_domain` counts the points of all replicas together, or those of each.
 enum class Scaling : std::uint8_t { strong, weak };
 
+/// Gives a row of known values for each of any number of points, such as a measured source.
+using AuxiliaryField = std::function<Points(const Points& x)>;
+
 struct PDEOptions {
   std::int64_t num_domain = 0;
   std::int64_t num_boundary = 0;
-  /// The size of an interior grid for test losses and metrics; 0 uses the training points.
+  /// Points at the first instant.
+  std::int64_t num_initial = 0;
+  /// Interior points for test losses and metrics: a grid, or random ones beyond four axes. 0 uses
+  /// the training points.
   std::int64_t num_test = 0;
   Sequence train_distribution = Sequence::hammersley;
   Scaling scaling = Scaling::strong;
@@ -25,26 +34,44 @@ struct PDEOptions {
   std::int64_t batch_size = 0;
   /// Splits the points of the conditions among the replicas too, which pays for large sets.
   bool shard_conditions = false;
+  /// More collocation points, which resampling leaves. Conditions apply to them too.
+  Points anchors;
+  /// Drawn points within a millionth of the geometry's size of these are left out.
+  Points exclusions;
+  /// Becomes the third argument of the residual. It is called only when the points change.
+  AuxiliaryField auxiliary;
+  /// What the loss calls each equation; by default "pde", or "pde[0]" and so on.
+  std::vector<std::string> names;
 };
 
-/// An equation on a geometry, with its conditions.
+/// Equations on a geometry, with their conditions. The geometry may have time and parameters.
 ///
-/// The residual is taken at the interior and the boundary points, which are split among the
-/// replicas. Every replica holds all points of each condition, unless they are sharded too.
+/// The residual is taken at the interior, boundary and initial points and at the anchors, which are
+/// split among the replicas. Every replica holds all points of each condition, unless they are
+/// sharded too.
 class PDE {
  public:
   PDE(Geometry geometry, Residual residual, std::vector<Condition> conditions, PDEOptions options);
+  /// For a residual of (x, u, auxiliary).
+  PDE(Geometry geometry, DataResidual residual, std::vector<Condition> conditions,
+      PDEOptions options);
 
-  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
-  [[nodiscard]] const Residual& residual() const { return residual_; }
-  [[nodiscard]] const std::vector<Condition>& conditions() const { return conditions_; }
-  [[nodiscard]] const PDEOptions& options() const { return options_; }
+  [[nodiscard]] const Geometry& geometry() const { return parts_->geometry; }
+  [[nodiscard]] const DataResidual& residual() const { return parts_->residual; }
+  [[nodiscard]] const std::vector<Condition>& conditions() const { return parts_->conditions; }
+  [[nodiscard]] const PDEOptions& options() const { return parts_->options; }
 
  private:
-  Geometry geometry_;
-  Residual residual_;
-  std::vector<Condition> conditions_;
-  PDEOptions options_;
+  struct Parts {
+    Geometry geometry;
+    DataResidual residual;
+    std::vector<Condition> conditions;
+    PDEOptions options;
+  };
+
+  explicit PDE(Parts parts, bool takes_auxiliary);
+
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace pinn

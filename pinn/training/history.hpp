@@ -16,12 +16,15 @@ struct Evaluation {
   std::vector<double> train_losses;
   std::vector<double> test_losses;
   std::vector<double> metrics;
+  /// The values of those that are trained.
+  std::vector<double> variables;
 };
 
 struct History {
-  /// Of the loss terms and of the metrics, in the order of an evaluation.
+  /// Of the loss terms, the metrics and the variables, in the order of an evaluation.
   std::vector<std::string> loss_names;
   std::vector<std::string> metric_names;
+  std::vector<std::string> variable_names;
   std::vector<Evaluation> evaluations;
 };
 
@@ -33,7 +36,8 @@ struct TrainResult {
   std::int64_t resumed_at = 0;
   /// The training loss after the last step.
   double final_loss = 0;
-  /// The lowest training loss since `compile`, and how many steps had been taken then.
+  /// The lowest training loss since `compile` or the last refinement, and how many steps had been
+  /// taken then.
   double best_loss = 0;
   std::int64_t best_step = 0;
   /// On this rank's clock: the whole call, and the median step without evaluations.

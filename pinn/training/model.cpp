@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <stdexcept>
 
+#include <ATen/ops/full.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -22,6 +24,26 @@ ModelOptions agreed(detail::Communicator& ranks, ModelOptions options) {
   return options;
 }
 
+/// The parts of a network that are data, but are not broadcast as its weights are.
+std::string data_of(const FNNOptions& options) {
+  std::vector<double> numbers = options.fourier.frequencies;
+  for (const PeriodicFeatures& periodic : options.periodic) numbers.push_back(periodic.period);
+  for (const Formula& factor : options.factors) {
+    for (const Formula::Step& step : factor.steps) numbers.push_back(step.value);
+  }
+  // Hosts may round the last digits differently.
+  return fmt::format("normalization: {} and {}\nfeatures and factors: {:.7g}",
+                     options.normalization.mean, options.normalization.variance,
+                     fmt::join(numbers, ", "));
+}
+
+void require_distinct(const std::vector<Variable>& variables) {
+  for (const Variable& variable : variables) {
+    if (std::ranges::count(variables, variable.name(), &Variable::name) == 1) continue;
+    throw std::invalid_argument(fmt::format("two variables are called \"{}\"", variable.name()));
+  }
+}
+
 }  // namespace
 
 struct Model::State {
@@ -40,7 +62,7 @@ struct Model::State {
   /// Collective. Gives every replica rank 0's `weights`.
   void set_weights(const Tensor& weights) const {
     const Tensor shared = detail::from_rank_0(runtime.communicator(), weights);
-    runtime.team().each([&](int i) { replicas[i].parameters.copy_(shared); });
+    runtime.team().each([&](int i) { replicas[i].weights().copy_(shared); });
   }
 };
 
@@ -60,11 +82,10 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
                                 .fnn = fnn,
                                 .options = shared,
                                 .sampler = {problem, shared.seed, runtime.replicas()},
-                                .parameters = detail::copy_to(member.device, weights)});
+                                .parameters = detail::copy_to(member.device, weights),
+                                .context = {.space_dim = problem.geometry().space_dim()}});
   }
-  detail::require_same(
-      ranks, fmt::format("{}normalization: {} and {}", detail::settings_of(state_->lead()),
-                         fnn.normalization().mean, fnn.normalization().variance));
+  detail::require_same(ranks, detail::settings_of(state_->lead()) + data_of(fnn.options()));
   state_->set_weights(weights);
 }
 
@@ -74,6 +95,9 @@ Model::~Model() = default;
 
 void Model::compile(const Adam& optimizer, const CompileOptions& options) {
   if (state_->trainer) state_->trainer->require_idle("compile");
+  state_->trainer.reset();
+  detail::together(runtime().communicator(), [&] { require_distinct(options.variables); });
+  runtime().team().each([&](int i) { state_->replicas[i].train(options.variables); });
   state_->trainer =
       std::make_unique<detail::Trainer>(runtime().team(), state_->replicas, optimizer, options);
 }
@@ -86,6 +110,10 @@ void Model::restore_best() {
 }
 
 Evaluation Model::evaluate() { return state_->compiled().each(&detail::Worker::evaluate); }
+
+double Model::value(const Variable& variable) const {
+  return state_->lead().values().try_emplace(variable.name(), variable.initial()).first->second;
+}
 
 Network Model::network() const { return state_->lead().network(); }
 
@@ -109,14 +137,25 @@ void Model::save(const std::filesystem::path& path) const {
 void Model::restore(const std::filesystem::path& path) {
   const detail::Replica& lead = state_->lead();
   Tensor weights;
+  detail::State variables;
   detail::together(runtime().communicator(), [&] {
     if (runtime().rank() != 0) return;
-    weights = detail::naming_file(path, [&] {
-      return detail::read_weights_of(lead.fnn, detail::open_model(path),
-                                     lead.parameters.scalar_type());
+    const Network saved = detail::naming_file(path, [&] {
+      return detail::read_network_like(lead.fnn, detail::open_model(path),
+                                       lead.parameters.scalar_type());
     });
+    weights = saved.parameters();
+    for (const auto& [name, value] : saved.variables()) {
+      variables.put(name, at::full({1}, value, at::kDouble));
+    }
   });
   state_->set_weights(weights);
+  VariableValues values;
+  for (const auto& [name, value] :
+       detail::from_rank_0(runtime().communicator(), variables).arrays) {
+    values[name] = value.item<double>();
+  }
+  runtime().team().each([&](int i) { state_->replicas[i].set_values(values); });
   if (state_->trainer) state_->trainer->each(&detail::Worker::reset_optimizer);
 }
 

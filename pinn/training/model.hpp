@@ -28,13 +28,16 @@ class Model {
   ~Model();
 
   /// Checks the problem, chooses engines and starts the optimiser afresh. The weights stay.
+  /// If it throws, the model is not compiled.
   void compile(const Adam& optimizer, const CompileOptions& options = {});
   /// Takes more steps, and leaves the model with the weights of the last.
   TrainResult train(const TrainOptions& options);
-  /// Goes back to the weights with the lowest training loss since `compile`.
+  /// Goes back to the weights with the lowest training loss since `compile` or the last refinement.
   void restore_best();
   [[nodiscard]] Evaluation evaluate();
 
+  /// What the variable is worth now.
+  [[nodiscard]] double value(const Variable& variable) const;
   /// The network with a copy of the present weights, on the host.
   [[nodiscard]] Network network() const;
   /// As `Network::predict`, on this rank's first device. `pinn::predict` uses all.
@@ -43,8 +46,8 @@ class Model {
 
   /// Rank 0 writes the network and its weights; `pinn::load` reads them.
   void save(const std::filesystem::path& path) const;
-  /// Takes the weights of a saved network or a checkpoint with the same layers, activation,
-  /// normalization and transforms. Only rank 0 reads the file.
+  /// Takes the weights and variables of a saved network or a checkpoint that has the same layers,
+  /// activation, features, factors and transforms. Only rank 0 reads the file.
   void restore(const std::filesystem::path& path);
 
   [[nodiscard]] const Runtime& runtime() const;

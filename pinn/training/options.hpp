@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <string>
 #include <vector>
 
 #include <pinn/tensor.hpp>
 #include <pinn/training/callbacks.hpp>
+#include <pinn/training/refinement.hpp>
+#include <pinn/variable.hpp>
 
 namespace pinn {
 
@@ -36,6 +39,11 @@ struct CompileOptions {
   /// "l2 relative error", "mean squared error" or "max absolute error", against the PDE's solution.
   std::vector<std::string> metrics;
   Engine engine = Engine::automatic;
+  /// The coefficients to train. One that an earlier `compile` had goes on from its value, or stays
+  /// there if it is left out now.
+  std::vector<Variable> variables;
+  /// In place of `loss_weights`. "wall" also stands for "wall[0]" and so on; the rest weigh 1.
+  std::map<std::string, double> named_weights;
 };
 
 /// Lets one call of `train` outlive its process. Give each call a directory of its own.
@@ -59,6 +67,7 @@ struct TrainOptions {
   /// Times the parts of each step, and logs them. On a GPU that takes steps out of their CUDA
   /// graph.
   bool profile = false;
+  Refinement refinement;
 };
 
 }  // namespace pinn

@@ -42,7 +42,18 @@ struct Case {
     return (initial + 0.1 * random_tensor(initial.sizes(), 2)).to(points.scalar_type());
   }();
 
-  [[nodiscard]] detail::Equations equations() const { return {"case", residual}; }
+  /// Their values end `parameters`.
+  detail::Context context;
+
+  [[nodiscard]] detail::Equations equations() const {
+    return {.name = "case", .residual = detail::ignoring_data(residual), .context = context};
+  }
+
+  void train(const Variable& variable) {
+    context.trained.push_back(variable.name());
+    (*context.values)[variable.name()] = variable.initial();
+    parameters = at::cat({parameters, parameters.new_full({1}, variable.initial())});
+  }
 
   Outcome on(detail::Evaluator& evaluator, at::Device device = at::kCPU) const {
     const auto zeros = [&](at::IntArrayRef sizes) {

@@ -160,8 +160,8 @@ TEST(Recording, WhatIsNotCoveredRunsOnAutogradAndSaysWhy) {
   expect_fallback([](auto&, auto& u) { return u.div(0.1, "floor") + u; }, "uses aten::div");
   expect_fallback([](auto&, auto& u) { return (9 * u).to(at::kLong) + u; }, "converts to Long");
   expect_fallback([](auto&, auto& u) { return u * u.detach(); }, "detaches");
-  expect_fallback([](auto& x, auto& u) { return jacobian(laplacian(u, x), x, 0, 0); },
-                  "third derivative");
+  expect_fallback([](auto& x, auto& u) { return jacobian(laplacian(laplacian(u, x), x), x, 0, 0); },
+                  "fifth derivative");
   expect_fallback(
       [](auto& x, auto& u) {
         return column(torch::autograd::grad({u.sum()}, {x}, {}, true, true)[0], 0);
@@ -188,7 +188,7 @@ TEST(Recording, WhatIsNotPointwiseRunsWhole) {
 
 TEST(Recording, AnArrayForAllOfManyPointsRunsWhole) {
   const Tensor data = random_tensor({2016, 1}, 1);
-  const PDE problem = problem_with([&](auto&, auto& u) { return 0 * u + data; }, {2000, 16, 25});
+  const PDE problem = problem_with([&](auto&, auto& u) { return 0 * u + data; }, {2000, 16, 0, 25});
   EXPECT_NEAR(compiled(problem, {}, quiet_double).evaluate().train_losses[0],
               data.square().mean().item<double>(), 1e-14);
 }

@@ -58,7 +58,7 @@ TEST_F(Checkpoint, EachSignalStopsAtOnceAndTheResumedRunIsTheUnbrokenOne) {
   // Between log lines, at one, and at a regular checkpoint.
   for (const auto [signal, step] : {std::array{SIGTERM, 13}, {SIGINT, 16}, {SIGUSR1, 30}}) {
     TrainOptions options = run(45);
-    options.callbacks.emplace_back([signal, step](const Step& taken) {
+    options.callbacks.emplace_back([=](const Step& taken) {
       if (taken.number() == step) std::raise(signal);
     });
     try {

@@ -19,7 +19,7 @@ std::vector<std::int64_t> steps_of(const TrainResult& result) {
 
 TEST(Training, SolvesPoissonsEquation) {
   Model model =
-      compiled(problem_with(poisson, {200, 40, 400, Sequence::sobol, Scaling::strong, bump}),
+      compiled(problem_with(poisson, {200, 40, 0, 400, Sequence::sobol, Scaling::strong, bump}),
                {.loss_weights = {1, 100}, .metrics = {"l2 relative error"}});
   model.train({.iterations = 3000, .callbacks = {Resampler{.period = 500}}});
   model.restore_best();

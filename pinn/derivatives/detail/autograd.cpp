@@ -42,11 +42,11 @@ class CachingDifferentiator final : public Differentiator {
 }  // namespace
 
 Tensor autograd_residuals(const FNN& fnn, const Equations& equations, const Tensor& parameters,
-                          const Tensor& x, const Tensor& targets) {
+                          const Tensor& x, const Tensor& data) {
   const c10::AutoGradMode differentiable(true);
   CachingDifferentiator differentiator;
-  const Tensor values = at::cat(equations(x, forward(fnn, parameters, x)), 1);
-  return equations.targets == 0 ? values : values.sub(targets);
+  const Scope scope(equations.context, parameters);
+  return at::cat(equations(x, forward(fnn, parameters, x), data), 1);
 }
 
 AutogradEvaluator::AutogradEvaluator(FNN fnn, Equations equations, Blocks blocks)
@@ -67,7 +67,7 @@ std::shared_ptr<const Script> AutogradEvaluator::begin(const Request& request) {
       const Tensor rows = request.points.slice(0, first, first + block);
       const Tensor x = equations_.coordinates_in(rows).clone().requires_grad_();
       const Tensor residuals =
-          autograd_residuals(fnn_, equations_, parameters, x, equations_.targets_in(rows));
+          autograd_residuals(fnn_, equations_, parameters, x, equations_.data_in(rows).clone());
       losses = residuals.to(at::kDouble).square().sum(0).mul(weights);
       totals.add_(losses.detach());
       if (!request.residuals.defined()) return;

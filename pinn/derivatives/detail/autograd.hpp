@@ -25,6 +25,6 @@ class AutogradEvaluator final : public Evaluator {
 /// The residuals (N, equations) with their graph. `x` must require gradients.
 [[nodiscard]] Tensor autograd_residuals(const FNN& fnn, const Equations& equations,
                                         const Tensor& parameters, const Tensor& x,
-                                        const Tensor& targets);
+                                        const Tensor& data);
 
 }  // namespace pinn::detail

@@ -7,8 +7,9 @@
 
 namespace pinn::detail {
 
-std::vector<Tensor> Equations::operator()(const Tensor& x, const Tensor& u) const {
-  std::vector<Tensor> results = residual(x, u).equations;
+std::vector<Tensor> Equations::operator()(const Tensor& x, const Tensor& u,
+                                          const Tensor& data) const {
+  std::vector<Tensor> results = residual(x, u, data).equations;
   if (results.empty()) {
     throw std::invalid_argument(fmt::format("the residual of \"{}\" is an empty list", name));
   }

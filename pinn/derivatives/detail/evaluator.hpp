@@ -1,40 +1,40 @@
 // What the engines have in common.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <pinn/derivatives/residual.hpp>
+#include <pinn/detail/scope.hpp>
 #include <pinn/distributed/detail/script.hpp>
 #include <pinn/nn/fnn.hpp>
 
 namespace pinn::detail {
 
-/// A user's residual, and what messages call it.
+/// A user's residual, what messages call it, and what it runs among.
 struct Equations {
   std::string name;
-  Residual residual;
+  DataResidual residual;
   /// How many it returns; 0 until that is known.
   int count = 0;
-  /// If not 0, the rows of points end in a value for each equation, which it should take there.
-  int targets = 0;
+  /// A row of points has this many coordinates, and then its data.
+  int dim = std::numeric_limits<int>::max();
+  Context context;
 
   /// Calls the residual and checks what it returns. Each result has shape (N, 1).
-  [[nodiscard]] std::vector<Tensor> operator()(const Tensor& x, const Tensor& u) const;
+  [[nodiscard]] std::vector<Tensor> operator()(const Tensor& x, const Tensor& u,
+                                               const Tensor& data) const;
 
-  /// The two parts of rows of points.
-  [[nodiscard]] Tensor coordinates_in(const Tensor& rows) const {
-    return rows.slice(1, 0, rows.size(1) - targets);
-  }
-  [[nodiscard]] Tensor targets_in(const Tensor& rows) const {
-    return rows.slice(1, rows.size(1) - targets);
-  }
+  [[nodiscard]] Tensor coordinates_in(const Tensor& rows) const { return rows.slice(1, 0, dim); }
+  [[nodiscard]] Tensor data_in(const Tensor& rows) const { return rows.slice(1, dim); }
 };
 
 /// The tensors are contiguous, of one precision and on one device.
 struct Request {
+  /// The network's, then the trained variables.
   Tensor parameters;
   Tensor points;
   /// One for each equation.

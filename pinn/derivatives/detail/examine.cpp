@@ -27,10 +27,10 @@ Tensor scatter_like(const Tensor& tensor) {
 }
 
 struct StandIn {
-  StandIn(const FNN& real, at::ScalarType dtype)
-      : fnn({real.layers().front(), 6, real.layers().back()}, "tanh",
-            {.transforms = real.transforms(), .normalization = real.normalization()}),
-        parameters(scatter_like(initial_parameters(fnn, 0, dtype))) {}
+  StandIn(const FNN& real, const Context& context, at::ScalarType dtype)
+      : fnn({real.layers().front(), 6, real.layers().back()}, "tanh", real.options()),
+        parameters(at::cat(
+            {scatter_like(initial_parameters(fnn, 0, dtype)), trained_values(context, dtype)})) {}
 
   FNN fnn;
   Tensor parameters;
@@ -80,12 +80,16 @@ std::optional<std::string> obstacle_in(const Work& work) {
   }
 }
 
+Equations counted(const FNN& fnn, Equations equations, const Tensor& points) {
+  equations.count = count_equations(fnn, equations, points);
+  return equations;
+}
+
 class Examination {
  public:
   Examination(const FNN& fnn, const Equations& equations, const Tensor& points)
-      : network_(fnn, points.scalar_type()),
-        equations_{equations.name, equations.residual, count_equations(fnn, equations, points),
-                   equations.targets},
+      : network_(fnn, equations.context, points.scalar_type()),
+        equations_(counted(fnn, equations, points)),
         points_(points),
         reference_(run_autograd(network_.parameters, points)),
         perturbed_(run_autograd(perturb(network_.parameters), perturb(points))) {}
@@ -155,7 +159,7 @@ class Examination {
   [[nodiscard]] bool points_interact() const {
     const Tensor x = equations_.coordinates_in(points_).clone().requires_grad_();
     const Tensor residuals = autograd_residuals(network_.fnn, equations_, network_.parameters, x,
-                                                equations_.targets_in(points_));
+                                                equations_.data_in(points_).clone());
     Tensor slopes;
     // An operator with no derivative by x is no reason to refuse: training needs none.
     static_cast<void>(
@@ -186,11 +190,12 @@ class Examination {
 
 int count_equations(const FNN& fnn, const Equations& equations, const Tensor& points) {
   const c10::AutoGradMode differentiable(true);
-  const StandIn network(fnn, points.scalar_type());
+  const StandIn network(fnn, equations.context, points.scalar_type());
+  const Scope scope(equations.context, network.parameters);
   const Tensor x = equations.coordinates_in(points).clone().requires_grad_();
   check_solution_width(network, x);
   return static_cast<int>(autograd_residuals(network.fnn, equations, network.parameters, x,
-                                             equations.targets_in(points))
+                                             equations.data_in(points).clone())
                               .size(1));
 }
 

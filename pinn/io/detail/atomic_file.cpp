@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <random>
 #include <system_error>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -63,7 +64,7 @@ void write_atomically(const std::filesystem::path& path, std::string_view conten
     throw std::system_error(error, "cannot write " + path.string());
   }
   // The new name should outlast a power cut too, but not every file system can sync a folder.
-  static_cast<void>(with_file(folder, "r", reaches_disk));
+  std::ignore = with_file(folder, "r", reaches_disk);
 }
 
 bool is_temporary_for(std::string_view prefix, const std::filesystem::path& file) {

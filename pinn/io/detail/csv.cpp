@@ -140,6 +140,10 @@ char separator_of(std::string_view text) {
   return one_column.value_or(',');
 }
 
+bool could_be_header(const Rows& row, std::size_t width) {
+  return row.is_comment() ? row.cells().size() == width : row.cells().size() >= width;
+}
+
 /// Watches that a file keeps to one decimal mark. If it has both, one may be grouping digits.
 class DecimalMarks {
  public:
@@ -173,7 +177,7 @@ void CsvTable::find_first_row() {
   for (Rows rows(text_, separator_); rows.next();) {
     const Cells& cells = rows.cells();
     if (rows.numbers() == 0) {
-      if (cells.size() < width_ || (rows.is_comment() && cells.size() > width_)) continue;
+      if (!could_be_header(rows, width_)) continue;
       if (first_row_ != 0 && (rows.is_comment() || !names_.empty())) return;
       // A line of units may follow the names.
       if (names_.empty() || !cells.front().starts_with('[')) names_ = cells;

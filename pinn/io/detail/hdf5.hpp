@@ -1,4 +1,4 @@
-// As much of HDF5 as pinn's files use: attributes of the root, and checksummed arrays.
+// As much of HDF5 as pinn's files use: attributes, groups and checksummed arrays.
 #pragma once
 
 #include <cstdint>
@@ -63,6 +63,8 @@ class Hdf5Writer {
   Hdf5Writer(std::filesystem::path path, Format format);
   Hdf5Writer(Hdf5Writer&&) = delete;
 
+  /// Other names may then be paths into it.
+  void add_group(const std::string& name);
   void set_text(const std::string& name, const std::string& text);
   void set_texts(const std::string& name, const std::vector<std::string>& texts);
   void set_integer(const std::string& name, std::int64_t value);

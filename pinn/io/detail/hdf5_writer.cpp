@@ -50,7 +50,10 @@ hid_t list_of(std::size_t size) {
 
 void set_attribute(hid_t file, const std::string& name, hid_t type, const Hdf5Id& space,
                    const void* values) {
-  const Hdf5Id attribute(H5Acreate2(file, name.c_str(), type, *space, H5P_DEFAULT, H5P_DEFAULT),
+  const std::size_t slash = name.rfind('/');
+  const std::string group = slash == std::string::npos ? "." : name.substr(0, slash);
+  const Hdf5Id attribute(H5Acreate_by_name(file, group.c_str(), name.substr(slash + 1).c_str(),
+                                           type, *space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
                          failure);
   if (H5Sget_simple_extent_npoints(*space) > 0) check(H5Awrite(*attribute, type, values));
 }
@@ -65,7 +68,9 @@ void set_strings(hid_t file, const std::string& name, const Hdf5Id& space,
   const Hdf5Id type(H5Tcopy(H5T_C_S1), failure);
   check(H5Tset_size(*type, length));
   check(H5Tset_strpad(*type, H5T_STR_NULLPAD));
-  check(H5Tset_cset(*type, H5T_CSET_UTF8));
+  // VTK reads only strings that say they are ASCII.
+  const bool is_ascii = std::ranges::all_of(packed, [](unsigned char c) { return c < 128; });
+  check(H5Tset_cset(*type, is_ascii ? H5T_CSET_ASCII : H5T_CSET_UTF8));
   set_attribute(file, name, *type, space, packed.data());
 }
 
@@ -85,6 +90,11 @@ Hdf5Writer::Hdf5Writer(std::filesystem::path path, Format format)
     : path_(std::move(path)), file_(create(image_), failure) {
   set_text("format", format.name);
   set_integer("format_version", format.version);
+}
+
+void Hdf5Writer::add_group(const std::string& name) {
+  const Hdf5Id group(H5Gcreate2(*file_, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+                     failure);
 }
 
 void Hdf5Writer::set_text(const std::string& name, const std::string& text) {

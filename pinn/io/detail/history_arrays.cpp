@@ -17,7 +17,8 @@ struct Table {
 
 constexpr std::array tables{Table{"train_loss", &Evaluation::train_losses, &History::loss_names},
                             Table{"test_loss", &Evaluation::test_losses, &History::loss_names},
-                            Table{"metrics", &Evaluation::metrics, &History::metric_names}};
+                            Table{"metrics", &Evaluation::metrics, &History::metric_names},
+                            Table{"variables", &Evaluation::variables, &History::variable_names}};
 
 }  // namespace
 
@@ -43,6 +44,7 @@ void load_history(const State& state, const std::string& prefix, History& histor
     Evaluation& evaluation = history.evaluations[row];
     evaluation.step = steps[row].item<std::int64_t>();
     for (const Table& table : tables) {
+      if ((history.*table.columns).empty()) continue;
       evaluation.*table.values = values_of(
           state.get(prefix + table.name, {steps.size(0), std::ssize(history.*table.columns)})[row]);
     }

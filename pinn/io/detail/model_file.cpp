@@ -1,24 +1,27 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <stdexcept>
 #include <string_view>
 
 #include <ATen/ops/cat.h>
-#include <ATen/ops/tensor.h>
 #include <c10/core/GradMode.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
+#include <pinn/io/detail/description.hpp>
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/nn/detail/forward.hpp>
 
 namespace pinn::detail {
 namespace {
 
-std::string weight_name(std::size_t layer) { return fmt::format("linears.{}.weight", layer); }
+std::string weight_name(const std::vector<Layer>& layers, std::size_t layer, std::size_t block) {
+  const std::string name = fmt::format("linears.{}.weight", layer);
+  return layers[layer].blocks.size() == 1 ? name : fmt::format("{}.{}", name, block);
+}
+
 std::string bias_name(std::size_t layer) { return fmt::format("linears.{}.bias", layer); }
 
 /// The output transform of y_k = sin(k + 1 + Σ x), which stands in for the layers. It is smooth in
@@ -58,40 +61,6 @@ void check_transform(std::string_view kind, bool given, const Tensor& saved, con
             : fmt::format("was saved with an {} transform; pass the same one to load it", kind));
 }
 
-/// `adapt` rounds differently on another number of ranks.
-bool alike(const Normalization& a, const Normalization& b) {
-  if (a.mean.size() != b.mean.size()) return false;
-  for (std::size_t i = 0; i < a.mean.size(); ++i) {
-    const double spread = std::sqrt(a.variance[i]);
-    if (std::abs(a.mean[i] - b.mean[i]) > 1e-12 * (std::abs(a.mean[i]) + spread) ||
-        std::abs(a.variance[i] - b.variance[i]) > 1e-10 * a.variance[i]) {
-      return false;
-    }
-  }
-  return true;
-}
-
-Normalization read_normalization(const Hdf5Reader& file) {
-  if (!file.has_attribute("normalized")) return {};
-  return {.mean = values_of(file.array("normalization.mean")),
-          .variance = values_of(file.array("normalization.variance"))};
-}
-
-FNN read_description(const Hdf5Reader& file, const Transforms& transforms) {
-  std::vector<int> layers;
-  for (const std::int64_t width : file.integers("layers")) {
-    layers.push_back(
-        static_cast<int>(std::clamp<std::int64_t>(width, 0, std::numeric_limits<int>::max())));
-  }
-  try {
-    return {layers,
-            file.text("activation"),
-            {file.text("initializer"), transforms, read_normalization(file)}};
-  } catch (const std::invalid_argument& error) {
-    throw std::runtime_error(fmt::format("describes no valid network: {}", error.what()));
-  }
-}
-
 Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
   std::vector<Tensor> pieces;
   const auto read = [&](const std::string& name, at::IntArrayRef sizes) {
@@ -103,9 +72,12 @@ Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
     }
     pieces.push_back(values.flatten());
   };
-  for (std::size_t l = 0; l + 1 < fnn.layers().size(); ++l) {
-    read(weight_name(l), {fnn.layers()[l + 1], fnn.layers()[l]});
-    read(bias_name(l), {fnn.layers()[l + 1]});
+  const std::vector<Layer> layers = architecture_of(fnn).layers;
+  for (std::size_t l = 0; l < layers.size(); ++l) {
+    for (std::size_t b = 0; const Block& block : layers[l].blocks) {
+      read(weight_name(layers, l, b++), {block.outputs, block.inputs});
+    }
+    read(bias_name(l), {layers[l].outputs});
   }
   return at::cat(pieces);
 }
@@ -119,25 +91,24 @@ Network read_network(const Hdf5Reader& file, const Transforms& transforms,
   if (dtype) parameters = parameters.to(*dtype);
   const Tensor x = file.array("probe_points").to(parameters.scalar_type());
   if (x.dim() != 2) throw std::runtime_error("has \"probe_points\" that are not a matrix");
+  const NetworkOptions options = read_network_options(file);
+  if (const int space = options.space_dim.value_or(0); space < 0 || space > x.size(1)) {
+    throw std::runtime_error("has a \"space_dim\" that does not fit its points");
+  }
+  Network network(fnn, parameters, static_cast<int>(x.size(1)), options);
+  const Scope scope(network.context(), parameters);
   check_transform("input", transforms.input != nullptr, file.array("probe_input"),
                   [&] { return probe_input(fnn, x); });
   check_transform("output", transforms.output != nullptr, file.array("probe_output"),
                   [&] { return probe_output(fnn, x); });
-  return {fnn, parameters, static_cast<int>(x.size(1))};
+  return network;
 }
 
-Tensor read_weights_of(const FNN& fnn, const Hdf5Reader& file,
-                       std::optional<at::ScalarType> dtype) {
-  const Network saved = read_network(file, fnn.transforms(), dtype);
-  if (saved.fnn().layers() != fnn.layers() || saved.fnn().activation() != fnn.activation()) {
-    throw std::runtime_error(fmt::format(
-        "holds a network {} with {}, but the model's is {} with {}", saved.fnn().layers(),
-        saved.fnn().activation(), fnn.layers(), fnn.activation()));
-  }
-  if (!alike(saved.fnn().normalization(), fnn.normalization())) {
-    throw std::runtime_error("holds a network with another normalization than the model's");
-  }
-  return saved.parameters();
+Network read_network_like(const FNN& fnn, const Hdf5Reader& file,
+                          std::optional<at::ScalarType> dtype) {
+  Network saved = read_network(file, fnn.transforms(), dtype);
+  require_same_description(saved.fnn(), fnn);
+  return saved;
 }
 
 Hdf5Reader open_model(const std::filesystem::path& path) {
@@ -149,20 +120,16 @@ Hdf5Reader open_model(const std::filesystem::path& path) {
 
 void add_network(Hdf5Writer& file, const Network& network, const Geometry& geometry) {
   const FNN& fnn = network.fnn();
-  file.set_integers("layers", {fnn.layers().begin(), fnn.layers().end()});
-  file.set_text("activation", fnn.activation());
-  file.set_text("initializer", fnn.initializer());
+  add_description(file, fnn, network.options());
   const Tensor parameters = network.parameters();
   const std::vector<Layer> layers = architecture_of(fnn).layers;
   for (std::size_t l = 0; l < layers.size(); ++l) {
-    file.add_array(weight_name(l), weights_of(layers[l], parameters));
+    for (std::size_t b = 0; const Block& block : layers[l].blocks) {
+      file.add_array(weight_name(layers, l, b++), weights_of(block, parameters));
+    }
     file.add_array(bias_name(l), biases_of(layers[l], parameters));
   }
-  if (const Normalization& normalization = fnn.normalization(); !normalization.mean.empty()) {
-    file.set_integer("normalized", 1);
-    file.add_array("normalization.mean", at::tensor(normalization.mean, at::kDouble));
-    file.add_array("normalization.variance", at::tensor(normalization.variance, at::kDouble));
-  }
+  const Scope scope(network.context(), parameters);
   const Draw draw{.total = 16, .sequence = Sequence::latin_hypercube};
   const Tensor probes =
       to_tensor(geometry.sample(Region::interior, draw), parameters.scalar_type());

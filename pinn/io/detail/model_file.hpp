@@ -23,7 +23,7 @@ void add_network(Hdf5Writer& file, const Network& network, const Geometry& geome
 [[nodiscard]] Network read_network(const Hdf5Reader& file, const Transforms& transforms,
                                    std::optional<at::ScalarType> dtype = {});
 /// The same, for a network that must be `fnn`.
-[[nodiscard]] Tensor read_weights_of(const FNN& fnn, const Hdf5Reader& file,
-                                     std::optional<at::ScalarType> dtype = {});
+[[nodiscard]] Network read_network_like(const FNN& fnn, const Hdf5Reader& file,
+                                        std::optional<at::ScalarType> dtype = {});
 
 }  // namespace pinn::detail

@@ -53,8 +53,8 @@ Texts usual_names(int dim, const Texts& present) {
   return {};
 }
 
-Tensor points_in(const CsvTable& table, int dim, Texts names) {
-  if (names.empty()) names = usual_names(dim, table.names());
+Tensor points_in(const CsvTable& table, std::optional<int> dim, Texts names) {
+  if (names.empty() && dim) names = usual_names(*dim, table.names());
   std::vector<std::size_t> columns(names.empty() ? table.width() : 0);
   std::iota(columns.begin(), columns.end(), 0);
   for (const std::string& name : names) {
@@ -65,16 +65,16 @@ Tensor points_in(const CsvTable& table, int dim, Texts names) {
     }
     columns.push_back(*column);
   }
-  if (std::ssize(columns) != dim) {
+  if (dim && std::ssize(columns) != *dim) {
     throw std::runtime_error(fmt::format("gives {}, but the model takes {}; choose with --columns",
-                                         counted(std::ssize(columns), "column"), dim));
+                                         counted(std::ssize(columns), "column"), *dim));
   }
   return to_tensor(table.read(columns), at::kDouble);
 }
 
-Tensor points_in(const Hdf5Reader& file, int dim, Texts names) {
+Tensor points_in(const Hdf5Reader& file, std::optional<int> dim, Texts names) {
   const Texts present = file.names();
-  if (names.empty()) names = usual_names(dim, present);
+  if (names.empty() && dim) names = usual_names(*dim, present);
   if (names.empty() && place_of("x", present)) names = {"x"};
   if (names.empty() && present.size() == 1) names = present;
   if (names.empty()) {
@@ -91,10 +91,10 @@ Tensor points_in(const Hdf5Reader& file, int dim, Texts names) {
     }
   }
   Tensor points = at::cat(parts, 1);
-  if (points.size(1) != dim) {
+  if (dim && points.size(1) != *dim) {
     throw std::runtime_error(
         fmt::format("gives points of shape {}, but the model takes (N, {}); choose with --columns",
-                    shape_of(points), dim));
+                    shape_of(points), *dim));
   }
   if (const Tensor bad = at::isfinite(points).all(1).logical_not().nonzero(); bad.numel() > 0) {
     throw std::runtime_error(
@@ -128,7 +128,7 @@ std::string csv_of(const std::vector<Quantity>& quantities) {
 
 }  // namespace
 
-Tensor read_points(const std::filesystem::path& path, int dim, const Texts& names) {
+Tensor read_points(const std::filesystem::path& path, std::optional<int> dim, const Texts& names) {
   return naming_file(path, [&] {
     require_readable(path);
     if (is_hdf5(path)) return points_in(Hdf5Reader(path, {}), dim, names);
@@ -139,7 +139,10 @@ Tensor read_points(const std::filesystem::path& path, int dim, const Texts& name
 void require_known_ending(const std::filesystem::path& path) { static_cast<void>(is_csv(path)); }
 
 void write_quantities(const std::filesystem::path& path, const std::vector<Quantity>& quantities) {
-  if (is_csv(path)) return write_atomically(path, csv_of(quantities));
+  if (is_csv(path)) {
+    write_atomically(path, csv_of(quantities));
+    return;
+  }
   Hdf5Writer file(path, {"pinn prediction", 1});
   for (const Quantity& quantity : quantities) {
     file.add_array(quantity.name, quantity.values);

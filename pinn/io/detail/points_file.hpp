@@ -1,7 +1,8 @@
-// The files of pinn-predict: points in, and a table of results out.
+// Tables: points and observations in, and the results of pinn-predict out.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,9 @@
 namespace pinn::detail {
 
 /// Points (N, dim) in float64, from CSV or HDF5. `names` picks columns or datasets, in any letter
-/// case. Without them, it takes those called x, y and z if that fits, and otherwise all.
-[[nodiscard]] Tensor read_points(const std::filesystem::path& path, int dim,
+/// case. Without them, it takes those called x, y and z if that fits, and otherwise all. Without
+/// `dim`, it takes whatever they give.
+[[nodiscard]] Tensor read_points(const std::filesystem::path& path, std::optional<int> dim,
                                  const std::vector<std::string>& names = {});
 
 /// Columns that belong together.

@@ -22,7 +22,10 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
 
 void append_utf8(std::string& text, unsigned code) {
   const auto put = [&](unsigned byte) { text += static_cast<char>(byte); };
-  if (code < 0x80) return put(code);
+  if (code < 0x80) {
+    put(code);
+    return;
+  }
   if (code < 0x800) {
     put(0xC0 | code >> 6);
   } else if (code < 0x10000) {

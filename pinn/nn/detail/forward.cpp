@@ -1,14 +1,17 @@
-#include <cmath>
+#include <algorithm>
 #include <stdexcept>
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/elu.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/linear.h>
 #include <ATen/ops/silu.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/initializer.hpp>
 
@@ -30,20 +33,35 @@ Tensor activate(Activation activation, const Tensor& z) {
   throw std::logic_error("not an activation");
 }
 
-Tensor normalized(const Normalization& normalization, const Tensor& features) {
-  if (normalization.mean.empty()) return features;
-  std::vector<double> scales = normalization.variance;
-  for (double& scale : scales) scale = scale > 0 ? 1 / std::sqrt(scale) : 1;
-  const auto row = [&](const std::vector<double>& values) {
-    return copy_to(features.device(), at::tensor(values, at::kDouble).to(features.scalar_type()));
-  };
-  return features.sub(row(normalization.mean)).mul(row(scales));
+Tensor affine(const Layer& layer, const Tensor& parameters, const Tensor& inputs) {
+  const Tensor biases = biases_of(layer, parameters);
+  if (layer.blocks.size() == 1) {
+    return at::linear(inputs, weights_of(layer.blocks.front(), parameters), biases);
+  }
+  std::vector<Tensor> parts(layer.blocks.size());
+  std::ranges::transform(layer.blocks, parts.begin(), [&](const Block& block) {
+    return at::linear(inputs.narrow(1, block.first_input, block.inputs),
+                      weights_of(block, parameters));
+  });
+  return at::cat(parts, 1).add(biases);
 }
 
 }  // namespace
 
 Architecture architecture_of(const FNN& fnn) {
-  return architecture_of(fnn.layers(), fnn.activation());
+  std::vector<std::vector<int>> widths(fnn.widths().size());
+  std::ranges::transform(fnn.widths(), widths.begin(), &Width::branches);
+  widths.front() = {feature_count(fnn.options(), fnn.layers().front())};
+  return architecture_of(widths, fnn.activation());
+}
+
+std::string text_of(const std::vector<Width>& widths) {
+  std::vector<std::string> layers(widths.size());
+  std::ranges::transform(widths, layers.begin(), [](const Width& width) {
+    return width.branches.size() == 1 ? std::to_string(width.branches.front())
+                                      : fmt::format("{}", width.branches);
+  });
+  return fmt::format("[{}]", fmt::join(layers, ", "));
 }
 
 Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype) {
@@ -52,8 +70,9 @@ Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dty
   return at::tensor(values, at::kDouble).to(dtype);
 }
 
-Tensor weights_of(const Layer& layer, const Tensor& parameters) {
-  return parameters.slice(0, layer.weights, layer.biases).view({layer.outputs, layer.inputs});
+Tensor weights_of(const Block& block, const Tensor& parameters) {
+  return parameters.narrow(0, block.weights, block.outputs * block.inputs)
+      .view({block.outputs, block.inputs});
 }
 
 Tensor biases_of(const Layer& layer, const Tensor& parameters) {
@@ -72,21 +91,25 @@ Tensor transform_output(const Transforms& transforms, const Tensor& x, const Ten
 
 Tensor features_of(const FNN& fnn, const Tensor& x) {
   const Tensor features = transform_input(fnn.transforms(), x);
-  if (features.size(1) == fnn.layers().front()) return normalized(fnn.normalization(), features);
+  if (features.size(1) == fnn.layers().front()) return embed(fnn.options(), features);
   throw std::invalid_argument(fmt::format(
       "the network's first layer takes {} inputs, but {} {}", fnn.layers().front(),
       fnn.transforms().input ? "its input transform gives" : "the geometry has dimension",
       features.size(1)));
 }
 
+Tensor solution_of(const FNN& fnn, const Tensor& x, const Tensor& y) {
+  return transform_output(fnn.transforms(), x, apply_factors(fnn.options().factors, x, y));
+}
+
 Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
   const Architecture network = architecture_of(fnn);
   Tensor y = features_of(fnn, x);
   for (const Layer& layer : network.layers) {
-    y = at::linear(y, weights_of(layer, parameters), biases_of(layer, parameters));
+    y = affine(layer, parameters, y);
     if (&layer != &network.layers.back()) y = activate(network.activation, y);
   }
-  return transform_output(fnn.transforms(), x, y);
+  return solution_of(fnn, x, y);
 }
 
 }  // namespace pinn::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include <pinn/nn/detail/architecture.hpp>
 #include <pinn/nn/fnn.hpp>
@@ -9,10 +10,12 @@
 namespace pinn::detail {
 
 [[nodiscard]] Architecture architecture_of(const FNN& fnn);
+/// Such as "[2, [20, 10], [1, 1]]".
+[[nodiscard]] std::string text_of(const std::vector<Width>& widths);
 [[nodiscard]] Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype);
 
 /// Views of `parameters`.
-[[nodiscard]] Tensor weights_of(const Layer& layer, const Tensor& parameters);
+[[nodiscard]] Tensor weights_of(const Block& block, const Tensor& parameters);
 [[nodiscard]] Tensor biases_of(const Layer& layer, const Tensor& parameters);
 
 /// The transforms, or the identity where there is none, with the shape of the result checked.
@@ -20,8 +23,9 @@ namespace pinn::detail {
 [[nodiscard]] Tensor transform_output(const Transforms& transforms, const Tensor& x,
                                       const Tensor& y);
 
-/// The transformed and normalised input, which must fit the first layer.
+/// All that comes before the layers, and all that comes after them.
 [[nodiscard]] Tensor features_of(const FNN& fnn, const Tensor& x);
+[[nodiscard]] Tensor solution_of(const FNN& fnn, const Tensor& x, const Tensor& y);
 
 /// The solution at `x`, through both transforms.
 [[nodiscard]] Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x);

@@ -2,21 +2,20 @@
 #include <numbers>
 
 #include <pinn/detail/support/names.hpp>
-#include <pinn/detail/support/random.hpp>
 #include <pinn/nn/detail/initializer.hpp>
 
 namespace pinn::detail {
 namespace {
 
-// Both have variance 1.
+/// With variance 1.
 double uniform(RandomKey key) { return std::numbers::sqrt3 * (2 * key.uniform() - 1); }
 
-double normal(RandomKey key) {
+}  // namespace
+
+double standard_normal(RandomKey key) {
   const double radius = std::sqrt(-2 * std::log(key[0].uniform()));
   return radius * std::cos(2 * std::numbers::pi * key[1].uniform());
 }
-
-}  // namespace
 
 Initializer initializer_named(std::string_view name) {
   static constexpr Names<Initializer, 6> names{
@@ -34,10 +33,13 @@ std::vector<double> initial_values(const Architecture& network, Initializer init
   const RandomKey key(seed);
   std::vector<double> values(network.parameters);
   for (const Layer& layer : network.layers) {
-    const double fan = initializer.per_input * static_cast<double>(layer.inputs) +
-                       initializer.per_output * static_cast<double>(layer.outputs);
-    for (std::ptrdiff_t i = layer.weights; i < layer.biases; ++i) {
-      values[i] = (initializer.normal ? normal(key[i]) : uniform(key[i])) / std::sqrt(fan);
+    for (const Block& block : layer.blocks) {
+      const double fan = initializer.per_input * static_cast<double>(block.inputs) +
+                         initializer.per_output * static_cast<double>(block.outputs);
+      for (auto i = block.weights; i < block.weights + block.inputs * block.outputs; ++i) {
+        values[i] =
+            (initializer.normal ? standard_normal(key[i]) : uniform(key[i])) / std::sqrt(fan);
+      }
     }
   }
   return values;

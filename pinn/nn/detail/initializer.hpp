@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <pinn/detail/support/random.hpp>
 #include <pinn/nn/detail/architecture.hpp>
 
 namespace pinn::detail {
@@ -16,6 +17,8 @@ struct Initializer {
 };
 
 [[nodiscard]] Initializer initializer_named(std::string_view name);
+
+[[nodiscard]] double standard_normal(RandomKey key);
 
 /// The flat parameters. They depend on the arguments alone, not on any global generator.
 [[nodiscard]] std::vector<double> initial_values(const Architecture& network,

@@ -21,7 +21,19 @@ Adam checked(const Adam& adam) {
   require(adam.beta1 >= 0 && adam.beta1 < 1, "beta1", adam.beta1, "in [0, 1)");
   require(adam.beta2 >= 0 && adam.beta2 < 1, "beta2", adam.beta2, "in [0, 1)");
   require(adam.epsilon > 0, "epsilon", adam.epsilon, "finite and positive");
+  const auto& [steps, rate, kind] = adam.decay;
+  require(steps >= 0, "decay.steps", static_cast<double>(steps), "0 or more");
+  require(rate > 0 && (rate <= 1 || kind != DecayKind::exponential), "decay.rate", rate,
+          "positive, and at most 1 if it is exponential");
   return adam;
+}
+
+/// It is worked out on the device, where a CUDA graph can follow it.
+Tensor decayed_rate(const Adam& adam, const Tensor& steps_taken) {
+  const auto& [steps, rate, kind] = adam.decay;
+  const Tensor progress = steps_taken.div(steps);
+  if (kind == DecayKind::exponential) return progress.mul_(std::log(rate)).exp_().mul_(adam.lr);
+  return progress.mul_(rate).add_(1).reciprocal_().mul_(adam.lr);
 }
 
 }  // namespace
@@ -35,11 +47,15 @@ AdamState::AdamState(const Adam& options, const Tensor& parameters)
 Action AdamState::update(const Tensor& parameters, const Tensor& gradient,
                          const Tensor& skip) const {
   return {Phase::update, [=, *this] {
-            steps_.add_(1).sub_(skip);
-            at::_fused_adam_(
-                {parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_}, options_.lr,
-                options_.beta1, options_.beta2, /*weight_decay=*/0, options_.epsilon,
-                /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{}, /*found_inf=*/skip);
+            const auto descend = [&](const auto& lr) {
+              steps_.add_(1).sub_(skip);
+              at::_fused_adam_({parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_}, lr,
+                               options_.beta1, options_.beta2, /*weight_decay=*/0, options_.epsilon,
+                               /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{},
+                               /*found_inf=*/skip);
+            };
+            options_.decay.steps == 0 ? descend(options_.lr)
+                                      : descend(decayed_rate(options_, steps_));
           }};
 }
 

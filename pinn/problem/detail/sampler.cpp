@@ -1,112 +1,167 @@
-#include <algorithm>
+#include <limits>
 #include <stdexcept>
-#include <vector>
+#include <utility>
 
 #include <fmt/format.h>
 
-#include <pinn/detail/support/random.hpp>
+#include <pinn/detail/streams.hpp>
+#include <pinn/detail/tensors.hpp>
 #include <pinn/problem/detail/sampler.hpp>
 
 namespace pinn::detail {
 namespace {
 
-Points stacked(const Points& top, const Points& bottom) {
-  Points both(top.rows() + bottom.rows(), top.cols());
-  both.topRows(top.rows()) = top;
-  both.bottomRows(bottom.rows()) = bottom;
-  return both;
+constexpr double sampled_epsilon = std::numeric_limits<double>::epsilon();
+/// Users' points may have been through float32, or been typed in.
+constexpr double given_epsilon = std::numeric_limits<float>::epsilon();
+
+Points rows_among(const Points& points, const Selection& selection, double epsilon) {
+  const auto& [geometry, region, options, rows_at] = selection;
+  const Points picked = rows_where(points, [&](const Point& x) {
+    const bool is_there = region == Region::initial
+                              ? geometry.on_initial(x, epsilon)
+                              : geometry.on_boundary(x, options.part, epsilon);
+    return is_there && (!options.where || options.where(x));
+  });
+  return rows_at && picked.rows() > 0 ? rows_at(picked, epsilon) : picked;
 }
 
-/// The part of `shard` within [first, first + size), counted from `first`.
-Shard part_within(Shard shard, std::int64_t first, std::int64_t size) {
-  const auto clamp = [&](std::int64_t i) { return std::clamp<std::int64_t>(i - first, 0, size); };
-  return {.begin = clamp(shard.begin), .end = clamp(shard.end)};
+void put_unless_empty(State& state, const std::string& name, const Points& points) {
+  if (points.rows() > 0) state.put(name, to_tensor(points, at::kDouble));
 }
 
-Draw training_draw(std::int64_t total, const PDE& problem, RandomKey key) {
-  return {.total = total, .sequence = problem.options().train_distribution, .seed = key.bits()};
+Points points_in(const State& state, const std::string& name, int dim) {
+  return state.arrays.contains(name) ? to_points(state.get(name, {-1, dim})) : Points();
 }
 
 }  // namespace
 
-Points PointSet::some(std::int64_t count) const {
-  if (size <= count) return all();
-  constexpr int runs = 32;
-  Points points = make({});
-  for (int run = 0; run < runs; ++run) {
-    const std::int64_t first = shard_of(size, run, runs).begin;
-    points = stacked(points, make({.begin = first, .end = first + count / runs}));
-  }
-  return points;
-}
-
-void check_batch_size(std::int64_t size) {
-  if (size >= 0 && size < std::int64_t{1} << 31) return;
-  throw std::invalid_argument(
-      fmt::format("batch_size is {}, but must be from 0 to 2^31 - 1", size));
-}
-
 Sampler::Sampler(const PDE& problem, std::uint64_t seed, int replicas)
-    : geometry_(problem.geometry()),
-      interior_(training_draw(problem.options().num_domain, problem, RandomKey(~seed)[0])),
-      boundary_(training_draw(problem.options().num_boundary, problem, RandomKey(~seed)[1])),
-      test_{.total = problem.options().num_test, .sequence = Sequence::grid} {
+    : problem_(problem),
+      seed_(seed),
+      interior_{problem.options().num_domain, problem.options().train_distribution,
+                key_for(seed, Stream::interior).bits()},
+      boundary_{problem.options().num_boundary, problem.options().train_distribution,
+                key_for(seed, Stream::boundary).bits()} {
   if (problem.options().scaling == Scaling::weak) interior_.total *= replicas;
 }
 
 void Sampler::redraw(Region region) {
   ++(region == Region::interior ? interior_ : boundary_).round;
+  if (region == Region::interior) replaced_ = {};
 }
 
 void Sampler::save(State& state) const {
   state.put_count("interior.points", interior_.total);
   state.put_count("interior.round", static_cast<std::int64_t>(interior_.round));
   state.put_count("boundary.round", static_cast<std::int64_t>(boundary_.round));
+  if (refined_at_ > 0) state.put_count("refinement.step", refined_at_);
+  put_unless_empty(state, "refinement.interior", replaced_);
+  put_unless_empty(state, "refinement.added", added_);
 }
 
 void Sampler::load(const State& state) {
   interior_.total = state.count("interior.points");
   interior_.round = state.count("interior.round");
   boundary_.round = state.count("boundary.round");
+  refined_at_ = state.arrays.contains("refinement.step") ? state.count("refinement.step") : 0;
+  replaced_ = points_in(state, "refinement.interior", problem_.geometry().dim());
+  added_ = points_in(state, "refinement.added", problem_.geometry().dim());
 }
 
-PointSet Sampler::set_of(Region region, const Draw& draw) const {
-  return {.size = geometry_.count(region, draw),
-          .make = [=, geometry = geometry_](Shard s) { return geometry.sample(region, draw, s); }};
+PointSet Sampler::not_excluded(const PointSet& set) const {
+  const Points& exclusions = problem_.options().exclusions;
+  if (exclusions.rows() == 0) return set;
+  const Bounds& bounds = problem_.geometry().bounds();
+  const Eigen::RowVectorXd reach = 1e-6 * (bounds.upper - bounds.lower);
+  return without(set, [=](const Point& x) {
+    for (Eigen::Index i = 0; i < exclusions.rows(); ++i) {
+      if (((exclusions.row(i) - x).array().abs() <= reach.array()).all()) return true;
+    }
+    return false;
+  });
+}
+
+PointSet Sampler::drawn(Region region, const Draw& draw) const {
+  Draw sized = draw;
+  if (region == Region::initial) sized.total = problem_.options().num_initial;
+  return not_excluded(set_of(problem_.geometry(), region, sized));
 }
 
 PointSet Sampler::collocation() const {
-  const PointSet boundary = set_of(Region::boundary, boundary_);
-  const PointSet interior = set_of(Region::interior, interior_);
-  return {.size = boundary.size + interior.size, .make = [=](Shard shard) {
-            return stacked(boundary.make(part_within(shard, 0, boundary.size)),
-                           interior.make(part_within(shard, boundary.size, interior.size)));
-          }};
+  const PointSet edges =
+      joined(drawn(Region::boundary, boundary_), drawn(Region::initial, boundary_));
+  const PointSet inner =
+      replaced_.rows() > 0 ? set_of(replaced_) : drawn(Region::interior, interior_);
+  return joined(joined(edges, set_of(problem_.options().anchors)), joined(inner, set_of(added_)));
 }
 
 PointSet Sampler::test() const {
-  return test_.total > 0 ? set_of(Region::interior, test_) : collocation();
+  const std::int64_t total = problem_.options().num_test;
+  if (total == 0) return collocation();
+  return drawn(Region::interior, even_draw(problem_.geometry(), total));
 }
 
-PointSet Sampler::points_of(const Condition& condition, std::string_view name) const {
-  if (const Observations* data = condition.observations()) {
-    return {.size = data->rows.rows(),
-            .make = [data](Shard s) -> Points { return data->rows.middleRows(s.begin, s.size()); }};
+Points Sampler::own_points(const Selection& selection) const {
+  Draw draw = boundary_;
+  draw.total = selection.options.num_points;
+  const Geometry& geometry = selection.geometry;
+  return not_excluded(set_of(selection.region == Region::initial
+                                 ? geometry.sample(Region::initial, draw)
+                                 : geometry.sample(selection.options.part, draw)))
+      .all();
+}
+
+PointSet Sampler::rows_of(const Condition& condition, const std::string& name) const {
+  const ConditionParts& parts = condition.parts();
+  if (!parts.selection) {
+    return {parts.rows.rows(),
+            [&rows = parts.rows](Shard s) -> Points { return rows.middleRows(s.begin, s.size()); }};
   }
-  const Points boundary = geometry_.sample(Region::boundary, boundary_);
-  std::vector<Eigen::Index> rows;
-  for (Eigen::Index row = 0; row < boundary.rows(); ++row) {
-    if (condition.applies_to(boundary.row(row))) rows.push_back(row);
+  const Selection& selection = *parts.selection;
+  const bool has_own = selection.options.num_points > 0;
+  const Points points = has_own ? own_points(selection) : drawn(selection.region, boundary_).all();
+  Points rows = rows_among(points, selection, sampled_epsilon);
+  if (!has_own) {
+    rows = stacked(rows, rows_among(problem_.options().anchors, selection, given_epsilon));
   }
-  if (rows.empty()) {
+  if (rows.rows() > 0) return set_of(std::move(rows));
+  const char* kind = selection.region == Region::initial ? "initial" : "boundary";
+  throw refusal_of(name, fmt::format("matches none of the {} {} points; check its predicate, or "
+                                     "raise num_{}",
+                                     points.rows(), kind, has_own ? "points" : kind));
+}
+
+PointSet Sampler::candidates(std::int64_t count, std::int64_t step) const {
+  return drawn(Region::interior,
+               {count, Sequence::halton, key_for(seed_, Stream::candidates).bits(),
+                static_cast<std::uint64_t>(step)});
+}
+
+void Sampler::replace_interior(Points points, std::int64_t step) {
+  replaced_ = std::move(points);
+  refined_at_ = step;
+}
+
+void Sampler::add(const Points& points, std::int64_t step) {
+  added_ = stacked(added_, points);
+  refined_at_ = step;
+}
+
+Points with_auxiliary(const PDE& problem, const Points& points) {
+  const AuxiliaryField& auxiliary = problem.options().auxiliary;
+  if (!auxiliary || points.rows() == 0) return points;
+  const Points values = auxiliary(points);
+  if (values.rows() != points.rows() || values.cols() == 0) {
+    throw std::invalid_argument(fmt::format(
+        "the auxiliary field has shape ({}, {}) for {} points, but needs a row for each",
+        values.rows(), values.cols(), points.rows()));
+  }
+  if (const auto row = first_row_not_finite(values)) {
     throw std::invalid_argument(
-        fmt::format("the condition \"{}\" matches none of the {} boundary points; check its "
-                    "predicate, or raise num_boundary",
-                    name, boundary.rows()));
+        fmt::format("the auxiliary field is not finite at {}", text_of(points.row(*row))));
   }
-  const Points points = boundary(rows, Eigen::seqN(0, boundary.cols()));
-  return {.size = points.rows(),
-          .make = [points](Shard s) -> Points { return points.middleRows(s.begin, s.size()); }};
+  return side_by_side(points, values);
 }
 
 }  // namespace pinn::detail

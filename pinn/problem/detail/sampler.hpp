@@ -2,49 +2,57 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <string_view>
+#include <optional>
+#include <string>
 
 #include <pinn/detail/state.hpp>
+#include <pinn/problem/detail/condition_parts.hpp>
+#include <pinn/problem/detail/point_set.hpp>
 #include <pinn/problem/pde.hpp>
 
 namespace pinn::detail {
-
-/// Numbered points, any part of which can be made alone.
-struct PointSet {
-  std::int64_t size = 0;
-  std::function<Points(Shard)> make;
-
-  [[nodiscard]] Points all() const { return make({.begin = 0, .end = size}); }
-  /// About `count` points, in short runs from all over the set.
-  [[nodiscard]] Points some(std::int64_t count) const;
-};
-
-void check_batch_size(std::int64_t size);
 
 class Sampler {
  public:
   Sampler(const PDE& problem, std::uint64_t seed, int replicas);
 
+  /// Initial points go with the boundary.
   void redraw(Region region);
-  /// The rounds of the draws, and the number of interior points over all replicas.
   void save(State& state) const;
   void load(const State& state);
 
-  /// The boundary points, then the interior points.
+  /// Boundary and initial points, anchors, interior points, and those that refinement has added.
   [[nodiscard]] PointSet collocation() const;
   [[nodiscard]] PointSet test() const;
-  /// Its observations, or the boundary points that `condition` applies to. If there are none, the
-  /// error calls it `name`.
-  [[nodiscard]] PointSet points_of(const Condition& condition, std::string_view name) const;
+  /// If there are none, the error calls the condition `name`.
+  [[nodiscard]] PointSet rows_of(const Condition& condition, const std::string& name) const;
+
+  // For refinement.
+
+  /// Interior points that are new at each `step`.
+  [[nodiscard]] PointSet candidates(std::int64_t count, std::int64_t step) const;
+  [[nodiscard]] std::int64_t interior_points() const { return interior_.total; }
+  /// Until the interior is drawn again.
+  void replace_interior(Points points, std::int64_t step);
+  void add(const Points& points, std::int64_t step);
+  /// The step of the last of these two; 0 if there was none.
+  [[nodiscard]] std::int64_t refined_at() const { return refined_at_; }
 
  private:
-  [[nodiscard]] PointSet set_of(Region region, const Draw& draw) const;
+  [[nodiscard]] PointSet drawn(Region region, const Draw& draw) const;
+  [[nodiscard]] PointSet not_excluded(const PointSet& set) const;
+  [[nodiscard]] Points own_points(const Selection& selection) const;
 
-  Geometry geometry_;
+  PDE problem_;
+  std::uint64_t seed_;
   Draw interior_;
   Draw boundary_;
-  Draw test_;
+  Points replaced_;
+  Points added_;
+  std::int64_t refined_at_ = 0;
 };
+
+/// The rows that the PDE's residual takes: each point, followed by its auxiliary values.
+[[nodiscard]] Points with_auxiliary(const PDE& problem, const Points& points);
 
 }  // namespace pinn::detail

@@ -58,6 +58,12 @@ void Ledger::restart_at(std::int64_t step) const {
   write({.step = step, .last_finite = old.last_finite, .best = old.best});
 }
 
+void Ledger::forget_best() const {
+  Tally tally = read();
+  tally.best = {.step = tally.step};
+  write(tally);
+}
+
 void Ledger::save(State& state) const {
   const Tally::Mark best = read().best;
   state.put("best.parameters", best_);

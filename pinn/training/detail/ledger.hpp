@@ -20,6 +20,7 @@ class Ledger {
   [[nodiscard]] Tally read() const;
   /// Goes on from `step`, without a fault.
   void restart_at(std::int64_t step) const;
+  void forget_best() const;
 
   [[nodiscard]] const Tensor& best() const { return best_; }
   [[nodiscard]] const Tensor& last_finite() const { return last_finite_; }

@@ -2,9 +2,11 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <pinn/detail/streams.hpp>
 #include <pinn/training/detail/loss.hpp>
 
 namespace pinn::detail {
@@ -19,14 +21,16 @@ std::string unique_name(const std::vector<Condition>& conditions, std::ptrdiff_t
   return fmt::format("{}[{}]", name, earlier);
 }
 
-/// Apart from the keys of the weights and the points.
 RandomKey batch_key(const Replica& replica, std::ptrdiff_t term) {
-  return RandomKey(~replica.options.seed)[2][term];
+  return key_for(replica.options.seed, Stream::batches)[term];
 }
 
 TermSource pde_source(const Replica& replica) {
-  const auto sets = [&sampler = replica.sampler](Split split) {
-    return split == Split::test ? sampler.test() : sampler.collocation();
+  const auto sets = [&replica](Split split) -> PointSet {
+    const PointSet set =
+        split == Split::test ? replica.sampler.test() : replica.sampler.collocation();
+    return {set.size,
+            [&replica, set](Shard s) { return with_auxiliary(replica.problem, set.make(s)); }};
   };
   return {.equations = {.name = "pde", .residual = replica.problem.residual()},
           .points = {.sets = sets,
@@ -38,18 +42,56 @@ TermSource pde_source(const Replica& replica) {
 
 TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
   const Condition& condition = replica.problem.conditions()[index];
-  const Observations* data = condition.observations();
+  const ConditionParts& parts = condition.parts();
   const std::string name = unique_name(replica.problem.conditions(), index);
-  return {
-      .equations = {.name = name,
-                    .residual = condition.residual(),
-                    .targets = data != nullptr ? 1 : 0},
-      .points = {.sets = [&, name](Split) { return replica.sampler.points_of(condition, name); },
-                 .spread = replica.problem.options().shard_conditions ? Spread::sharded
-                                                                      : Spread::replicated,
-                 .batch_size = data != nullptr ? data->batch_size : 0,
-                 .batch_key = batch_key(replica, 1 + index),
-                 .has_boundary = data == nullptr}};
+  return {.equations = {.name = name, .residual = parts.residual},
+          .points = {.sets = [&, name](Split) { return replica.sampler.rows_of(condition, name); },
+                     .spread = replica.problem.options().shard_conditions ? Spread::sharded
+                                                                          : Spread::replicated,
+                     .batch_size = parts.batch_size,
+                     .batch_key = batch_key(replica, 1 + index),
+                     .has_boundary = parts.selection.has_value()},
+          .group = parts.group};
+}
+
+std::vector<std::string> names_of(const std::vector<Term>& terms,
+                                  const std::vector<std::string>& of_the_pde) {
+  std::vector<std::string> names;
+  for (const Term& term : terms) {
+    const int equations = term.findings().equations;
+    for (int i = 0; i < equations; ++i) {
+      names.push_back(equations == 1 ? term.name() : fmt::format("{}[{}]", term.name(), i));
+    }
+  }
+  if (const int equations = terms.front().findings().equations;
+      !of_the_pde.empty() && std::ssize(of_the_pde) != equations) {
+    throw std::invalid_argument(
+        fmt::format("the PDE has {} equations, but the names {}", equations, of_the_pde));
+  }
+  std::ranges::copy(of_the_pde, names.begin());
+  return names;
+}
+
+/// A name also stands for all its numbered forms, and a longer name, which comes later, wins.
+std::vector<double> weights_in(const CompileOptions& options,
+                               const std::vector<std::string>& names) {
+  if (options.named_weights.empty()) return options.loss_weights;
+  if (!options.loss_weights.empty()) {
+    throw std::invalid_argument("give loss_weights or named_weights, but not both");
+  }
+  std::vector weights(names.size(), 1.0);
+  for (const auto& [name, weight] : options.named_weights) {
+    bool found = false;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (names[i] != name && !names[i].starts_with(name + '[')) continue;
+      weights[i] = weight;
+      found = true;
+    }
+    if (found) continue;
+    throw std::invalid_argument(fmt::format("named_weights has \"{}\", but the terms are: {}", name,
+                                            fmt::join(names, ", ")));
+  }
+  return weights;
 }
 
 std::vector<double> checked_weights(const std::vector<double>& weights,
@@ -68,18 +110,26 @@ std::vector<double> checked_weights(const std::vector<double>& weights,
 
 }  // namespace
 
-Loss::Loss(const Replica& replica, const CompileOptions& options) {
-  terms_.emplace_back(replica, pde_source(replica), options.engine);
-  for (std::ptrdiff_t i = 0; i < std::ssize(replica.problem.conditions()); ++i) {
-    terms_.emplace_back(replica, condition_source(replica, i), options.engine);
+Loss::Loss(const Replica& replica, const CompileOptions& options) : problem_(replica.problem) {
+  const auto add = [&](TermSource source) {
+    source.equations.dim = problem_.geometry().dim();
+    source.equations.context = replica.context;
+    source.equations.context.used = used_;
+    terms_.emplace_back(replica, source, options.engine);
+  };
+  add(pde_source(replica));
+  for (std::ptrdiff_t i = 0; i < std::ssize(problem_.conditions()); ++i) {
+    add(condition_source(replica, i));
   }
-  for (const Term& term : terms_) {
-    const int equations = term.findings().equations;
-    for (int i = 0; i < equations; ++i) {
-      names_.push_back(equations == 1 ? term.name() : fmt::format("{}[{}]", term.name(), i));
-    }
-  }
-  weights_ = checked_weights(options.loss_weights, names_);
+  names_ = names_of(terms_, problem_.options().names);
+  weights_ = checked_weights(weights_in(options, names_), names_);
+}
+
+Tensor Loss::residual_norms(const Points& points) {
+  Term& pde = terms_.front();
+  const std::vector weights(weights_.begin(), weights_.begin() + pde.findings().equations);
+  const Tensor residuals = pde.residuals_at(with_auxiliary(problem_, points), weights);
+  return residuals.to(at::kDouble).square().mv(at::tensor(weights, at::kDouble)).sqrt();
 }
 
 bool Loss::in_batches() const {

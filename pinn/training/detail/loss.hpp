@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ class Loss {
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
 
+  [[nodiscard]] const std::set<std::string>& used_variables() const { return *used_; }
   [[nodiscard]] bool in_batches() const;
 
   /// Follows the sampler after it has drawn new points.
@@ -28,8 +30,12 @@ class Loss {
   /// As `Term::begin`, with an entry for each term.
   [[nodiscard]] Scripts begin(Split split, const Tensor& losses, const Tensor& gradient);
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
+  /// The weighted norm of the PDE's residuals at each of any points, in float64 on the host.
+  [[nodiscard]] Tensor residual_norms(const Points& points);
 
  private:
+  PDE problem_;
+  std::shared_ptr<std::set<std::string>> used_ = std::make_shared<std::set<std::string>>();
   std::vector<Term> terms_;
   std::vector<std::string> names_;
   std::vector<double> weights_;

@@ -49,7 +49,7 @@ void Progress::erase_bar() {
   if (std::exchange(bar_is_shown_, false)) *log_ << erase_line << std::flush;
 }
 
-/// The loss and its terms, then the newest metrics.
+/// The loss and its terms, then the newest metrics and variables.
 std::string Progress::figures(std::span<const double> losses) const {
   std::string text = fmt::format("loss {:.2e}", sum(losses));
   for (std::size_t i = 0; losses.size() > 1 && i < losses.size(); ++i) {
@@ -58,6 +58,9 @@ std::string Progress::figures(std::span<const double> losses) const {
   const std::vector<double>& metrics = newest_.metrics;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
     text += fmt::format("  {} {:.2e}", history_.metric_names[i], metrics[i]);
+  }
+  for (std::size_t i = 0; i < newest_.variables.size(); ++i) {
+    text += fmt::format("  {} {:.6g}", history_.variable_names[i], newest_.variables[i]);
   }
   return text;
 }

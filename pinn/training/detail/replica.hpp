@@ -21,16 +21,23 @@ struct Replica {
   /// With rank 0's seed, and no log on other ranks.
   ModelOptions options;
   Sampler sampler;
-  /// On the device.
+  /// On the device: the network's weights, then the trained variables.
   Tensor parameters;
+  Context context;
   /// How many updates the parameters have had.
   std::int64_t step = 0;
 
-  /// With a copy of the parameters on `device`.
-  [[nodiscard]] Network network(at::Device device = at::kCPU) const {
-    member.synchronize();
-    return {fnn, parameters.to(device), problem.geometry().dim()};
-  }
+  /// Views of the two parts of `parameters`.
+  [[nodiscard]] Tensor weights() const;
+  [[nodiscard]] Tensor variables() const;
+  /// Of all variables that it knows. It waits for the device.
+  [[nodiscard]] VariableValues values() const;
+  /// With a copy of the weights on `device`.
+  [[nodiscard]] Network network(at::Device device = at::kCPU) const;
+
+  void set_values(const VariableValues& changed) const;
+  /// Makes new `parameters`, with these as the trained variables.
+  void train(const std::vector<Variable>& chosen);
 };
 
 }  // namespace pinn::detail

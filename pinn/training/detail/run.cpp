@@ -9,6 +9,7 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/distributed/detail/waiting.hpp>
 #include <pinn/training/detail/profiler.hpp>
+#include <pinn/training/detail/refine.hpp>
 #include <pinn/training/detail/run.hpp>
 
 namespace pinn::detail {
@@ -42,9 +43,9 @@ std::string settings_of(const TrainOptions& options, std::int64_t step) {
   const Checkpoints& checkpoints = options.checkpoints;
   return fmt::format(
       "iterations: {}\nstep: {}\ndisplay_every: {}\ncheckpoints: {}, every {}\nresume: {}\n"
-      "profile: {}",
+      "profile: {}\nrefinement: {}",
       options.iterations, step, options.display_every, !checkpoints.directory.empty(),
-      checkpoints.every, checkpoints.resume, options.profile);
+      checkpoints.every, checkpoints.resume, options.profile, text_of(options.refinement));
 }
 
 }  // namespace
@@ -53,8 +54,12 @@ Run::Run(Trainer& trainer, const TrainOptions& options)
     : trainer_(trainer),
       options_(options),
       start_(now()),
-      result_{.history = {trainer.lead().loss().names(), trainer.lead().metrics().names()}} {
-  together(trainer.ranks(), [&] { check(options); });
+      result_{.history = {trainer.lead().loss().names(), trainer.lead().metrics().names(),
+                          trainer.lead().replica().context.trained}} {
+  together(trainer.ranks(), [&] {
+    check(options);
+    check(options.refinement, trainer.lead().replica(), trainer.lead().loss());
+  });
   require_same(trainer.ranks(), settings_of(options, step()));
   if (!options.checkpoints.directory.empty()) {
     signals_ = std::make_unique<SignalWatch>();
@@ -90,11 +95,27 @@ TrainResult Run::finish() && {
   return std::move(result_);
 }
 
+/// It comes before a step, so that a run that ends and is resumed refines as an unbroken one does.
+bool Run::refinement_is_due() const {
+  const Refinement& refinement = options_.refinement;
+  return refinement.method != Adaptive::none && step() > 0 && step() % refinement.period == 0 &&
+         step() != trainer_.lead().replica().sampler.refined_at();
+}
+
+News Run::share(const News& news) {
+  return trainer_.each([&](const Worker& worker) { return worker.share(news); });
+}
+
 /// Returns the news that ended them, which all replicas share.
 News Run::take_steps() {
   News news;
   while (!is_done()) {
     const double start = now();
+    if (refinement_is_due()) {
+      news = share(news);
+      if (news.stop) break;
+      trainer_.each([&](Worker& worker) { worker.refine(options_.refinement); });
+    }
     news.signalled = signals_ && signals_->take() != 0;
     news = trainer_.each([&](Worker& worker) { return worker.step(news); });
     if (news.ends_training()) return news;
@@ -106,7 +127,7 @@ News Run::take_steps() {
     const bool is_shown = step() % options_.display_every == 0;
     const bool is_saved = every > 0 && result_.iterations % every == 0;
     if (!is_shown && !is_saved && !is_done()) continue;
-    news = trainer_.each([&](const Worker& worker) { return worker.share(news); });
+    news = share(news);
     if (news.stop || is_done()) break;
     if (is_shown) review();
     if (is_saved) checkpoints_->save(result_);

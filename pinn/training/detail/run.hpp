@@ -21,6 +21,8 @@ class Run {
  private:
   [[nodiscard]] std::int64_t step() const { return trainer_.lead().replica().step; }
   [[nodiscard]] bool is_done() const { return result_.iterations >= options_.iterations; }
+  [[nodiscard]] bool refinement_is_due() const;
+  [[nodiscard]] News share(const News& news);
   [[nodiscard]] News take_steps();
   [[nodiscard]] News call_back();
   void review();

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -5,6 +6,7 @@
 
 #include <pinn/detail/support/checksum.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/forward.hpp>
 #include <pinn/training/detail/settings.hpp>
 
 namespace pinn::detail {
@@ -14,16 +16,28 @@ std::vector<double> list_of(const Eigen::RowVectorXd& point) {
   return {point.begin(), point.end()};
 }
 
+std::string summary_of(const Points& rows) {
+  return fmt::format("{} rows of checksum {:x}", rows.rows(),
+                     checksum(std::span(rows.data(), rows.size())));
+}
+
 std::string data_of(const PDE& problem) {
   std::vector<std::string> sets;
   for (const Condition& condition : problem.conditions()) {
-    const Observations* data = condition.observations();
-    if (data == nullptr) continue;
-    sets.push_back(fmt::format("{} rows of checksum {:x} in batches of {}", data->rows.rows(),
-                               checksum(std::span(data->rows.data(), data->rows.size())),
-                               data->batch_size));
+    const ConditionParts& parts = condition.parts();
+    if (!parts.observed) continue;
+    sets.push_back(fmt::format("{} in batches of {}", summary_of(parts.rows), parts.batch_size));
   }
   return fmt::format("[{}]", fmt::join(sets, ", "));
+}
+
+std::vector<std::int64_t> own_points_of(const PDE& problem) {
+  std::vector<std::int64_t> counts;
+  for (const Condition& condition : problem.conditions()) {
+    const ConditionParts& parts = condition.parts();
+    counts.push_back(parts.selection ? parts.selection->options.num_points : parts.group);
+  }
+  return counts;
 }
 
 }  // namespace
@@ -34,19 +48,30 @@ std::string settings_of(const Replica& replica) {
   return fmt::format(
       "layers: {}\nactivation: {}\nprecision: {}\nseed: {}\nbounds: {} to {}\n"
       "{}: {}\nnum_boundary: {}\nnum_test: {}\ntrain_distribution: {}\nbatch_size: {}\n"
-      "scaling: {}\ndata: {}\n",
-      replica.fnn.layers(), replica.fnn.activation(), name_of(replica.options.precision),
+      "scaling: {}\ndata: {}\nnum_initial: {}\nanchors: {}\nexclusions: {}\n"
+      "points of conditions: {}\n",
+      text_of(replica.fnn.widths()), replica.fnn.activation(), name_of(replica.options.precision),
       replica.options.seed, list_of(bounds.lower), list_of(bounds.upper),
       points.scaling == Scaling::weak ? per_replica_points : "num_domain", points.num_domain,
       points.num_boundary, points.num_test, name_of(points.train_distribution), points.batch_size,
-      points.scaling == Scaling::weak ? "weak" : "strong", data_of(replica.problem));
+      points.scaling == Scaling::weak ? "weak" : "strong", data_of(replica.problem),
+      points.num_initial, summary_of(points.anchors), summary_of(points.exclusions),
+      own_points_of(replica.problem));
 }
 
-std::string settings_of(const Loss& loss, const std::vector<std::string>& metrics,
-                        const Adam& adam) {
-  return fmt::format("terms: {}\nloss_weights: {}\nmetrics: {}\nAdam (lr, betas, epsilon): {}\n",
-                     loss.names(), loss.weights(), metrics,
-                     std::array{adam.lr, adam.beta1, adam.beta2, adam.epsilon});
+std::string settings_of(const Loss& loss, const std::vector<std::string>& metrics, const Adam& adam,
+                        const std::vector<Variable>& variables) {
+  std::vector<std::string> trained(variables.size());
+  std::ranges::transform(variables, trained.begin(), [](const Variable& v) {
+    return fmt::format("{} from {} in [{}, {}]", v.name(), v.initial(), v.bounds().lower,
+                       v.bounds().upper);
+  });
+  return fmt::format(
+      "terms: {}\nloss_weights: {}\nmetrics: {}\nAdam (lr, betas, epsilon): {}\n"
+      "decay: {} over {} steps, of kind {}\nvariables: {}\n",
+      loss.names(), loss.weights(), metrics,
+      std::array{adam.lr, adam.beta1, adam.beta2, adam.epsilon}, adam.decay.rate, adam.decay.steps,
+      static_cast<int>(adam.decay.kind), trained);
 }
 
 }  // namespace pinn::detail

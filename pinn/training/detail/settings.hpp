@@ -13,6 +13,6 @@ inline constexpr const char* per_replica_points = "num_domain of each replica";
 
 [[nodiscard]] std::string settings_of(const Replica& replica);
 [[nodiscard]] std::string settings_of(const Loss& loss, const std::vector<std::string>& metrics,
-                                      const Adam& adam);
+                                      const Adam& adam, const std::vector<Variable>& variables);
 
 }  // namespace pinn::detail

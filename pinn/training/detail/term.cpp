@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <optional>
 #include <stdexcept>
 #include <utility>
 
+#include <ATen/ops/zeros.h>
 #include <fmt/format.h>
 
 #include <pinn/derivatives/detail/autograd.hpp>
+#include <pinn/derivatives/detail/grouped.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/training/detail/term.hpp>
@@ -19,13 +22,15 @@ Findings examine(const Replica& replica, const TermSource& source) {
   const PointSet set = source.points.sets(Split::train);
   const at::ScalarType dtype = replica.parameters.scalar_type();
   try {
-    return examine(replica.fnn, source.equations, to_tensor(set.some(examined_points), dtype),
+    const Points rows = set.some(std::max<std::int64_t>(examined_points / source.group, 32));
+    const Tensor points = ungrouped(to_tensor(rows, dtype), source.group);
+    return examine(replica.fnn, source.equations, points.slice(0, 0, examined_points),
                    replica.member);
   } catch (const AccidentalBroadcast&) {
     throw;
   } catch (const std::exception&) {
     // It may hold an array with a row for each point, and so need them all.
-    if (set.size <= examined_points || set.size > most_points_at_once) throw;
+    if (source.group > 1 || set.size <= examined_points || set.size > most_points_at_once) throw;
     return {.equations =
                 count_equations(replica.fnn, source.equations, to_tensor(set.all(), dtype))};
   }
@@ -35,6 +40,10 @@ Findings examine(const Replica& replica, const TermSource& source) {
 PointSource points_for(const TermSource& term, const Findings& findings) {
   PointSource source = term.points;
   if (findings.pointwise) return source;
+  if (term.group > 1) {
+    throw std::invalid_argument(
+        fmt::format("\"{}\" must take a point at a time, but mixes them", term.equations.name));
+  }
   if (source.batch_size > 0) {
     throw std::invalid_argument(
         fmt::format("\"{}\" needs all of its points at once, so it cannot have a batch_size",
@@ -52,10 +61,10 @@ Term::Term(const Replica& replica, const TermSource& source, Engine engine)
       name_(source.equations.name),
       findings_(examine(replica, source)),
       points_(replica, name_, points_for(source, findings_)) {
-  choose_engine(source.equations, engine);
+  choose_engine(source, engine);
 }
 
-void Term::choose_engine(Equations equations, Engine engine) {
+void Term::choose_engine(const TermSource& source, Engine engine) {
   const std::optional<std::string>& obstacle = findings_.obstacle;
   if (obstacle && engine == Engine::taylor) {
     throw std::invalid_argument(fmt::format(
@@ -65,14 +74,29 @@ void Term::choose_engine(Equations equations, Engine engine) {
     remark_ = fmt::format("\"{}\" runs on autograd{}: it {}", name_,
                           findings_.pointwise ? "" : ", whole on every rank", *obstacle);
   }
+  Equations equations = source.equations;
   equations.count = findings_.equations;
   on_taylor_ = !obstacle && engine != Engine::autograd;
-  if (on_taylor_) {
-    evaluator_ = taylor_evaluator(replica_.fnn, equations, replica_.member, replica_.threads);
-  } else {
-    evaluator_ = std::make_unique<AutogradEvaluator>(
-        replica_.fnn, equations, findings_.pointwise ? Blocks::small : Blocks::whole);
-  }
+  const EvaluatorMaker make = [&](const Equations& these) -> std::unique_ptr<Evaluator> {
+    if (on_taylor_) return taylor_evaluator(replica_.fnn, these, replica_.member, replica_.threads);
+    return std::make_unique<AutogradEvaluator>(replica_.fnn, these,
+                                               findings_.pointwise ? Blocks::small : Blocks::whole);
+  };
+  evaluator_ = source.group == 1
+                   ? make(equations)
+                   : std::make_unique<GroupedEvaluator>(equations, source.group, make);
+}
+
+Tensor Term::residuals_at(const Points& rows, std::span<const double> weights) {
+  const Tensor& parameters = replica_.parameters;
+  const Tensor residuals = at::zeros({rows.rows(), findings_.equations}, parameters.options());
+  evaluator_->evaluate(
+      {.parameters = parameters,
+       .points = copy_to(parameters.device(), to_tensor(rows, parameters.scalar_type())),
+       .weights = weights,
+       .losses = at::zeros({findings_.equations}, parameters.options()),
+       .residuals = residuals});
+  return residuals.cpu();
 }
 
 std::shared_ptr<const Script> Term::begin(Split split, std::span<const double> weights,

@@ -12,6 +12,8 @@ namespace pinn::detail {
 struct TermSource {
   Equations equations;
   PointSource points;
+  /// Points in a row, whose residuals add up.
+  std::int64_t group = 1;
 };
 
 /// The PDE or one condition: its equations, its points and its engine. It never communicates.
@@ -32,9 +34,11 @@ class Term {
   /// replicas, they are the losses.
   [[nodiscard]] std::shared_ptr<const Script> begin(Split split, std::span<const double> weights,
                                                     const Tensor& losses, const Tensor& gradient);
+  /// (N, equations) on the host, at any rows.
+  [[nodiscard]] Tensor residuals_at(const Points& rows, std::span<const double> weights);
 
  private:
-  void choose_engine(Equations equations, Engine engine);
+  void choose_engine(const TermSource& source, Engine engine);
 
   const Replica& replica_;
   std::string name_;

@@ -53,7 +53,8 @@ void TermPoints::load() {
   train_ = test_ = {};
   batches_.reset();
   if (source_.batch_size == 0 || source_.batch_size >= set.size) {
-    return fill(step_, set, my_part_of(set.size));
+    fill(step_, set, my_part_of(set.size));
+    return;
   }
   const Batches batches{set.size, source_.batch_size, source_.batch_key};
   const Shard strata = my_part_of(batches.size);

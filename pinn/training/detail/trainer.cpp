@@ -10,6 +10,7 @@
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/training/detail/run.hpp>
 #include <pinn/training/detail/trainer.hpp>
+#include <pinn/training/detail/warnings.hpp>
 
 namespace pinn::detail {
 
@@ -36,10 +37,14 @@ void Trainer::announce() {
   const bool on_vectors = engine() != "autograd" && !replica.member.queues;
   say(fmt::format("{}; {} engine{}, {}, {} weights, {} points", charter().description, engine(),
                   on_vectors ? fmt::format(" ({})", chosen_kernel().name) : "",
-                  name_of(replica.options.precision), replica.parameters.numel(),
+                  name_of(replica.options.precision), replica.weights().numel(),
                   replica.sampler.collocation().size));
   for (const Term& term : lead().loss().terms()) {
     if (!term.remark().empty()) say(term.remark());
+  }
+  if (log() != nullptr) {
+    for (const std::string& warning : warnings_of(replica, lead().loss()))
+      say("warning: " + warning);
   }
   if (!replica.options.log_placement) return;
   const std::vector<std::string> lines = each([](const Worker& worker) {

@@ -10,6 +10,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
+#include <pinn/training/detail/refine.hpp>
 #include <pinn/training/detail/settings.hpp>
 #include <pinn/training/detail/worker.hpp>
 
@@ -28,6 +29,7 @@ Worker::Parts Worker::build(const Replica& replica, const Adam& optimizer,
 Worker::Worker(Replica& replica, const Adam& optimizer, const CompileOptions& options)
     : replica_(replica),
       member_(replica.member),
+      variables_(options.variables),
       parts_(build(replica, optimizer, options)),
       exchange_(member_, replica.parameters, std::ssize(parts_.loss.names())),
       ledger_(replica.parameters, replica.step),
@@ -37,7 +39,7 @@ Worker::Worker(Replica& replica, const Adam& optimizer, const CompileOptions& op
 
 std::string Worker::settings() const {
   return settings_of(replica_) +
-         settings_of(parts_.loss, parts_.metrics.names(), parts_.optimizer.options());
+         settings_of(parts_.loss, parts_.metrics.names(), parts_.optimizer.options(), variables_);
 }
 
 void Worker::require_same_problem() const {
@@ -62,6 +64,17 @@ void Worker::require_same_problem() const {
   });
 }
 
+Script Worker::bounding() const {
+  Script script;
+  for (std::int64_t i = 0; i < std::ssize(variables_); ++i) {
+    script.push_back(
+        {Phase::update, [value = replica_.variables()[i], bounds = variables_[i].bounds()] {
+           value.clamp_(bounds.lower, bounds.upper);
+         }});
+  }
+  return script;
+}
+
 void Worker::load_script(const Loss::Scripts& scripts) {
   Script whole;
   const auto append = [&](const Script& part) {
@@ -73,6 +86,7 @@ void Worker::load_script(const Loss::Scripts& scripts) {
   append(exchange_.rest());
   append({ledger_.judge(exchange_.losses(), exchange_.gradient(), /*may_be_best=*/true),
           parts_.optimizer.update(replica_.parameters, exchange_.gradient(), ledger_.skip())});
+  append(bounding());
   player_.load(std::move(whole));
   loaded_ = scripts;
 }
@@ -108,7 +122,8 @@ Evaluation Worker::evaluation_with(const Tensor& train_losses) {
   return {.step = replica_.step,
           .train_losses = values_of(train_losses),
           .test_losses = values_of(losses_on(Split::test)),
-          .metrics = parts_.metrics.evaluate()};
+          .metrics = parts_.metrics.evaluate(),
+          .variables = values_of(replica_.variables())};
 }
 
 Evaluation Worker::evaluate() { return evaluation_with(losses_on(Split::train)); }
@@ -132,6 +147,17 @@ void Worker::verify() {
         "memory, or ranks on different kinds of processor",
         replica_.shard, replica_.step));
   });
+}
+
+void Worker::refine(const Refinement& refinement) {
+  require_finite();
+  const Timeline::Use profiled(timeline_.get());
+  timed(Phase::sampling, [&] {
+    const Timeline::Use as_one_event(nullptr);
+    detail::refine(refinement, replica_, parts_.loss);
+    together(*member_.hosts, [&] { parts_.loss.reload_points(true, false); });
+  });
+  ledger_.forget_best();
 }
 
 void Worker::require_finite() {
@@ -169,6 +195,7 @@ void Worker::resample(bool interior, bool boundary) {
 
 void Worker::save(State& state) const {
   state.put_count("step", replica_.step);
+  if (!variables_.empty()) state.put("variables", replica_.variables());
   replica_.sampler.save(state);
   parts_.optimizer.save(state);
   ledger_.save(state);
@@ -176,7 +203,8 @@ void Worker::save(State& state) const {
 
 void Worker::load(const State& state) {
   replica_.step = state.count("step");
-  state.copy_out("parameters", replica_.parameters);
+  state.copy_out("parameters", replica_.weights());
+  if (!variables_.empty()) state.copy_out("variables", replica_.variables());
   replica_.sampler.load(state);
   parts_.optimizer.load(state);
   ledger_.load(state, replica_.step);

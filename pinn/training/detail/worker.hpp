@@ -28,6 +28,7 @@ class Worker {
   [[nodiscard]] Evaluation review();
   /// Throws if a loss was not finite, or if the replicas have drifted apart.
   void verify();
+  void refine(const Refinement& refinement);
 
   // Local.
 
@@ -60,6 +61,7 @@ class Worker {
 
   static Parts build(const Replica& replica, const Adam& optimizer, const CompileOptions& options);
   void require_same_problem() const;
+  [[nodiscard]] Script bounding() const;
   void load_script(const Loss::Scripts& scripts);
   [[nodiscard]] Tensor losses_on(Split split);
   [[nodiscard]] Evaluation evaluation_with(const Tensor& train_losses);
@@ -68,6 +70,7 @@ class Worker {
 
   Replica& replica_;
   const Member& member_;
+  std::vector<Variable> variables_;
   Parts parts_;
   Exchange exchange_;
   Ledger ledger_;

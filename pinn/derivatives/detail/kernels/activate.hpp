@@ -36,12 +36,26 @@ template <class Function, class V>
   }
 }
 
+template <class Function, class V>
+[[gnu::noinline, gnu::flatten]] void activate_higher(const Channels& channels, Neurons<V> neurons,
+                                                     const typename V::value_type* biases) {
+  for (Index i = 0; i < neurons.count; ++i) {
+    push_higher(channels.higher, Function::at(neurons.slopes(i, 0) + V(biases[i])),
+                neurons.slope(i), neurons.result(i));
+  }
+}
+
 /// In two passes over a few neurons at a time, so that no code is compiled for each pairing of an
 /// activation with a set of channels.
 template <class V>
 [[gnu::noinline, gnu::flatten]] void activate(Activation activation, const Channels& channels,
                                               Neurons<V> all,
                                               const typename V::value_type* biases) {
+  if (!channels.higher.empty()) {
+    with_function(activation, [&]<class Function>(Function) {
+      activate_higher<Function>(channels, all, biases);
+    });
+  }
   constexpr Index few = 25;
   const auto expand_some =
       with_function(activation, []<class Function>(Function) { return &expand<Function, V>; });
@@ -52,8 +66,7 @@ template <class V>
                             all.count - first < few ? all.count - first : few};
       expand_some(some, biases + first, higher.data());
       for (Index i = 0; i < some.count; ++i) {
-        const Expansion<V> f{
-            .d0 = V(0), .d1 = some.slopes(i, 0), .d2 = higher[i][0], .d3 = higher[i][1]};
+        const Expansion<V> f{V(0), some.slopes(i, 0), higher[i][0], higher[i][1], V(0), V(0)};
         push_forward(unrolled, f, some.slope(i), some.result(i));
       }
     }
@@ -64,9 +77,11 @@ template <class V>
 template <class V>
 [[gnu::noinline, gnu::flatten]] void deactivate(const Channels& channels, Neurons<V> neurons,
                                                 V* bias_sums) {
-  with_unrolled(channels, [neurons, bias_sums](const auto& unrolled) {
+  const std::span higher(channels.higher);
+  with_unrolled(channels, [neurons, higher, bias_sums](const auto& unrolled) {
     for (Index i = 0; i < neurons.count; ++i) {
       pull_back(unrolled, neurons.slope(i), neurons.result(i));
+      pull_higher(higher, neurons.slope(i), neurons.result(i));
       bias_sums[i] += neurons.results(i, 0);
     }
   });

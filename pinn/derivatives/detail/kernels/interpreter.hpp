@@ -14,6 +14,7 @@ struct ProgramInputs {
   Strided<const V> coordinates;
   /// A row for each network output, channel after channel.
   Strided<V> jets;
+  const typename V::value_type* variables;
   /// From one channel to the next, and from the value of one step to the next.
   Index stride;
   Index width;
@@ -37,6 +38,7 @@ PINN_HOST_DEVICE void run_step(const Node& step, const ProgramInputs<V>& in, con
   switch (step.op) {
     case Op::constant:   return each([&](Index) { return V(static_cast<typename V::value_type>(step.value)); });
     case Op::coordinate: return each([&](Index i) { return in.coordinates(source, i); });
+    case Op::variable:   return each([&](Index) { return V(in.variables[source]); });
     case Op::jet:        return each([&](Index i) { return in.jets(source, step.indices[1] * stride + i); });
     case Op::sin:        return each([&](Index i) { return sin(a[i]); });
     case Op::cos:        return each([&](Index i) { return cos(a[i]); });

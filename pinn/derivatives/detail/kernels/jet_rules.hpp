@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 
 #include <pinn/derivatives/detail/kernels/activations.hpp>
 #include <pinn/derivatives/detail/symbolic/plan.hpp>
@@ -101,6 +102,45 @@ PINN_HOST_DEVICE void pull_back(const AnyChannels& channels, Jet<V> slope, Jet<V
     adjoint[channel++] = scale * second;
   }
   adjoint[0] = value;
+}
+
+/// As `push_forward` for the channels of order 3 and 4, by Faà di Bruno's formula: a term for each
+/// way to split the axes into groups. It reads the lower channels of z, so it must come first.
+template <class V>
+PINN_HOST_DEVICE void push_higher(std::span<const HigherChannel> channels, Expansion<V> f, Jet<V> z,
+                                  Jet<V> result) {
+  for (std::size_t i = channels.size(); i-- > 0;) {
+    const HigherChannel& channel = channels[i];
+    const int all = channel.all_axes();
+    const auto along = [&](int mask) { return z[channel.parts[mask]]; };
+    const V one = along(all);
+    V two(0);
+    for (int mask = 1; mask < all; mask += 2) two += along(mask) * along(all - mask);
+    V three = along(1) * along(2) * along(4);
+    V four(0);
+    if (channel.order == 4) {
+      four = three * along(8);
+      three = along(1) * (along(2) * along(12) + along(4) * along(10) + along(8) * along(6)) +
+              along(2) * (along(4) * along(9) + along(8) * along(5)) +
+              along(4) * along(8) * along(3);
+    }
+    result[channel.parts[all]] = f.d1 * one + f.d2 * two + f.d3 * three + f.d4 * four;
+    z[channel.parts[all]] = f.d2 * one + f.d3 * two + f.d4 * three + f.d5 * four;
+  }
+}
+
+/// As `pull_back` for those channels. It adds to the lower channels, so it must come last.
+template <class V>
+PINN_HOST_DEVICE void pull_higher(std::span<const HigherChannel> channels, Jet<V> slope,
+                                  Jet<V> adjoint) {
+  for (const HigherChannel& channel : channels) {
+    const int all = channel.all_axes();
+    const V own = adjoint[channel.parts[all]];
+    adjoint[channel.parts[all]] = slope[0] * own;
+    for (int mask = 0; mask < all; ++mask) {
+      adjoint[channel.parts[mask]] += slope[channel.parts[all - mask]] * own;
+    }
+  }
 }
 
 }  // namespace pinn::detail

@@ -22,6 +22,7 @@ struct Job {
   const Architecture& network;
   const Plan& plan;
   const Layout& layout;
+  /// The network's, then the trained variables.
   const T* parameters;
   /// Row-major, `count` by `dim`.
   const T* points;

@@ -34,10 +34,12 @@ Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorSha
   Index widest = 0;
   for (const Layer& layer : network.layers) {
     LayerLayout& place = layout.layers.emplace_back();
-    place.sums_by_lane = layer.inputs * layer.outputs * vector.bytes <= lane_sums_bytes;
-    place.sum_columns =
-        place.sums_by_lane ? layer.inputs : round_up(layer.inputs, vector.lanes) / vector.lanes;
-    place.weight_sums = take(layer.outputs * place.sum_columns);
+    for (const Block& block : layer.blocks) {
+      const bool by_lane = block.inputs * block.outputs * vector.bytes <= lane_sums_bytes;
+      const Index sums =
+          by_lane ? block.inputs : round_up(block.inputs, vector.lanes) / vector.lanes;
+      place.weight_sums.push_back({take(block.outputs * sums), sums, by_lane});
+    }
     place.bias_sums = take(layer.outputs);
     widest = std::max(widest, round_up(layer.inputs, vector.lanes));
   }
@@ -45,7 +47,8 @@ Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorSha
 
   for (std::size_t l = 0; l < network.layers.size(); ++l) {
     const Layer& layer = network.layers[l];
-    layout.layers[l].inputs = take(round_up(layer.inputs, vector.lanes) * layout.row_stride);
+    // Inputs are transposed in whole squares, which may reach past the last row.
+    layout.layers[l].inputs = take((layer.inputs + vector.lanes - 1) * layout.row_stride);
     layout.layers[l].outputs = take(layer.outputs * layout.row_stride);
   }
   const Index steps = std::max(std::ssize(plan.inputs.steps), std::ssize(plan.residuals.steps));

@@ -9,19 +9,24 @@
 
 namespace pinn::detail {
 
+/// The running sums for the gradient of one block of weights, in rows of `columns`.
+struct WeightSums {
+  std::ptrdiff_t offset = 0;
+  std::ptrdiff_t columns = 0;
+  /// A small block keeps a whole vector of sums for each weight, a lane for each point. A large
+  /// one cannot afford that: it transposes its inputs, so that a lane is a weight.
+  bool by_lane = false;
+};
+
 /// Offsets into the workspace, in vectors. A matrix of jets has a row for each neuron.
 struct LayerLayout {
   /// The jets that enter the layer; on the way back, their adjoints.
   std::ptrdiff_t inputs = 0;
   /// The jets that leave it; once activated, those of the activation's slope.
   std::ptrdiff_t outputs = 0;
-  /// Running sums for the gradient, in rows of `sum_columns`, and one vector for each bias.
-  std::ptrdiff_t weight_sums = 0;
+  std::vector<WeightSums> weight_sums;
+  /// One vector for each bias.
   std::ptrdiff_t bias_sums = 0;
-  std::ptrdiff_t sum_columns = 0;
-  /// A small layer keeps a whole vector of sums for each weight, a lane for each point. A large
-  /// one cannot afford that: it transposes its inputs, so that a lane is a weight.
-  bool sums_by_lane = false;
 };
 
 /// Sizes and offsets are in vectors.

@@ -54,6 +54,9 @@ class Sweep {
   [[nodiscard]] Strided<V> matrix(Index offset) const {
     return {memory_ + offset, layout_.row_stride};
   }
+  [[nodiscard]] Strided<V> inputs_of(Index l, const Block& block) const {
+    return matrix(place(l).inputs).from(block.first_input, 0);
+  }
   /// Where the way back leaves the adjoints of a layer's outputs.
   [[nodiscard]] Strided<V> adjoints(Index l) const {
     return matrix(l == last_ ? place(l).outputs : place(l + 1).inputs);
@@ -84,6 +87,7 @@ class Sweep {
   void interpret(const Program& program) {
     const ProgramInputs<V> inputs{.coordinates = {memory_ + layout_.coordinates, width_},
                                   .jets = matrix(place(last_).outputs),
+                                  .variables = job_.parameters + job_.network.parameters,
                                   .stride = width_,
                                   .width = width_};
     run_program(program, inputs, value_of(0));
@@ -103,12 +107,14 @@ class Sweep {
     interpret(job_.plan.inputs);
     gather(job_.plan.inputs.results.data(), layer(0).inputs, matrix(place(0).inputs));
     for (Index l = 0; l <= last_; ++l) {
-      multiply<V, T>({.left = {job_.parameters + layer(l).weights, layer(l).inputs},
-                      .right = {memory_ + place(l).inputs, layout_.row_stride},
-                      .result = matrix(place(l).outputs),
-                      .rows = layer(l).outputs,
-                      .columns = columns(),
-                      .depth = layer(l).inputs});
+      for (const Block& block : layer(l).blocks) {
+        multiply<V, T>({.left = {job_.parameters + block.weights, block.inputs},
+                        .right = {inputs_of(l, block).data, layout_.row_stride},
+                        .result = matrix(place(l).outputs).from(block.first_output, 0),
+                        .rows = block.outputs,
+                        .columns = columns(),
+                        .depth = block.inputs});
+      }
       for (Index i = 0; l < last_ && i < width_; ++i) {
         activate(job_.network.activation, channels_, neurons(l, i),
                  job_.parameters + layer(l).biases);
@@ -141,7 +147,8 @@ class Sweep {
   /// The last layer's adjoints, with nothing in the spare lanes, and its biases' gradient.
   void seed_adjoints() {
     const Plan& plan = job_.plan;
-    gather(&plan.residuals.results[plan.terms], layer(last_).outputs, adjoints(last_));
+    gather(&plan.residuals.results[plan.terms + plan.variables], layer(last_).outputs,
+           adjoints(last_));
     for (Index neuron = 0; neuron < layer(last_).outputs; ++neuron) {
       for (Index column = 0; column < columns(); column += width_) {
         T* adjoint = scalars(&adjoints(last_)(neuron, column));
@@ -152,16 +159,30 @@ class Sweep {
     }
   }
 
+  void add_slopes_of_variables() {
+    const Plan& plan = job_.plan;
+    for (int number = 0; number < plan.variables; ++number) {
+      const T* slopes = scalars(value_of(plan.residuals.results[plan.terms + number]));
+      T sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (Index i = 0; i < points_; ++i) sum += slopes[i];
+      job_.gradient[job_.network.parameters + number] += sum;
+    }
+  }
+
   void backward() {
+    add_slopes_of_variables();
     seed_adjoints();
     for (Index l = last_; l > 0; --l) {
       add_to_sums(l);
-      multiply<V, T>({.left = {job_.parameters + layer(l).weights, 1, layer(l).inputs},
-                      .right = {adjoints(l).data, layout_.row_stride},
-                      .result = adjoints(l - 1),
-                      .rows = layer(l).inputs,
-                      .columns = columns(),
-                      .depth = layer(l).outputs});
+      for (const Block& block : layer(l).blocks) {
+        multiply<V, T>({.left = {job_.parameters + block.weights, 1, block.inputs},
+                        .right = {&adjoints(l)(block.first_output, 0), layout_.row_stride},
+                        .result = inputs_of(l, block),
+                        .rows = block.inputs,
+                        .columns = columns(),
+                        .depth = block.outputs});
+      }
       for (Index i = 0; i < width_; ++i) {
         deactivate(channels_, neurons(l - 1, i), memory_ + place(l - 1).bias_sums);
       }
@@ -169,35 +190,40 @@ class Sweep {
     add_to_sums(0);
   }
 
-  /// Adds this tile's part of the gradient of a layer's weights: adjoints · inputsᵀ.
   void add_to_sums(Index l) {
-    const Strided<V> adjoint = adjoints(l);
-    const Strided<V> sums{memory_ + place(l).weight_sums, place(l).sum_columns};
-    if (place(l).sums_by_lane) {
-      return multiply<V, V>({.left = {adjoint.data, layout_.row_stride},
-                             .right = {memory_ + place(l).inputs, 1, layout_.row_stride},
-                             .result = sums,
-                             .rows = layer(l).outputs,
-                             .columns = sums.row_stride,
+    const WeightSums* sums = place(l).weight_sums.data();
+    for (const Block& block : layer(l).blocks) {
+      add_to_sums(block, inputs_of(l, block), &adjoints(l)(block.first_output, 0), *sums++);
+    }
+  }
+
+  /// Adds this tile's part of the gradient of a block's weights: adjoints · inputsᵀ.
+  void add_to_sums(const Block& block, Strided<V> inputs, V* adjoints, WeightSums sums) {
+    const Strided<V> result{memory_ + sums.offset, sums.columns};
+    if (sums.by_lane) {
+      return multiply<V, V>({.left = {adjoints, layout_.row_stride},
+                             .right = {inputs.data, 1, layout_.row_stride},
+                             .result = result,
+                             .rows = block.outputs,
+                             .columns = sums.columns,
                              .depth = columns(),
                              .accumulate = true});
     }
-    multiply<V, T>({.left = {scalars(adjoint.data), layout_.row_stride * lanes},
-                    .right = {transposed_inputs(l), sums.row_stride},
-                    .result = sums,
-                    .rows = layer(l).outputs,
-                    .columns = sums.row_stride,
+    multiply<V, T>({.left = {scalars(adjoints), layout_.row_stride * lanes},
+                    .right = {transposed(inputs, sums.columns), sums.columns},
+                    .result = result,
+                    .rows = block.outputs,
+                    .columns = sums.columns,
                     .depth = columns() * lanes,
                     .accumulate = true});
   }
 
-  V* transposed_inputs(Index l) {
-    const Strided<V> from = matrix(place(l).inputs);
-    const Strided<V> to{memory_ + layout_.transposed, place(l).sum_columns};
-    for (Index block = 0; block < to.row_stride; ++block) {
+  V* transposed(Strided<V> from, Index squares) {
+    const Strided<V> to{memory_ + layout_.transposed, squares};
+    for (Index square = 0; square < squares; ++square) {
       for (Index column = 0; column < columns(); ++column) {
-        transpose_square(&from(block * lanes, column), from.row_stride, &to(column * lanes, block),
-                         to.row_stride);
+        transpose_square(&from(square * lanes, column), from.row_stride,
+                         &to(column * lanes, square), to.row_stride);
       }
     }
     return to.data;
@@ -210,16 +236,23 @@ class Sweep {
     return sum;
   }
 
-  void hand_over_gradient(Index l) {
-    const Index inputs = layer(l).inputs;
-    for (Index neuron = 0; neuron < layer(l).outputs; ++neuron) {
-      T* weights = job_.gradient + layer(l).weights + neuron * inputs;
-      V* sums = memory_ + place(l).weight_sums + neuron * place(l).sum_columns;
-      if (place(l).sums_by_lane) {
+  void hand_over(const Block& block, WeightSums where) {
+    const Index inputs = block.inputs;
+    for (Index neuron = 0; neuron < block.outputs; ++neuron) {
+      T* weights = job_.gradient + block.weights + neuron * inputs;
+      V* sums = memory_ + where.offset + neuron * where.columns;
+      if (where.by_lane) {
         for (Index i = 0; i < inputs; ++i) weights[i] += total(sums[i]);
       } else {
         for (Index i = 0; i < inputs; ++i) weights[i] += scalars(sums)[i];
       }
+    }
+  }
+
+  void hand_over_gradient(Index l) {
+    const WeightSums* sums = place(l).weight_sums.data();
+    for (const Block& block : layer(l).blocks) hand_over(block, *sums++);
+    for (Index neuron = 0; neuron < layer(l).outputs; ++neuron) {
       job_.gradient[layer(l).biases + neuron] += total(memory_[place(l).bias_sums + neuron]);
     }
   }

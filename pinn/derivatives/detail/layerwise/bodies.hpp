@@ -16,6 +16,7 @@ namespace pinn::detail {
 struct ChannelsView {
   int axes;
   std::span<const std::span<const ChannelPair>> sums;
+  std::span<const HigherChannel> higher;
 
   [[nodiscard]] PINN_HOST_DEVICE int first_sum() const { return 1 + axes; }
 };
@@ -45,6 +46,7 @@ struct Interpreter {
   Strided<const Lane<T>> points;
   /// The network's outputs.
   Jets<T> outputs;
+  const T* variables;
   /// A row for each step, and a column for each point.
   Lane<T>* values;
 
@@ -52,6 +54,7 @@ struct Interpreter {
     const ProgramInputs<Lane<T>> inputs{
         .coordinates = {&points(point, 0), 1},
         .jets = {outputs.data + point, outputs.channels * outputs.points},
+        .variables = variables,
         .stride = outputs.points,
         .width = 1};
     run_program(program, inputs, values + point);
@@ -99,6 +102,7 @@ struct Activate {
         with_function(activation, [value](auto function) { return decltype(function)::at(value); });
     result[0] = f.d0;
     z[0] = f.d1;
+    push_higher(channels.higher, f, z, result);
     push_forward(channels, f, z, result);
   }
 };
@@ -110,8 +114,9 @@ struct MakeResiduals {
   Interpreter<T> interpreter;
   std::span<const Lane<T>> biases;
   std::span<const Lane<T>> weights;
-  /// Weighted, with a row for each equation.
-  Strided<Lane<T>> squares;
+  Index variables;
+  /// A row for the weighted squares of each equation, then one for the slopes of each variable.
+  Strided<Lane<T>> summands;
   /// A row for each point; written unless null.
   Strided<Lane<T>> residuals;
 
@@ -123,10 +128,13 @@ struct MakeResiduals {
     const auto terms = static_cast<Index>(weights.size());
     for (Index term = 0; term < terms; ++term) {
       const Lane<T> residual = interpreter.result(term, point);
-      squares(term, point) = weights[term] * residual * residual;
+      summands(term, point) = weights[term] * residual * residual;
       if (residuals.data != nullptr) residuals(point, term) = residual;
     }
-    interpreter.gather(terms, point, interpreter.outputs);
+    for (Index row = terms; row < terms + variables; ++row) {
+      summands(row, point) = interpreter.result(row, point);
+    }
+    interpreter.gather(terms + variables, point, interpreter.outputs);
   }
 };
 
@@ -141,6 +149,7 @@ struct Deactivate {
     const Index neuron = index / slopes.points;
     const Index point = index % slopes.points;
     pull_back(channels, slopes.at(neuron, point), adjoints.at(neuron, point));
+    pull_higher(channels.higher, slopes.at(neuron, point), adjoints.at(neuron, point));
   }
 };
 

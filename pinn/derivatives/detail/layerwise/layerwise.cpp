@@ -15,6 +15,14 @@
 namespace pinn::detail {
 namespace {
 
+Tensor inputs_of(const Block& block, const Tensor& jets) {
+  return jets.narrow(0, block.first_input, block.inputs);
+}
+
+Tensor outputs_of(const Block& block, const Tensor& jets) {
+  return jets.narrow(0, block.first_output, block.outputs);
+}
+
 /// Writes the script of one request.
 template <class T>
 class Scribe {
@@ -56,7 +64,7 @@ class Scribe {
   [[nodiscard]] Index rows_needed() const {
     Index neurons = 0;
     for (const Layer& layer : network_.layers) neurons += layer.inputs + layer.outputs;
-    return neurons * plan_.channels.count() + program_rows() + plan_.terms;
+    return neurons * plan_.channels.count() + program_rows() + plan_.terms + plan_.variables;
   }
 
   template <class Item>
@@ -70,7 +78,8 @@ class Scribe {
   ChannelsView upload(const Channels& channels) {
     std::vector<std::span<const ChannelPair>> sums(channels.sums.size());
     std::ranges::transform(channels.sums, sums.begin(), [&](auto& pairs) { return upload(pairs); });
-    return {.axes = channels.first_sum() - 1, .sums = upload(sums)};
+    return {
+        .axes = channels.first_sum() - 1, .sums = upload(sums), .higher = upload(channels.higher)};
   }
 
   template <class Body>
@@ -97,6 +106,7 @@ class Scribe {
     return {.program = program,
             .points = {lanes(request_.points[first_]), request_.points.size(1)},
             .outputs = jets(outputs_.back()),
+            .variables = request_.parameters.const_data_ptr<T>() + network_.parameters,
             .values = lanes(program_values_)};
   }
 
@@ -115,14 +125,17 @@ class Scribe {
       outputs_.push_back(take(layer.outputs, plan_.channels.count() * count_));
     }
     program_values_ = take(program_rows(), count_);
-    squares_ = take(plan_.terms, count_);
+    summands_ = take(plan_.terms + plan_.variables, count_);
   }
 
   void forward() {
     const Tensor& parameters = request_.parameters;
     kernel(Phase::forward, count_, MakeInputs<T>{interpreter(inputs_program_), jets(inputs_[0])});
     for (Index l = 0; l <= last_; ++l) {
-      product(Phase::forward, outputs_[l], weights_of(layer(l), parameters), inputs_[l]);
+      for (const Block& block : layer(l).blocks) {
+        product(Phase::forward, outputs_of(block, outputs_[l]), weights_of(block, parameters),
+                inputs_of(block, inputs_[l]));
+      }
       if (l == last_) break;
       kernel(Phase::forward, layer(l).outputs * count_,
              Activate<T>{.activation = network_.activation,
@@ -137,24 +150,33 @@ class Scribe {
            MakeResiduals<T>{.interpreter = interpreter(residuals_program_),
                             .biases = {lanes(biases), static_cast<std::size_t>(biases.numel())},
                             .weights = weights_,
-                            .squares = {lanes(squares_), count_},
+                            .variables = plan_.variables,
+                            .summands = {lanes(summands_), count_},
                             .residuals = {residuals.defined() ? lanes(residuals[first_]) : nullptr,
                                           plan_.terms}});
-    add_row_sums(Phase::forward, request_.losses, squares_);
+    add_row_sums(Phase::forward, request_.losses, summands_.slice(0, 0, plan_.terms));
   }
 
   /// A layer's inputs give way to their adjoints, once they have served for its gradient.
   void backward() {
+    if (plan_.variables > 0) {
+      add_row_sums(Phase::backward, request_.gradient.slice(0, network_.parameters),
+                   summands_.slice(0, plan_.terms));
+    }
     for (Index l = last_; l >= 0; --l) {
-      const Tensor adjoints = l == last_ ? outputs_[l] : inputs_[l + 1];
-      script_.push_back({Phase::backward, [adjoints, inputs = inputs_[l].t(),
-                                           sums = weights_of(layer(l), request_.gradient)] {
-                           sums.addmm_(adjoints, inputs);
-                         }});
+      const Tensor all_adjoints = l == last_ ? outputs_[l] : inputs_[l + 1];
       add_row_sums(Phase::backward, biases_of(layer(l), request_.gradient),
-                   adjoints.slice(1, 0, count_));
+                   all_adjoints.slice(1, 0, count_));
+      for (const Block& block : layer(l).blocks) {
+        const Tensor adjoints = outputs_of(block, all_adjoints);
+        const Tensor inputs = inputs_of(block, inputs_[l]);
+        script_.push_back({Phase::backward, [=, sums = weights_of(block, request_.gradient)] {
+                             sums.addmm_(adjoints, inputs.t());
+                           }});
+        if (l == 0) continue;
+        product(Phase::backward, inputs, weights_of(block, request_.parameters).t(), adjoints);
+      }
       if (l == 0) break;
-      product(Phase::backward, inputs_[l], weights_of(layer(l), request_.parameters).t(), adjoints);
       kernel(Phase::backward, layer(l).inputs * count_,
              Deactivate<T>{channels_, jets(outputs_[l - 1]), jets(inputs_[l])});
     }
@@ -181,7 +203,7 @@ class Scribe {
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
   Tensor program_values_;
-  Tensor squares_;
+  Tensor summands_;
 };
 
 bool same_memory(const Request& a, const Request& b) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numbers>
 #include <stdexcept>
 
@@ -51,7 +52,7 @@ Expr chain_rule(Expr f, const Operands& changes) {
     case Op::atan2:    return (b * da - a * db) / (a * a + b * b);
     case Op::select:   return select(a, db, dc);
     case Op::floor: case Op::less: case Op::equal: return f.like(0);
-    case Op::constant: case Op::coordinate: case Op::jet: case Op::derivative: break;
+    case Op::constant: case Op::coordinate: case Op::variable: case Op::jet: case Op::derivative: break;
   }
   // clang-format on
   throw std::logic_error("the chain rule needs an operation");
@@ -70,9 +71,9 @@ Expr differentiate(Expr f, const ChangeOfLeaf& change_of_leaf) {
 }
 
 Node one_order_higher(Node jet, int axis) {
-  const auto [output, first, second] = jet.indices;
-  if (second != none) throw Uncovered("takes a third derivative");
-  jet.indices = {output, std::max(first, axis), std::min(first, axis)};
+  if (jet.indices.back() != none) throw Uncovered("takes a fifth derivative");
+  jet.indices.back() = axis;
+  std::ranges::sort(std::span(jet.indices).subspan(1), std::greater());
   return jet;
 }
 

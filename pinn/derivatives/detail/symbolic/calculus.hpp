@@ -8,7 +8,7 @@
 namespace pinn::detail {
 
 /// The derivative of `f` along an axis, through the network. Throws `Uncovered` if that takes a
-/// third derivative of the network.
+/// fifth derivative of the network.
 [[nodiscard]] Expr total_derivative(Expr f, int axis);
 
 /// The derivative of `f` by one leaf, with the other leaves held fixed.

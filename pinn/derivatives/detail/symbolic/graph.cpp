@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <optional>
@@ -69,10 +70,10 @@ Expr Graph::insert(const Node& node) {
 }
 
 std::vector<int> Graph::needed_for(std::span<const int> roots) const {
-  std::vector<bool> needed(nodes_.size());
+  std::vector<bool> needed(roots.empty() ? 0 : std::ranges::max(roots) + 1);
   for (const int root : roots) needed[root] = true;
   std::vector<int> ids;
-  for (int id = static_cast<int>(nodes_.size()) - 1; id >= 0; --id) {
+  for (int id = static_cast<int>(needed.size()) - 1; id >= 0; --id) {
     if (!needed[id]) continue;
     ids.push_back(id);
     for (const int operand : nodes_[id].operands) {
@@ -90,8 +91,9 @@ Expr apply(Op op, Expr a, Expr b, Expr c) {
 }
 
 Expr deferred_derivative(Expr f, int axis) {
-  return f.graph->insert(
-      {.op = Op::derivative, .operands = {f.id, none, none}, .indices = {axis, none, none}});
+  Node node = indexed(Op::derivative, axis);
+  node.operands[0] = f.id;
+  return f.graph->insert(node);
 }
 
 Expr pow(Expr base, Expr exponent) {

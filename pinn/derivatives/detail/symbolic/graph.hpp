@@ -33,10 +33,9 @@ class Graph {
   /// Throws `Uncovered` past 200,000 nodes.
   Expr insert(const Node& node);
   Expr constant(double value) { return insert({.op = Op::constant, .value = value}); }
-  Expr coordinate(int axis) {
-    return insert({.op = Op::coordinate, .indices = {axis, none, none}});
-  }
-  Expr output(int index) { return insert({.op = Op::jet, .indices = {index, none, none}}); }
+  Expr coordinate(int axis) { return insert(indexed(Op::coordinate, axis)); }
+  Expr variable(int number) { return insert(indexed(Op::variable, number)); }
+  Expr output(int index) { return insert(indexed(Op::jet, index)); }
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   /// The nodes that `roots` are made of, operands first.

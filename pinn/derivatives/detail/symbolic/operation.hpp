@@ -9,7 +9,8 @@ enum class Op : std::uint8_t {
   // No operands.
   constant,
   coordinate,  ///< of the point; `indices` starts with the axis
-  jet,         ///< a network output or its derivative; `indices` is {output, axis, axis}
+  variable,    ///< a trained coefficient; `indices` starts with its number
+  jet,         ///< a network output or its derivative; `indices` is {output, axes, highest first}
   // One operand.
   derivative,  ///< not worked out yet; `indices` starts with the axis
   sin,
@@ -43,12 +44,21 @@ enum class Op : std::uint8_t {
 /// An operand or index that is not there.
 inline constexpr int none = -1;
 
+/// Of a derivative of the network.
+inline constexpr int highest_order = 4;
+
 /// One scalar operation at one point. Its operands are earlier nodes, by number.
 struct Node {
   Op op = Op::constant;
   std::array<int, 3> operands{none, none, none};
-  std::array<int, 3> indices{none, none, none};
+  std::array<int, 1 + highest_order> indices{none, none, none, none, none};
   double value = 0;
 };
+
+[[nodiscard]] constexpr Node indexed(Op op, int index) {
+  Node node{.op = op};
+  node.indices[0] = index;
+  return node;
+}
 
 }  // namespace pinn::detail

@@ -13,14 +13,28 @@ struct ChannelPair {
   int right = 0;
 };
 
+/// A derivative of order 3 or 4.
+struct HigherChannel {
+  int order = 0;
+  /// Bit i of an index stands for the i-th of its axes, and the entry is the channel of the
+  /// derivative along those alone.
+  std::array<int, 1 << highest_order> parts{};
+
+  [[nodiscard]] constexpr int all_axes() const { return (1 << order) - 1; }
+};
+
 /// The numbers that a neuron carries for a point, its jet: the value, then the first derivatives
-/// along `axes`, then one sum of second derivatives for each entry of `sums`.
+/// along `axes`, then one sum of second derivatives for each entry of `sums`, then the `higher`
+/// ones by order.
 struct Channels {
   std::vector<int> axes;
   std::vector<std::vector<ChannelPair>> sums;
+  std::vector<HigherChannel> higher;
 
   [[nodiscard]] int first_sum() const { return 1 + static_cast<int>(axes.size()); }
-  [[nodiscard]] int count() const { return first_sum() + static_cast<int>(sums.size()); }
+  [[nodiscard]] int count() const {
+    return first_sum() + static_cast<int>(sums.size() + higher.size());
+  }
 };
 
 /// Straight-line code for one point. A jet's `indices` here are {output, channel}.
@@ -34,10 +48,11 @@ struct Plan {
   Channels channels;
   /// Gives the jet of each network input.
   Program inputs;
-  /// Gives the `terms` residuals; then, for each network output, the derivatives of the
-  /// weighted sum of their squares by its jet.
+  /// Gives the `terms` residuals; then the derivatives of the weighted sum of their squares by each
+  /// of the `variables`, and by the jet of each network output.
   Program residuals;
   int terms = 0;
+  int variables = 0;
 };
 
 }  // namespace pinn::detail

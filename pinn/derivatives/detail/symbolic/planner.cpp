@@ -1,23 +1,44 @@
 #include <algorithm>
+#include <array>
 #include <map>
+#include <numeric>
 #include <set>
-#include <utility>
 
 #include <pinn/derivatives/detail/symbolic/calculus.hpp>
 #include <pinn/derivatives/detail/symbolic/planner.hpp>
+#include <pinn/derivatives/detail/uncovered.hpp>
 
 namespace pinn::detail {
 namespace {
 
-/// A derivative by its axes, the higher first: {none, none} is the value itself.
-using Axes = std::pair<int, int>;
+/// A derivative by its axes, the highest first, and then `none`.
+using Axes = std::array<int, highest_order>;
 /// The derivatives that one channel sums.
 using Sum = std::vector<Axes>;
 
-Axes axes_of(const Node& jet) { return {jet.indices[1], jet.indices[2]}; }
+constexpr Axes no_axes{none, none, none, none};
+
+Axes axes_of(const Node& jet) {
+  Axes axes;
+  std::ranges::copy(std::span(jet.indices).subspan(1), axes.begin());
+  return axes;
+}
+
+int order_of(const Axes& axes) {
+  return highest_order - static_cast<int>(std::ranges::count(axes, none));
+}
+
+/// Those of `axes` whose bits are set in `mask`.
+Axes part_of(const Axes& axes, int mask) {
+  Axes part = no_axes;
+  for (int i = 0, taken = 0; i < highest_order; ++i) {
+    if ((mask >> i) % 2 == 1) part[taken++] = axes[i];
+  }
+  return part;
+}
 
 bool is_second_derivative(const Node& node) {
-  return node.op == Op::jet && axes_of(node).second != none;
+  return node.op == Op::jet && order_of(axes_of(node)) == 2;
 }
 
 std::vector<int> ids_of(const std::vector<Expr>& formulas) {
@@ -32,7 +53,12 @@ class Planner {
       : inputs_(worked_out(formulas.graph, formulas.inputs, graph_)),
         residuals_(worked_out(formulas.graph, formulas.residuals, graph_)),
         used_(graph_.needed_for(ids_of(residuals_))),
-        outputs_(outputs) {
+        outputs_(outputs),
+        variables_(formulas.variables) {
+    for (const int id : graph_.needed_for(ids_of(inputs_))) {
+      if (graph_.nodes()[id].op != Op::variable) continue;
+      throw Uncovered("has a trained variable in its input transform");
+    }
     choose_channels();
   }
 
@@ -40,12 +66,15 @@ class Planner {
     return {.channels = channels(),
             .inputs = program(input_jets()),
             .residuals = program(residuals_and_adjoints(weights)),
-            .terms = static_cast<int>(residuals_.size())};
+            .terms = static_cast<int>(residuals_.size()),
+            .variables = variables_};
   }
 
  private:
-  Expr jet(int output, Axes axes) {
-    return graph_.insert({.op = Op::jet, .indices = {output, axes.first, axes.second}});
+  Expr jet(int output, const Axes& axes) {
+    Node node = indexed(Op::jet, output);
+    std::ranges::copy(axes, node.indices.begin() + 1);
+    return graph_.insert(node);
   }
 
   /// Whether a residual jumps with a second derivative, which its slopes would not show.
@@ -62,7 +91,7 @@ class Planner {
 
   /// The slope of every residual in one derivative of every output. If two derivatives have the
   /// very same slopes, the residuals depend only on their sum.
-  std::vector<int> slopes(Axes axes) {
+  std::vector<int> slopes(const Axes& axes) {
     std::vector<int> ids;
     for (const Expr residual : residuals_) {
       for (int output = 0; output < outputs_; ++output) {
@@ -72,54 +101,74 @@ class Planner {
     return ids;
   }
 
-  void choose_channels() {
-    std::set<int> first{none};
-    std::set<Axes> second;
+  /// By order: those that the residuals use, and all that the chain rule needs for them.
+  [[nodiscard]] std::array<std::set<Axes>, highest_order + 1> needed_derivatives() const {
+    std::array<std::set<Axes>, highest_order + 1> needed{std::set{no_axes}};
     for (const int id : used_) {
-      const Node& node = graph_.nodes()[id];
-      if (node.op == Op::jet) first.insert({axes_of(node).first, axes_of(node).second});
-      if (is_second_derivative(node)) second.insert(axes_of(node));
+      if (graph_.nodes()[id].op != Op::jet) continue;
+      for (int mask = 1; mask < 1 << highest_order; ++mask) {
+        const Axes part = part_of(axes_of(graph_.nodes()[id]), mask);
+        needed[order_of(part)].insert(part);
+      }
     }
-    for (const int axis : first) sums_.push_back({{axis, none}});
+    return needed;
+  }
 
-    const bool keep_apart = branches_on_second_derivatives();
-    std::map<std::vector<int>, Sum> alike;
-    for (const Axes& axes : second) {
-      alike[keep_apart ? std::vector{axes.first, axes.second} : slopes(axes)].push_back(axes);
+  void choose_channels() {
+    const auto needed = needed_derivatives();
+    const bool may_sum = needed[3].empty() && !branches_on_second_derivatives();
+    for (const std::set<Axes>& of_one_order : needed) {
+      std::map<std::vector<int>, Sum> alike;
+      for (const Axes& axes : of_one_order) {
+        const bool by_slopes = may_sum && order_of(axes) == 2;
+        alike[by_slopes ? slopes(axes) : std::vector(axes.begin(), axes.end())].push_back(axes);
+      }
+      for (const auto& [_, sum] : alike) sums_.push_back(sum);
     }
-    for (const auto& [_, sum] : alike) sums_.push_back(sum);
   }
 
   /// The first derivative of a sum stands for all of it, so the others have no channel.
-  [[nodiscard]] int channel_of(Axes axes) const {
+  [[nodiscard]] int channel_of(const Axes& axes) const {
     const auto found = std::ranges::find(sums_, axes, [](const Sum& sum) { return sum.front(); });
     return found == sums_.end() ? none : static_cast<int>(found - sums_.begin());
   }
 
+  [[nodiscard]] std::vector<ChannelPair> pairs_of(const Sum& sum) const {
+    std::vector<ChannelPair> pairs;
+    for (const Axes& axes : sum) {
+      pairs.push_back({channel_of(part_of(axes, 0b01)), channel_of(part_of(axes, 0b10))});
+    }
+    return pairs;
+  }
+
+  [[nodiscard]] HigherChannel higher_channel(const Axes& axes) const {
+    HigherChannel channel{.order = order_of(axes)};
+    for (int mask = 0; mask <= channel.all_axes(); ++mask) {
+      channel.parts[mask] = channel_of(part_of(axes, mask));
+    }
+    return channel;
+  }
+
   [[nodiscard]] Channels channels() const {
     Channels channels;
-    for (const Sum& sum : std::span(sums_).subspan(1)) {
-      if (sum.front().second == none) {
-        channels.axes.push_back(sum.front().first);
-        continue;
-      }
-      std::vector<ChannelPair>& pairs = channels.sums.emplace_back();
-      for (const auto& [i, j] : sum) {
-        pairs.push_back({channel_of({i, none}), channel_of({j, none})});
-      }
+    for (const Sum& sum : sums_) {
+      const int order = order_of(sum.front());
+      if (order == 1) channels.axes.push_back(sum.front()[0]);
+      if (order == 2) channels.sums.push_back(pairs_of(sum));
+      if (order > 2) channels.higher.push_back(higher_channel(sum.front()));
     }
     return channels;
   }
 
   std::vector<Expr> input_jets() {
-    const auto along = [](Expr f, int axis) {
-      return axis == none ? f : total_derivative(f, axis);
-    };
     std::vector<Expr> jets;
     for (const Expr input : inputs_) {
       for (const Sum& sum : sums_) {
         Expr total = graph_.constant(0);
-        for (const auto& [i, j] : sum) total = total + along(along(input, i), j);
+        for (const Axes& axes : sum) {
+          total = total + std::accumulate(axes.begin(), axes.begin() + order_of(axes), input,
+                                          total_derivative);
+        }
         jets.push_back(total);
       }
     }
@@ -128,15 +177,17 @@ class Planner {
 
   std::vector<Expr> residuals_and_adjoints(std::span<const double> weights) {
     std::vector<Expr> results = residuals_;
-    for (int output = 0; output < outputs_; ++output) {
-      for (const Sum& sum : sums_) {
-        Expr adjoint = graph_.constant(0);
-        for (std::size_t t = 0; t < residuals_.size(); ++t) {
-          const Expr slope = partial_derivative(residuals_[t], jet(output, sum.front()));
-          adjoint = adjoint + 2 * weights[t] * residuals_[t] * slope;
-        }
-        results.push_back(adjoint);
+    const auto add_adjoint_of = [&](Expr leaf) {
+      Expr adjoint = graph_.constant(0);
+      for (std::size_t t = 0; t < residuals_.size(); ++t) {
+        adjoint =
+            adjoint + 2 * weights[t] * residuals_[t] * partial_derivative(residuals_[t], leaf);
       }
+      results.push_back(adjoint);
+    };
+    for (int number = 0; number < variables_; ++number) add_adjoint_of(graph_.variable(number));
+    for (int output = 0; output < outputs_; ++output) {
+      for (const Sum& sum : sums_) add_adjoint_of(jet(output, sum.front()));
     }
     return results;
   }
@@ -144,7 +195,9 @@ class Planner {
   [[nodiscard]] Node reading(const Node& jet) const {
     const int channel = channel_of(axes_of(jet));
     if (channel == none) return {.op = Op::constant, .value = 0};
-    return {.op = Op::jet, .indices = {jet.indices[0], channel, none}};
+    Node node = indexed(Op::jet, jet.indices[0]);
+    node.indices[1] = channel;
+    return node;
   }
 
   [[nodiscard]] Program program(const std::vector<Expr>& results) const {
@@ -165,6 +218,7 @@ class Planner {
   std::vector<Expr> residuals_;
   std::vector<int> used_;
   int outputs_;
+  int variables_;
   /// One for each channel.
   std::vector<Sum> sums_;
 };

@@ -13,6 +13,8 @@ struct Formulas {
   Graph graph;
   std::vector<int> inputs;
   std::vector<int> residuals;
+  /// How many are trained.
+  int variables = 0;
 
   friend bool operator==(const Formulas& a, const Formulas& b) {
     return a.graph.nodes() == b.graph.nodes() && a.inputs == b.inputs && a.residuals == b.residuals;

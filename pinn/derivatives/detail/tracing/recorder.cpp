@@ -46,11 +46,18 @@ Expr stored(Expr value, const Tensor& tensor, const Pending& pending) {
 /// Observes this thread's operators, through the hook that LibTorch offers to profilers.
 class Recorder final : public Differentiator {
  public:
-  Recorder(Graph& graph, const Tensor& points)
-      : shadows_(graph), points_(points.clone()), outer_(std::exchange(active, this)) {
-    std::vector<Expr> coordinates(points.size(1));
-    for (int axis = 0; axis < points.size(1); ++axis) coordinates[axis] = graph.coordinate(axis);
-    assign(points_, coordinates);
+  Recorder(Graph& graph, const Equations& equations, const Tensor& rows)
+      : shadows_(graph),
+        points_(equations.coordinates_in(rows).clone()),
+        data_(equations.data_in(rows).clone()),
+        variables_(trained_values(equations.context, rows.scalar_type())),
+        outer_(std::exchange(active, this)) {
+    number_columns(points_, 0);
+    // To the kernels, data are more coordinates, by which nothing is differentiated.
+    number_columns(data_, static_cast<int>(points_.size(1)));
+    std::vector<Cell> cells(variables_.numel());
+    for (int i = 0; i < std::ssize(cells); ++i) cells[i].value = graph.variable(i);
+    if (!cells.empty()) shadows_.write(variables_, cells);
     hook_ = at::addThreadLocalCallback(at::RecordFunctionCallback(on_start, on_end)
                                            .needsInputs(true)
                                            .needsOutputs(true)
@@ -63,6 +70,8 @@ class Recorder final : public Differentiator {
   }
 
   [[nodiscard]] const Tensor& points() const { return points_; }
+  [[nodiscard]] const Tensor& data() const { return data_; }
+  [[nodiscard]] const Tensor& variables() const { return variables_; }
 
   /// A matrix that stands for these formulas at each point. Its own numbers are arbitrary, but
   /// differ from row to row, so that code which reads them gives itself away.
@@ -114,6 +123,12 @@ class Recorder final : public Differentiator {
       for (const Expr column : columns) cells.push_back({.value = column, .point = point});
     }
     shadows_.write(matrix, cells);
+  }
+
+  void number_columns(const Tensor& matrix, int first) {
+    std::vector<Expr> columns(matrix.size(1));
+    for (Expr& column : columns) column = shadows_.graph().coordinate(first++);
+    if (!columns.empty()) assign(matrix, columns);
   }
 
   void start(const at::RecordFunction& record, Pending& pending) {
@@ -179,6 +194,8 @@ class Recorder final : public Differentiator {
 
   Shadows shadows_;
   Tensor points_;
+  Tensor data_;
+  Tensor variables_;
   Recorder* outer_;
   at::CallbackHandle hook_ = 0;
   bool hidden_ = false;
@@ -190,20 +207,17 @@ class Recorder final : public Differentiator {
 Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points) {
   const c10::AutoGradMode as_in_training(true);
   const at::RecordFunctionGuard observable(true);
-  Formulas formulas;
-  Recorder recorder(formulas.graph, equations.coordinates_in(points));
+  Formulas formulas{.variables = static_cast<int>(equations.context.trained.size())};
+  Recorder recorder(formulas.graph, equations, points);
+  const Scope scope(equations.context, recorder.variables());
   const Tensor& x = recorder.points();
   formulas.inputs = recorder.columns_of(features_of(fnn, x));
 
   std::vector<Expr> outputs(fnn.layers().back());
   for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = formulas.graph.output(i);
-  const Tensor u = transform_output(fnn.transforms(), x, recorder.placeholder(outputs));
-  for (const Tensor& residual : equations(x, u)) {
-    Expr value{.graph = &formulas.graph, .id = recorder.columns_of(residual).front()};
-    // To the kernels, a target is one more coordinate, by which nothing is differentiated.
-    const auto target = static_cast<int>(x.size(1) + std::ssize(formulas.residuals));
-    if (equations.targets > 0) value = value - formulas.graph.coordinate(target);
-    formulas.residuals.push_back(value.id);
+  const Tensor u = solution_of(fnn, x, recorder.placeholder(outputs));
+  for (const Tensor& residual : equations(x, u, recorder.data())) {
+    formulas.residuals.push_back(recorder.columns_of(residual).front());
   }
   return formulas;
 }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include <pinn/detail/support/random.hpp>
+
+namespace pinn::detail {
+
+/// The uses of a seed, apart from the initial weights. Checkpoints depend on this order.
+enum class Stream : std::uint8_t { interior, boundary, batches, candidates, fourier, choice };
+
+[[nodiscard]] constexpr RandomKey key_for(std::uint64_t seed, Stream stream) {
+  return RandomKey(~seed)[static_cast<std::uint64_t>(stream)];
+}
+
+}  // namespace pinn::detail

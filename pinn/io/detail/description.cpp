@@ -1,0 +1,207 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+#include <ATen/ops/tensor.h>
+#include <fmt/format.h>
+
+#include <pinn/detail/tensors.hpp>
+#include <pinn/io/detail/description.hpp>
+#include <pinn/nn/detail/forward.hpp>
+
+namespace pinn::detail {
+namespace {
+
+using Numbers = std::vector<double>;
+
+/// What is out of range becomes something that the network's own checks refuse.
+int as_int(double number) {
+  const bool fits = number >= 0 && number <= std::numeric_limits<int>::max();
+  return fits ? static_cast<int>(number) : -1;
+}
+
+std::string branches_name(std::size_t layer) { return fmt::format("branches.{}", layer); }
+std::string factor_name(std::size_t output) { return fmt::format("factors.{}", output); }
+
+void add_table(Hdf5Writer& file, const std::string& name, const Numbers& numbers, int columns) {
+  const Tensor table = at::tensor(numbers, at::kDouble);
+  file.add_array(name, columns == 1 ? table : table.view({table.numel() / columns, columns}));
+}
+
+Numbers read_table(const Hdf5Reader& file, const std::string& name, int columns = 1) {
+  Numbers numbers = values_of(file.numbers(name));
+  if (numbers.size() % columns == 0) return numbers;
+  throw std::runtime_error(fmt::format("has \"{}\" without its {} columns", name, columns));
+}
+
+Numbers table_of(const Formula& formula) {
+  Numbers table;
+  for (const auto& [op, a, b, value] : formula.steps) {
+    table.insert(table.end(), {static_cast<double>(op), 1.0 * a, 1.0 * b, value});
+  }
+  return table;
+}
+
+Formula formula_in(const Numbers& table) {
+  Formula formula;
+  for (std::size_t i = 0; i < table.size(); i += 4) {
+    const int op = as_int(table[i]);
+    if (op < 0 || op > static_cast<int>(Formula::Op::atan2)) {
+      throw std::invalid_argument("a factor has an unknown operation");
+    }
+    formula.steps.push_back(
+        {static_cast<Formula::Op>(op), as_int(table[i + 1]), as_int(table[i + 2]), table[i + 3]});
+  }
+  return formula;
+}
+
+std::vector<Width> read_widths(const Hdf5Reader& file) {
+  std::vector<Width> widths;
+  for (const std::int64_t all : file.integers("layers")) {
+    const std::string name = branches_name(widths.size());
+    std::vector<int> branches;
+    for (const std::int64_t width :
+         file.has_attribute(name) ? file.integers(name) : std::vector{all}) {
+      branches.push_back(as_int(static_cast<double>(width)));
+    }
+    widths.emplace_back(branches);
+  }
+  return widths;
+}
+
+FNNOptions read_options(const Hdf5Reader& file, const Transforms& transforms) {
+  FNNOptions options{.initializer = file.text("initializer"), .transforms = transforms};
+  if (file.has_attribute("normalized")) {
+    options.normalization = {read_table(file, "normalization.mean"),
+                             read_table(file, "normalization.variance")};
+  }
+  if (file.has_attribute("periodic_inputs")) {
+    const Numbers table = read_table(file, "periodic", 3);
+    for (std::size_t i = 0; i < table.size(); i += 3) {
+      options.periodic.push_back({as_int(table[i]), table[i + 1], as_int(table[i + 2])});
+    }
+  }
+  if (file.has_attribute("fourier_features"))
+    options.fourier.frequencies = read_table(file, "fourier");
+  for (std::int64_t i = 0; file.has_attribute("factors") && i < file.integer("factors"); ++i) {
+    options.factors.push_back(formula_in(read_table(file, factor_name(i), 4)));
+  }
+  return options;
+}
+
+/// `adapt` rounds differently on another number of ranks.
+bool alike(const Normalization& a, const Normalization& b) {
+  if (a.mean.size() != b.mean.size()) return false;
+  for (std::size_t i = 0; i < a.mean.size(); ++i) {
+    const double spread = std::sqrt(a.variance[i]);
+    if (std::abs(a.mean[i] - b.mean[i]) > 1e-12 * (std::abs(a.mean[i]) + spread) ||
+        std::abs(a.variance[i] - b.variance[i]) > 1e-10 * a.variance[i]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Another machine's logarithm or cosine may round differently.
+bool alike(const Numbers& a, const Numbers& b) {
+  return std::ranges::equal(
+      a, b, [](double x, double y) { return std::abs(x - y) <= 1e-12 * (1 + std::abs(x)); });
+}
+
+void add_features(Hdf5Writer& file, const FNNOptions& options) {
+  if (!options.normalization.mean.empty()) {
+    file.set_integer("normalized", 1);
+    add_table(file, "normalization.mean", options.normalization.mean, 1);
+    add_table(file, "normalization.variance", options.normalization.variance, 1);
+  }
+  if (!options.periodic.empty()) {
+    Numbers table;
+    for (const auto& [axis, period, harmonics] : options.periodic) {
+      table.insert(table.end(), {1.0 * axis, period, 1.0 * harmonics});
+    }
+    file.set_integer("periodic_inputs", 1);
+    add_table(file, "periodic", table, 3);
+  }
+  if (!options.fourier.frequencies.empty()) {
+    file.set_integer("fourier_features", 1);
+    add_table(file, "fourier", options.fourier.frequencies, 1);
+  }
+  if (!options.factors.empty()) file.set_integer("factors", std::ssize(options.factors));
+  for (std::size_t i = 0; i < options.factors.size(); ++i) {
+    add_table(file, factor_name(i), table_of(options.factors[i]), 4);
+  }
+}
+
+}  // namespace
+
+void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& options) {
+  file.set_integers("layers", {fnn.layers().begin(), fnn.layers().end()});
+  for (std::size_t l = 0; l < fnn.widths().size(); ++l) {
+    const std::vector<int>& branches = fnn.widths()[l].branches;
+    if (branches.size() > 1)
+      file.set_integers(branches_name(l), {branches.begin(), branches.end()});
+  }
+  file.set_text("activation", fnn.activation());
+  file.set_text("initializer", fnn.initializer());
+  add_features(file, fnn.options());
+  if (options.space_dim) file.set_integer("space_dim", *options.space_dim);
+  if (options.variables.empty()) return;
+  std::string names;
+  Numbers values;
+  for (const auto& [name, value] : options.variables) {
+    names += name + '\n';
+    values.push_back(value);
+  }
+  file.set_text("variable_names", names);
+  add_table(file, "variables", values, 1);
+}
+
+FNN read_description(const Hdf5Reader& file, const Transforms& transforms) {
+  try {
+    return PFNN(read_widths(file), file.text("activation"), read_options(file, transforms));
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(fmt::format("describes no valid network: {}", error.what()));
+  }
+}
+
+NetworkOptions read_network_options(const Hdf5Reader& file) {
+  NetworkOptions options;
+  if (file.has_attribute("space_dim")) {
+    options.space_dim = as_int(static_cast<double>(file.integer("space_dim")));
+  }
+  if (!file.has_attribute("variable_names")) return options;
+  const std::string names = file.text("variable_names");
+  const Numbers values = read_table(file, "variables");
+  if (std::ranges::count(names, '\n') != std::ssize(values)) {
+    throw std::runtime_error("has \"variables\" that do not fit their names");
+  }
+  for (std::size_t start = 0; const double value : values) {
+    const std::size_t end = names.find('\n', start);
+    options.variables[names.substr(start, end - start)] = value;
+    start = end + 1;
+  }
+  return options;
+}
+
+void require_same_description(const FNN& saved, const FNN& wanted) {
+  if (saved.widths() != wanted.widths() || saved.activation() != wanted.activation()) {
+    throw std::runtime_error(fmt::format(
+        "holds a network {} with {}, but the model's is {} with {}", text_of(saved.widths()),
+        saved.activation(), text_of(wanted.widths()), wanted.activation()));
+  }
+  const auto require = [](bool same, const char* part) {
+    if (!same)
+      throw std::runtime_error(fmt::format("holds a network with {} than the model's", part));
+  };
+  const FNNOptions& a = saved.options();
+  const FNNOptions& b = wanted.options();
+  require(alike(a.normalization, b.normalization), "another normalization");
+  require(a.periodic == b.periodic && alike(a.fourier.frequencies, b.fourier.frequencies),
+          "other features");
+  require(std::ranges::equal(a.factors, b.factors,
+                             [](auto& f, auto& g) { return alike(table_of(f), table_of(g)); }),
+          "other factors");
+}
+
+}  // namespace pinn::detail

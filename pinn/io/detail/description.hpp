@@ -1,0 +1,18 @@
+// A network without its weights, as a model file holds it. docs/files.md describes the format.
+#pragma once
+
+#include <pinn/io/detail/hdf5.hpp>
+#include <pinn/nn/network.hpp>
+
+namespace pinn::detail {
+
+void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& options);
+
+[[nodiscard]] FNN read_description(const Hdf5Reader& file, const Transforms& transforms);
+[[nodiscard]] NetworkOptions read_network_options(const Hdf5Reader& file);
+
+/// Throws unless the two compute the same with the same weights and transforms. The message goes
+/// on from the file's name.
+void require_same_description(const FNN& saved, const FNN& wanted);
+
+}  // namespace pinn::detail

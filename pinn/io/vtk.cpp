@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+#include <fmt/format.h>
+
+#include <pinn/derivatives/operators.hpp>
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/failure.hpp>
+#include <pinn/io/detail/hdf5.hpp>
+#include <pinn/io/detail/masked_grid.hpp>
+#include <pinn/io/vtk.hpp>
+#include <pinn/nn/detail/inference.hpp>
+#include <pinn/problem/detail/sampler.hpp>
+#include <pinn/training/detail/metrics.hpp>
+
+namespace pinn {
+namespace {
+
+using Arrays = std::map<std::string, Tensor>;
+
+/// Without space, time is laid out in its place.
+bool is_series(const Geometry& geometry) {
+  return geometry.time_axis() && geometry.space_dim() > 0;
+}
+
+void check(const Geometry& geometry, const VtkOptions& options) {
+  if (geometry.space_dim() > 3) {
+    throw std::invalid_argument(
+        fmt::format("VTK shows at most 3 axes of space, not {}", geometry.space_dim()));
+  }
+  if (options.nodes < 8 || options.nodes > 100'000'000) {
+    throw std::invalid_argument(
+        fmt::format("VTK output takes 8 to 10^8 nodes, not {}", options.nodes));
+  }
+  if (!options.times.empty() && !is_series(geometry)) {
+    throw std::invalid_argument("VTK output at given times needs a geometry of space and time");
+  }
+  if (std::ranges::adjacent_find(options.times, std::not_fn(std::less())) != options.times.end()) {
+    throw std::invalid_argument("the times of VTK output must increase");
+  }
+  for (const auto& [name, field] : options.fields) {
+    if (field && !name.empty() && name.find_first_of(std::string("./\0", 3)) == name.npos) continue;
+    throw std::invalid_argument(
+        fmt::format("the field \"{}\" needs a function, and a name without . or /", name));
+  }
+}
+
+/// A row for each frame, with the coordinates that are not laid out.
+Points frames_of(const Geometry& geometry, const VtkOptions& options) {
+  const auto& [lower, upper] = geometry.bounds();
+  const int first = std::max(geometry.space_dim(), 1);
+  const int count = geometry.dim() - geometry.space_dim() - (geometry.time_axis() ? 1 : 0);
+  Points parameters = (lower + upper).tail(count) / 2;
+  if (!options.parameters.empty()) {
+    parameters = Points::Map(options.parameters.data(), 1, std::ssize(options.parameters));
+  }
+  if (parameters.cols() != count) {
+    throw std::invalid_argument(fmt::format(
+        "VTK output was given {} parameters, but the geometry has {}", parameters.cols(), count));
+  }
+  if (!is_series(geometry)) return parameters;
+  Points times = Eigen::VectorXd::LinSpaced(11, lower[first], upper[first]);
+  if (!options.times.empty())
+    times = Points::Map(options.times.data(), std::ssize(options.times), 1);
+  return detail::side_by_side(times, parameters.replicate(times.rows(), 1));
+}
+
+/// ParaView takes only three columns as a vector.
+Tensor padded(const Tensor& vectors) {
+  return at::constant_pad_nd(vectors, {0, 3 - vectors.size(1)});
+}
+
+/// Collective. The points are rank 0's.
+Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& options) {
+  const Runtime& runtime = model.runtime();
+  const Network network = model.network();
+  const PDE& problem = model.problem();
+  const int space = std::max(problem.geometry().space_dim(), 1);
+  Arrays arrays{{"u", predict(runtime, network, points)}};
+  for (int i = 0; options.gradient && i < arrays["u"].size(1); ++i) {
+    const Tensor slopes = predict(runtime, network, points, [i](const Tensor& x, const Tensor& u) {
+      return jacobian(u, x, i);
+    });
+    arrays[fmt::format("grad_u{}", i)] = padded(slopes.slice(1, 0, space));
+    if (is_series(problem.geometry()))
+      arrays[fmt::format("du{}_dt", i)] = slopes.narrow(1, space, 1);
+  }
+  Tensor rows;
+  detail::together(runtime.communicator(), [&] {
+    if (runtime.rank() != 0) return;
+    if (options.residual)
+      rows = detail::to_tensor(detail::with_auxiliary(problem, points), at::kDouble);
+    if (!problem.options().solution) return;
+    const Tensor x = detail::to_tensor(points, arrays["u"].scalar_type());
+    arrays["u_exact"] = detail::true_solution(problem, x, arrays["u"].size(1));
+  });
+  if (options.residual) {
+    arrays["residual"] = detail::residuals_at(runtime, network, rows, problem.residual());
+  }
+  for (const auto& [name, field] : options.fields)
+    arrays[name] = predict(runtime, network, points, field);
+  return arrays;
+}
+
+void add_cells(detail::Hdf5Writer& file, const detail::Cells& cells) {
+  // VTK's vertex, line, pixel and voxel
+  constexpr std::array kinds{1, 3, 8, 11};
+  const std::int64_t corners = std::ssize(cells.corners);
+  const std::int64_t count = corners >> cells.dim;
+  file.add_array("VTKHDF/NumberOfPoints", at::full({1}, cells.nodes.rows(), at::kLong));
+  file.add_array("VTKHDF/NumberOfCells", at::full({1}, count, at::kLong));
+  file.add_array("VTKHDF/NumberOfConnectivityIds", at::full({1}, corners, at::kLong));
+  file.add_array("VTKHDF/Points", padded(detail::to_tensor(cells.nodes, at::kDouble)));
+  file.add_array("VTKHDF/Connectivity", at::tensor(cells.corners, at::kLong));
+  file.add_array("VTKHDF/Offsets", at::arange(0, corners + 1, 1 << cells.dim, at::kLong));
+  file.add_array("VTKHDF/Types", at::full({count}, kinds.at(cells.dim), at::kByte));
+}
+
+/// All steps have the same cells, and their own part of each array.
+void add_steps(detail::Hdf5Writer& file, const Points& times, const Arrays& arrays,
+               std::int64_t nodes) {
+  const std::int64_t steps = times.rows();
+  file.add_group("VTKHDF/Steps");
+  file.add_group("VTKHDF/Steps/PointDataOffsets");
+  file.set_integer("VTKHDF/Steps/NSteps", steps);
+  file.add_array("VTKHDF/Steps/Values", detail::to_tensor(times, at::kDouble).flatten());
+  file.add_array("VTKHDF/Steps/NumberOfParts", at::full({steps}, 1, at::kLong));
+  for (const std::string name : {"Part", "Point", "Cell", "ConnectivityId"}) {
+    file.add_array("VTKHDF/Steps/" + name + "Offsets", at::zeros({steps}, at::kLong));
+  }
+  for (const auto& [name, _] : arrays) {
+    file.add_array("VTKHDF/Steps/PointDataOffsets/" + name,
+                   at::arange(steps, at::kLong).mul(nodes));
+  }
+}
+
+}  // namespace
+
+void write_vtk(const std::filesystem::path& path, const Model& model, const VtkOptions& options) {
+  const Geometry& geometry = model.problem().geometry();
+  detail::Communicator& ranks = model.runtime().communicator();
+  Points frames;
+  detail::Cells cells;
+  Points points;
+  detail::together(ranks, [&] {
+    check(geometry, options);
+    frames = frames_of(geometry, options);
+    if (ranks.rank() != 0) return;
+    // Space is the same at all times and parameters, even those beyond the geometry's.
+    cells =
+        detail::masked_grid(geometry, geometry.bounds().lower.tail(frames.cols()), options.nodes);
+    const std::int64_t nodes = cells.nodes.rows();
+    points.resize(frames.rows() * nodes, geometry.dim());
+    for (Eigen::Index i = 0; i < frames.rows(); ++i) {
+      points.middleRows(i * nodes, nodes) =
+          detail::side_by_side(cells.nodes, frames.row(i).replicate(nodes, 1));
+    }
+  });
+  const Arrays arrays = arrays_at(points, model, options);
+  detail::together(ranks, [&] {
+    if (ranks.rank() != 0) return;
+    detail::Hdf5Writer file(path, {"pinn fields", 1});
+    file.add_group("VTKHDF");
+    file.add_group("VTKHDF/PointData");
+    file.set_integers("VTKHDF/Version", {2, 0});
+    file.set_text("VTKHDF/Type", "UnstructuredGrid");
+    add_cells(file, cells);
+    for (const auto& [name, values] : arrays) {
+      file.add_array("VTKHDF/PointData/" + name, values.squeeze(1));
+    }
+    if (is_series(geometry)) add_steps(file, frames.leftCols(1), arrays, cells.nodes.rows());
+    file.commit();
+  });
+}
+
+}  // namespace pinn

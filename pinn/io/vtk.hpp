@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <pinn/training/model.hpp>
+
+namespace pinn {
+
+struct VtkOptions {
+  /// About how many nodes the grid has over the bounds of space, from 8 to 10^8.
+  std::int64_t nodes = 10'000;
+  /// For a geometry with time: by default 11, evenly from its start to its end.
+  std::vector<double> times;
+  /// For a geometry with parameters: by default the middle of their ranges.
+  std::vector<double> parameters;
+  bool gradient = true;
+  /// It needs a residual that takes a point at a time.
+  bool residual = true;
+  /// More arrays, by name, such as a vorticity.
+  std::map<std::string, Operator> fields;
+};
+
+/// Collective. Rank 0 writes the solution as VTKHDF, for ParaView, on the cells of a grid that lie
+/// within the geometry. Space has at most three axes. docs/files.md names the arrays.
+void write_vtk(const std::filesystem::path& path, const Model& model,
+               const VtkOptions& options = {});
+
+}  // namespace pinn

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include <pinn/problem/conditions.hpp>
+
+namespace pinn::detail {
+
+/// Turns points that are known to a relative `epsilon` into a condition's rows.
+using RowMaker = std::function<Points(const Points& points, double epsilon)>;
+
+/// Points of a geometry that a condition applies to.
+struct Selection {
+  Geometry geometry;
+  Region region;
+  ConditionOptions options;
+  /// Empty if the rows are the points.
+  RowMaker rows_at;
+};
+
+/// A row of a condition is `group` times a point followed by its data. The residuals of a row's
+/// points add up.
+struct ConditionParts {
+  std::string name;
+  int dim = 0;
+  DataResidual residual;
+  std::int64_t group = 1;
+  /// Without one, the rows are fixed.
+  std::optional<Selection> selection;
+  Points rows;
+  std::int64_t batch_size = 0;
+  /// Whether the fixed rows are measurements, which ought to lie in the problem's geometry.
+  bool observed = false;
+};
+
+/// `why` goes on from the condition's name.
+[[nodiscard]] std::invalid_argument refusal_of(const std::string& name, const std::string& why);
+
+/// Throws unless `u` has these columns.
+[[nodiscard]] Tensor components_of(const Tensor& u, int first, int count, const std::string& name);
+
+[[nodiscard]] Points side_by_side(const Points& left, const Points& right);
+[[nodiscard]] Points normals_at(const Geometry& geometry, const Points& points,
+                                const std::string& part, double epsilon);
+
+}  // namespace pinn::detail

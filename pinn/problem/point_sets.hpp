@@ -1,0 +1,36 @@
+// Conditions at points of the user's own: observations. `read_columns` gets them from a file.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <pinn/problem/conditions.hpp>
+
+namespace pinn {
+
+struct PointSetOptions {
+  /// The column of the solution that the first column of values is of.
+  int component = 0;
+  /// Points in each step, over all ranks; 0 is all of them.
+  std::int64_t batch_size = 0;
+  std::string name = "data";
+};
+
+// In both, `values` has a row for each row of `points`, and each of its columns is a term of the
+// loss. A number that is not finite is an error, and `compile` warns of points outside the
+// geometry.
+
+/// u = values
+class PointSetBC : public Condition {
+ public:
+  PointSetBC(const Points& points, const Points& values, const PointSetOptions& options = {});
+};
+
+/// observed(x, u) = values
+class PointSetOperatorBC : public Condition {
+ public:
+  PointSetOperatorBC(const Points& points, const Points& values, Operator observed,
+                     const PointSetOptions& options = {});
+};
+
+}  // namespace pinn

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+#include <ATen/ops/zeros.h>
+#include <fmt/format.h>
+
+#include <pinn/detail/streams.hpp>
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/failure.hpp>
+#include <pinn/training/detail/refine.hpp>
+
+namespace pinn::detail {
+namespace {
+
+constexpr std::int64_t most_candidates = 100'000'000;
+
+std::int64_t candidates_of(const Refinement& refinement, const Sampler& sampler) {
+  return refinement.candidates != 0 ? refinement.candidates : 10 * sampler.interior_points();
+}
+
+std::int64_t count_of(const Refinement& refinement, const Sampler& sampler) {
+  return refinement.method == Adaptive::rad ? sampler.interior_points() : refinement.count;
+}
+
+/// Taking the highest of weight / E, for independent exponential E, draws without replacement.
+void make_random(std::vector<double>& scores, const Refinement& refinement, RandomKey key) {
+  const double largest = std::ranges::max(scores);
+  for (double& score : scores) score = largest > 0 ? std::pow(score / largest, refinement.k) : 1;
+  const double mean =
+      std::reduce(scores.begin(), scores.end()) / static_cast<double>(scores.size());
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    scores[i] = (scores[i] / mean + refinement.c) / -std::log(key[i].uniform());
+  }
+}
+
+/// In order. Of equal scores, the earlier wins.
+std::vector<std::int64_t> highest(const std::vector<double>& scores, std::int64_t count) {
+  std::vector<std::int64_t> numbers(scores.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  count = std::min<std::int64_t>(count, std::ssize(numbers));
+  std::ranges::nth_element(numbers, numbers.begin() + count, {},
+                           [&](std::int64_t i) { return std::pair(-scores[i], i); });
+  numbers.resize(count);
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+}  // namespace
+
+void check(const Refinement& refinement, const Replica& replica, const Loss& loss) {
+  if (refinement.method == Adaptive::none) return;
+  const auto require = [](bool holds, const std::string& what) {
+    if (!holds) throw std::invalid_argument("refinement needs " + what);
+  };
+  const std::int64_t candidates = candidates_of(refinement, replica.sampler);
+  const std::int64_t count = count_of(refinement, replica.sampler);
+  require(loss.terms().front().findings().pointwise, "a residual that takes a point at a time");
+  require(refinement.period >= 1, "a period of at least 1");
+  require(count >= 1, "at least one point to choose");
+  require(count <= candidates && candidates <= most_candidates,
+          fmt::format("from {} to 10^8 candidates, not {}", count, candidates));
+  require(refinement.k >= 0 && refinement.c >= 0 && std::isfinite(refinement.k + refinement.c),
+          "a k and a c that are finite and not negative");
+}
+
+std::string text_of(const Refinement& refinement) {
+  const auto& [method, period, candidates, count, k, c] = refinement;
+  return fmt::format("method {} every {} steps, {} of {}, k {}, c {}", static_cast<int>(method),
+                     period, count, candidates, k, c);
+}
+
+void refine(const Refinement& refinement, Replica& replica, Loss& loss) {
+  Communicator& replicas = *replica.member.hosts;
+  Sampler& sampler = replica.sampler;
+  Tensor all_scores;
+  Shard mine;
+  Points points;
+  together(replicas, [&] {
+    const PointSet set = sampler.candidates(candidates_of(refinement, sampler), replica.step);
+    mine = shard_of(set.size, replica.shard, replica.shards);
+    points = set.make(mine);
+    all_scores = at::zeros({set.size}, at::kDouble);
+    const Tensor norms = loss.residual_norms(points);
+    if (const auto row = first_row_not_finite(to_points(norms.unsqueeze(1)))) {
+      throw std::runtime_error(
+          fmt::format("the residual is not finite at the candidate {}", text_of(points.row(*row))));
+    }
+    all_scores.slice(0, mine.begin, mine.end).copy_(norms);
+  });
+  replicas.allreduce(all_scores);
+
+  std::vector<double> scores = values_of(all_scores);
+  if (refinement.method != Adaptive::rar) {
+    make_random(scores, refinement, key_for(replica.options.seed, Stream::choice)[replica.step]);
+  }
+  const std::vector<std::int64_t> numbers = highest(scores, count_of(refinement, sampler));
+  Points chosen = Points::Zero(std::ssize(numbers), replica.problem.geometry().dim());
+  for (Eigen::Index row = 0; row < chosen.rows(); ++row) {
+    const std::int64_t own = numbers[row] - mine.begin;
+    if (own >= 0 && own < mine.size()) chosen.row(row) = points.row(own);
+  }
+  const Tensor shared = to_tensor(chosen, at::kDouble);
+  replicas.allreduce(shared);
+  if (refinement.method == Adaptive::rad) {
+    sampler.replace_interior(to_points(shared), replica.step);
+  } else {
+    sampler.add(to_points(shared), replica.step);
+  }
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include <pinn/training/detail/loss.hpp>
+#include <pinn/training/refinement.hpp>
+
+namespace pinn::detail {
+
+/// Throws unless `refinement` can be done on this loss.
+void check(const Refinement& refinement, const Replica& replica, const Loss& loss);
+[[nodiscard]] std::string text_of(const Refinement& refinement);
+
+/// Collective over the replicas. Changes the replica's sampler.
+void refine(const Refinement& refinement, Replica& replica, Loss& loss);
+
+}  // namespace pinn::detail

@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <utility>
+
+#include <ATen/ops/cat.h>
+
+#include <pinn/detail/tensors.hpp>
+#include <pinn/training/detail/replica.hpp>
+
+namespace pinn::detail {
+
+Tensor Replica::weights() const {
+  return parameters.slice(0, 0, parameters.numel() - std::ssize(context.trained));
+}
+
+Tensor Replica::variables() const { return parameters.slice(0, weights().numel()); }
+
+VariableValues Replica::values() const {
+  member.synchronize();
+  VariableValues all = *context.values;
+  for (std::size_t i = 0; const double value : values_of(variables())) {
+    all[context.trained[i++]] = value;
+  }
+  return all;
+}
+
+Network Replica::network(at::Device device) const {
+  NetworkOptions extras{context.space_dim, values()};
+  return {fnn, weights().to(device), problem.geometry().dim(), std::move(extras)};
+}
+
+void Replica::set_values(const VariableValues& changed) const {
+  *context.values = values();
+  for (const auto& [name, value] : changed) (*context.values)[name] = value;
+  variables().copy_(trained_values(context, parameters.scalar_type()));
+}
+
+void Replica::train(const std::vector<Variable>& chosen) {
+  const Tensor kept = weights();
+  *context.values = values();
+  context.trained.clear();
+  for (const Variable& variable : chosen) {
+    double& value = context.values->try_emplace(variable.name(), variable.initial()).first->second;
+    value = std::clamp(value, variable.bounds().lower, variable.bounds().upper);
+    context.trained.push_back(variable.name());
+  }
+  parameters = at::cat({kept, trained_values(context, kept.scalar_type()).to(kept.device())});
+}
+
+}  // namespace pinn::detail
