@@ -39,13 +39,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   }
 
   const pinn::PDE problem(square, helmholtz, conditions,
-                          {.num_domain = flags.num_domain,
-                           .num_boundary = 80,
-                           .num_test = 3600,
-                           .scaling = flags.scaling,
-                           .solution = exact,
-                           .batch_size = flags.batch_size,
-                           .shard_conditions = flags.shard_conditions});
+                          flags.points({.num_boundary = 80, .num_test = 3600, .solution = exact}));
   const pinn::FNN net({2, 150, 150, 150, 1}, "sin", {.transforms = transforms});
 
   pinn::Model model(runtime, problem, net, flags.model_options());
@@ -60,5 +54,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, {.iterations = 5000, .num_domain = 400}, solve);
+  return example::run(
+      argc, argv, {.iterations = 5000, .num_domain = 400, .own_flag = example::OwnFlag::constraint},
+      solve);
 }

@@ -35,6 +35,17 @@ void add_count(CLI::App& app, const std::string& flag, Value& value, const std::
       ->default_str(std::to_string(value));
 }
 
+void add_path(CLI::App& app, const std::string& flag, std::filesystem::path& path,
+              const std::string& help) {
+  const auto read = [&path, flag](const std::string& text) {
+    if (text.empty()) throw CLI::ValidationError(flag, "the path is empty");
+    path = text;
+  };
+  app.add_option_function<std::string>(flag, read, help)
+      ->type_name("PATH")
+      ->default_str(path.string());
+}
+
 void add_runtime_flags(CLI::App& app, pinn::RuntimeOptions& runtime) {
   using pinn::Backend, pinn::Strategy;
   add_choice(app, "--strategy", runtime.strategy,
@@ -59,11 +70,16 @@ void add_job_flags(CLI::App& app, Flags& flags) {
   app.add_flag("--resume", flags.resume, "Go on from the newest checkpoint in the output folder");
   app.add_flag("--profile", flags.profile, "Say where the time goes, and write trace.json");
   app.add_flag("--log-placement", flags.log_placement, "Say where each tensor lives");
-  app.add_option_function<std::string>(
-         "--output", [&flags](const std::string& path) { flags.output = path; },
-         "Folder for the results and checkpoints")
-      ->type_name("DIR")
-      ->default_str(flags.output.string());
+  add_path(app, "--output", flags.output, "Folder for the results and checkpoints");
+}
+
+void add_own_flag(CLI::App& app, Flags& flags) {
+  if (flags.own_flag == OwnFlag::mesh) add_path(app, "--mesh", flags.mesh, "STL, OBJ or Gmsh");
+  if (flags.own_flag == OwnFlag::data) add_path(app, "--data", flags.data, "CSV or HDF5");
+  if (flags.own_flag != OwnFlag::constraint) return;
+  add_choice(app, "--constraint", flags.constraint,
+             {{"hard", Constraint::hard}, {"soft", Constraint::soft}},
+             "Boundary conditions built into the network (hard) or as loss terms");
 }
 
 void add_training_flags(CLI::App& app, Flags& flags) {
@@ -73,9 +89,6 @@ void add_training_flags(CLI::App& app, Flags& flags) {
   add_choice(app, "--scaling", flags.scaling,
              {{"strong", Scaling::strong}, {"weak", Scaling::weak}},
              "Whether --num-domain is for all ranks together (strong) or for each");
-  add_choice(app, "--constraint", flags.constraint,
-             {{"hard", Constraint::hard}, {"soft", Constraint::soft}},
-             "Boundary conditions built into the network (hard) or as loss terms");
   add_choice(
       app, "--engine", flags.engine,
       {{"auto", Engine::automatic}, {"taylor", Engine::taylor}, {"autograd", Engine::autograd}},
@@ -99,6 +112,7 @@ CommandLine parse(const std::string& name, std::vector<std::string> arguments,
   CLI::App app("Trains the example, and writes its results.", name);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.footer("./run also takes --ranks N, and starts that many ranks with mpirun.");
+  add_own_flag(app, line.flags);
   add_training_flags(app, line.flags);
   add_runtime_flags(app, line.flags.runtime);
   add_job_flags(app, line.flags);

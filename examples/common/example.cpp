@@ -5,11 +5,20 @@
 #include <fmt/format.h>
 
 #include <pinn/io/files.hpp>
+#include <pinn/io/vtk.hpp>
 
 #include "command_line.hpp"
 #include "example.hpp"
 
 namespace example {
+
+pinn::PDEOptions Flags::points(pinn::PDEOptions options) const {
+  options.num_domain = num_domain;
+  options.scaling = scaling;
+  options.batch_size = batch_size;
+  options.shard_conditions = shard_conditions;
+  return options;
+}
 
 pinn::ModelOptions Flags::model_options() const {
   return {.precision = precision, .seed = seed, .log_placement = log_placement};
@@ -44,8 +53,12 @@ int run(int argc, char** argv, const Flags& defaults, const Solver& solve) {
   }
 }
 
-void report(pinn::Model& model, const pinn::TrainResult& result, const Flags& flags) {
-  const pinn::Evaluation saved = pinn::write_results(flags.output, model, result);
+void report(pinn::Model& model, const pinn::TrainResult& result, const Flags& flags,
+            const Figures& figures) {
+  const pinn::Evaluation saved = pinn::write_results(flags.output, model, result, figures);
+  if (model.problem().geometry().space_dim() <= 3) {
+    pinn::write_vtk(flags.output / "solution.vtkhdf", model);
+  }
   if (model.runtime().rank() != 0) return;
   fmt::print("{} steps in {:.1f} s, {:.2f} ms each\n", result.iterations - result.resumed_at,
              result.seconds, 1e3 * result.seconds_per_step);
@@ -53,7 +66,24 @@ void report(pinn::Model& model, const pinn::TrainResult& result, const Flags& fl
   for (std::size_t i = 0; i < saved.metrics.size(); ++i) {
     fmt::print(", {} {:.2e}", result.history.metric_names[i], saved.metrics[i]);
   }
+  for (const Figures& some : {model.network().variables(), figures}) {
+    for (const auto& [name, value] : some) fmt::print("\n{}: {:.5g}", name, value);
+  }
   fmt::print("\nresults are in {}\n", flags.output.string());
+}
+
+void solve(const pinn::Runtime& runtime, const Flags& flags, const pinn::PDE& problem,
+           const pinn::FNN& net, Recipe recipe,
+           const std::function<Figures(const pinn::Model&)>& figures_of) {
+  pinn::Model model(runtime, problem, net, flags.model_options());
+  recipe.compile.engine = flags.engine;
+  if (problem.options().solution) recipe.compile.metrics = {"l2 relative error"};
+  model.compile(recipe.adam, recipe.compile);
+  pinn::TrainOptions options = flags.train_options();
+  options.refinement = recipe.refinement;
+  const pinn::TrainResult result = model.train(options);
+  model.restore_best();
+  report(model, result, flags, figures_of ? figures_of(model) : Figures());
 }
 
 }  // namespace example

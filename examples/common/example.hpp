@@ -4,12 +4,19 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <string>
 
 #include <pinn/training/model.hpp>
+
+#include "fields.hpp"
 
 namespace example {
 
 enum class Constraint : std::uint8_t { hard, soft };
+
+/// A flag that only some examples take.
+enum class OwnFlag : std::uint8_t { none, constraint, mesh, data };
 
 struct Flags {
   std::int64_t iterations = 0;
@@ -29,7 +36,12 @@ struct Flags {
   pinn::Precision precision = pinn::Precision::float32;
   /// Empty means results/NAME.
   std::filesystem::path output;
+  std::filesystem::path mesh;
+  std::filesystem::path data;
+  OwnFlag own_flag = OwnFlag::none;
 
+  /// `options`, with all that the flags say about points.
+  [[nodiscard]] pinn::PDEOptions points(pinn::PDEOptions options) const;
   [[nodiscard]] pinn::ModelOptions model_options() const;
   /// With resampling, and checkpoints in `output`.
   [[nodiscard]] pinn::TrainOptions train_options() const;
@@ -41,7 +53,23 @@ using Solver = std::function<void(const pinn::Runtime&, const Flags&)>;
 /// command line, 128 plus its number for a signal, and 1 for any other error.
 int run(int argc, char** argv, const Flags& defaults, const Solver& solve);
 
+/// Results of an example's own, by name.
+using Figures = std::map<std::string, double>;
+
 /// Writes the results of the model's present weights, and says how good they are.
-void report(pinn::Model& model, const pinn::TrainResult& result, const Flags& flags);
+void report(pinn::Model& model, const pinn::TrainResult& result, const Flags& flags,
+            const Figures& figures = {});
+
+struct Recipe {
+  pinn::Adam adam;
+  pinn::CompileOptions compile;
+  pinn::Refinement refinement;
+};
+
+/// The steps that helmholtz.cpp spells out: makes a model, trains it, and reports on its best
+/// weights.
+void solve(const pinn::Runtime& runtime, const Flags& flags, const pinn::PDE& problem,
+           const pinn::FNN& net, Recipe recipe,
+           const std::function<Figures(const pinn::Model&)>& figures_of = {});
 
 }  // namespace example

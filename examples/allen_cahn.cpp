@@ -1,0 +1,46 @@
+// Phases that separate, with sharp fronts between them, periodic on [−1, 1]:
+//
+//   u_t = 0.0001·u_xx + 5u − 5u³,   u(x, 0) = x² cos πx
+#include <numbers>
+
+#include <pinn/pinn.hpp>
+
+#include "common/example.hpp"
+#include "references/references.hpp"
+
+namespace {
+
+using example::column, pinn::Tensor;
+
+constexpr double diffusion = 1e-4;
+
+Tensor start(const Tensor& x) {
+  return column(x, 0).square() * cos(std::numbers::pi * column(x, 0));
+}
+
+/// Errors grow as exp(5t), so early ones must weigh more.
+Tensor allen_cahn(const Tensor& x, const Tensor& u) {
+  const Tensor reaction = 5 * (u - u.pow(3));
+  return exp(-2.5 * column(x, 1)) *
+         (pinn::jacobian(u, x, 0, 1) - diffusion * pinn::laplacian(u, x) - reaction);
+}
+
+void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
+  const pinn::GeometryXTime domain(pinn::Interval(-1, 1), pinn::TimeDomain(0, 1));
+  const auto truth = reference::allen_cahn(diffusion, reference::Ends::periodic);
+  const pinn::PDE problem(
+      domain, allen_cahn, {pinn::IC(domain, start)},
+      flags.points({.num_initial = 256, .num_test = 25'000, .solution = example::field_of(truth)}));
+  const pinn::FNN net({2, 32, 32, 32, 32, 1}, "tanh",
+                      {.periodic = {{.axis = 0, .period = 2, .harmonics = 6}}});
+  example::solve(runtime, flags, problem, net,
+                 {.adam = {.lr = 5e-3, .decay = {.steps = 15'000}},
+                  .compile = {.named_weights = {{"initial", 10}}},
+                  .refinement = {.method = pinn::Adaptive::rad, .period = 500}});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return example::run(argc, argv, {.iterations = 30'000, .num_domain = 2000}, solve);
+}
