@@ -31,11 +31,15 @@ pinn_test_program(pinn_tests
   distributed/placement_test.cpp
   io/model_file_test.cpp
   io/points_file_test.cpp
+  nn/features_test.cpp
   nn/network_test.cpp
   nn/normalization_test.cpp
+  problem/conditions_test.cpp
+  problem/inverse_test.cpp
   training/bad_input_test.cpp
   training/batches_test.cpp
   training/checkpoints_test.cpp
+  training/refinement_test.cpp
   training/training_test.cpp)
 # Starting the program costs more than most tests do, so the many small ones run as one.
 gtest_discover_tests(pinn_tests TEST_FILTER -InProcess/*
@@ -60,6 +64,11 @@ endforeach()
 pinn_job(Mirrored3 1 3 PINN_DEVICES=3)
 pinn_job(Ranks2AsOnGpus 2 2 PINN_TEST_QUEUES=1)
 pinn_job(Mirrored2AsOnGpus 1 2 PINN_DEVICES=2 PINN_TEST_QUEUES=1)
+
+if(PINN_BUILD_EXAMPLES)
+  target_sources(pinn_tests PRIVATE examples/references_test.cpp)
+  target_link_libraries(pinn_tests PRIVATE references)
+endif()
 
 if(PINN_BUILD_EXAMPLES AND PINN_BUILD_PYTHON)
   foreach(program IN ITEMS deserter load_model)

@@ -7,6 +7,7 @@
 #include <ATen/ops/tensor.h>
 #include <gtest/gtest.h>
 
+#include <pinn/derivatives/detail/grouped.hpp>
 #include <pinn/detail/launch_on_gpu.hpp>
 
 #include "derivatives/engines.hpp"
@@ -43,6 +44,39 @@ class RandomCase {
     };
     return {FNN(layers, activations[seed_ % 7], {.transforms = transforms}), residual, points,
             weights};
+  }
+
+  /// With third and fourth derivatives, two variables, branches and built-in features.
+  Case make_rich() {
+    FNNOptions options{.transforms = {.output = output_transform()}};
+    if (below(2) == 0) options.periodic = {{below(dim_), 4, 1 + below(2)}};
+    if (below(2) == 0) options.fourier = {.sigmas = {0.3, 0.6}, .count = 1 + below(9)};
+    std::vector<Width> layers{dim_};
+    if (below(2) == 0) layers.emplace_back(1 + below(9));
+    for (int hidden = 1 + below(2); hidden > 0; --hidden) {
+      std::vector<int> branches(outputs_);
+      for (int& width : branches) width = 1 + below(below(4) == 0 ? 70 : 12);
+      layers.emplace_back(branches);
+    }
+    layers.emplace_back(outputs_);
+
+    const Variable a("a", 0);
+    const Variable b("b", 0.7);
+    const int order = 1 + below(2);
+    const Operator inner = expression(2, 2 - order);
+    const Operator rest = expression(2, 2);
+    std::vector<int> axes(2 + order);
+    for (int& axis : axes) axis = below(dim_);
+    const auto residual = [=](const Tensor& x, const Tensor& u) {
+      Tensor high = inner(x, u) + b() * column(u, 0);
+      for (const int axis : axes) high = jacobian(high, x, 0, axis);
+      return high + sin(a() + b() * column(u, 0)) + (1 + a()) * rest(x, u);
+    };
+    Case rich{PFNN(layers, activations[seed_ % 7], options), residual,
+              random_tensor({1 + below(40), dim_}, seed_)};
+    rich.train(a);
+    rich.train(b);
+    return rich;
   }
 
  private:
@@ -107,6 +141,42 @@ TEST(Taylor, EqualsAutogradOnRandomCases) {
     SCOPED_TRACE(seed);
     expect_engines_agree(RandomCase(seed).make(at::kDouble), 1e-11, 1 + static_cast<int>(seed % 3));
   }
+}
+
+TEST(Taylor, EqualsAutogradOnHigherOrdersVariablesAndBranches) {
+  for (unsigned seed = 0; seed < 140; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_engines_agree(RandomCase(seed).make_rich(), 1e-11, 1 + static_cast<int>(seed % 3));
+  }
+}
+
+TEST(Taylor, ALaplacianInAHundredDimensionsIsOneChannel) {
+  const Transforms ball{
+      .output = [](auto& x, auto& y) { return (1 - x.square().sum(1, true)) * y; }};
+  const Case problem{FNN({100, 9, 1}, "tanh", {.transforms = ball}),
+                     [](auto& x, auto& u) { return laplacian(u, x); },
+                     random_tensor({5, 100}, 1) / 10};
+  detail::TaylorEvaluator evaluator(problem.fnn, problem.equations(), 1);
+  expect_same(problem.on(evaluator), problem.on_autograd(), 1e-11);
+  EXPECT_EQ(evaluator.channels().count(), 102);
+}
+
+TEST(Taylor, AGroupedResidualIsTheSumOverItsPoints) {
+  const Case single{small_net(), poisson, random_tensor({12, 2}, 1), {0.5}};
+  const auto sums = [](const Tensor& x, const Tensor& u) {
+    return poisson(x, u).view({4, 3}).sum(1).repeat_interleave(3) / std::sqrt(3);
+  };
+  const Outcome expected = Case{single.fnn, sums, single.points, single.weights}.on_autograd();
+  detail::Equations equations = single.equations();
+  equations.count = 1;
+  equations.dim = 2;
+  detail::GroupedEvaluator grouped(equations, 3, [&](const detail::Equations& these) {
+    return std::make_unique<detail::TaylorEvaluator>(single.fnn, these, 1);
+  });
+  const Outcome found =
+      Case{single.fnn, {}, single.points.view({4, 6}), single.weights}.on(grouped);
+  EXPECT_NEAR(found.squares[0], expected.squares[0], 1e-12 * expected.squares[0]);
+  EXPECT_LT(relative_distance(found.gradient, expected.gradient), 1e-12);
 }
 
 TEST(Taylor, EqualsAutogradInFloat32) {
@@ -224,6 +294,7 @@ TEST(Taylor, CarriesOnlyTheDerivativesThatAreUsed) {
   EXPECT_EQ(channels_for([](auto&, auto& u) { return u; }), 1);
   EXPECT_EQ(channels_for([](auto& x, auto& u) { return column(jacobian(u, x), 1); }), 2);
   EXPECT_EQ(channels_for([](auto& x, auto& u) { return hessian(u, x, {.i = 0, .j = 2}); }), 4);
+  EXPECT_EQ(channels_for([](auto& x, auto& u) { return hessian(hessian(u, x), x); }), 5);
 }
 
 TEST(Taylor, ALaplacianIsOneChannelHoweverItIsWritten) {

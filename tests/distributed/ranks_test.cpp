@@ -6,6 +6,7 @@
 #include "distributed/communicator_suite.hpp"
 #include "distributed/job.hpp"
 #include "support/errors.hpp"
+#include "support/rich_problem.hpp"
 
 namespace pinn::test {
 namespace {
@@ -68,6 +69,21 @@ TEST_F(Job, AgreesWithOneRankOnEverySequence) {
     PDEOptions options = few_points();
     options.train_distribution = sequence_named(sequence);
     expect_same_as_alone(problem_with(poisson, options));
+  }
+}
+
+TEST_F(Job, AgreesOnEveryConditionWithVariablesAndRefinement) {
+  for (const Adaptive method : {Adaptive::rar, Adaptive::rad, Adaptive::rar_d}) {
+    Model model = rich_model(job, Engine::taylor, rich_problem(method == Adaptive::rad));
+    Model single = rich_model(alone());
+    model.train(rich_run(16, method));
+    single.train(rich_run(16, method));
+    EXPECT_LT((unknowns(model) - unknowns(single)).abs().max().item<double>(), 1e-10);
+    expect_identical_replicas(unknowns(model));
+    const DomainIntegral heat(plate(), [](auto& x, auto& u) { return laplacian(u, x); },
+                              {.at = {1}});
+    EXPECT_NEAR(integrate(job, model.network(), heat)[0],
+                integrate(alone(), single.network(), heat)[0], 1e-10);
   }
 }
 

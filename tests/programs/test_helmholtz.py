@@ -122,7 +122,7 @@ def test_a_terminal_gets_a_bar(run):
     ("arguments", "cause"),
     [
         ("solve", "unknown command 'solve'"),
-        ("example nothing", "not one of the examples: helmholtz"),
+        ("example nothing", "not one of the examples: allen_cahn burgers"),
         ("bench ../step", "not one of the benchmarks"),
         ("helmholtz --ranks 0", "--ranks needs a positive whole number"),
         ("helmholtz --ranks", "--ranks needs a positive whole number"),
