@@ -7,7 +7,15 @@ add_compile_options(-O0)
 # So that the programs can share the precompiled header of a library.
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
-add_executable(geometry_tests geometry/hypercube_test.cpp geometry/sampling_test.cpp)
+add_executable(geometry_tests
+  geometry/csg_test.cpp
+  geometry/distance_factor_test.cpp
+  geometry/hypercube_test.cpp
+  geometry/parts_test.cpp
+  geometry/properties_test.cpp
+  geometry/sampling_test.cpp
+  geometry/shapes_test.cpp)
+target_precompile_headers(geometry_tests PRIVATE <Eigen/Core> <gtest/gtest.h>)
 target_link_libraries(geometry_tests PRIVATE pinn_geometry GTest::gtest_main)
 gtest_discover_tests(geometry_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -30,6 +30,11 @@ Chart times(Chart chart, const Bounds& ranges, double side) {
     }
     return x;
   };
+  if (chart.keep_source) {
+    chart.keep_source = [keep = std::move(chart.keep_source), axes](const Point& u) {
+      return keep(u.head(axes));
+    };
+  }
   if (chart.keep) {
     chart.keep = [keep = std::move(chart.keep), added](const Point& x) {
       return keep(x.head(x.size() - added));

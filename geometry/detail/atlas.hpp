@@ -20,6 +20,8 @@ struct Chart {
   std::function<Vector(const Point& u)> map;
   /// If set, only the part of the image where it holds belongs to the set.
   Predicate keep;
+  /// The same, for points of the cube.
+  Predicate keep_source;
   /// The whole image's part of `Atlas::measure`.
   double share = 1;
   /// The part of the image that is kept, once `surveyed` has estimated it.
@@ -30,6 +32,12 @@ struct Chart {
   int straight = 0;
   /// If positive, the image is this many separate points: one for each equal step of axis 0.
   std::int64_t sites = 0;
+
+  [[nodiscard]] bool rejects() const { return keep || keep_source; }
+  /// `x` is the image of `u`.
+  [[nodiscard]] bool keeps(const Point& u, const Point& x) const {
+    return (!keep_source || keep_source(u)) && (!keep || keep(x));
+  }
 };
 
 /// Charts with the same number of axes, whose kept parts make up a set without overlap.

@@ -291,7 +291,7 @@ class Combination final : public Shape {
       for (Eigen::Index i = 0; i < places.rows(); ++i) {
         const Vector x = chart.map(places.row(i));
         if (other(side).contacts(x, flush_).empty()) continue;
-        if ((!chart.keep || chart.keep(x)) && inside(x, flush_)) return true;
+        if (chart.keeps(places.row(i), x) && inside(x, flush_)) return true;
       }
     }
     return false;

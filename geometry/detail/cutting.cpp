@@ -101,11 +101,16 @@ Chart windowed(Chart chart, int axis, double from, double to) {
   if (from == 0 && to == 1) return chart;
   chart.share *= to - from;
   chart.sides[axis] *= to - from;
-  chart.map = [map = std::move(chart.map), axis, from, to](const Point& u) {
+  const auto widened = [=](const Point& u) {
     Vector wide = u;
     wide[axis] = std::lerp(from, to, u[axis]);
     if (wide[axis] > 1) wide[axis] -= 1;
-    return map(wide);
+    return wide;
+  };
+  chart.map = [map = std::move(chart.map), widened](const Point& u) { return map(widened(u)); };
+  if (!chart.keep_source) return chart;
+  chart.keep_source = [keep = std::move(chart.keep_source), widened](const Point& u) {
+    return keep(widened(u));
   };
   return chart;
 }
@@ -130,7 +135,7 @@ bool is_closed(const Chart& curve) {
 }
 
 Points probes(Eigen::Index axes, std::int64_t count) {
-  const Sequence sequence = axes <= 8 ? Sequence::hammersley : Sequence::sobol;
+  const Sequence sequence = axes <= 8 ? Sequence::hammersley : Sequence::pseudo;
   return unit_points({.total = count, .sequence = sequence, .round = 1}, static_cast<int>(axes),
                      {.begin = 0, .end = count});
 }
@@ -138,11 +143,11 @@ Points probes(Eigen::Index axes, std::int64_t count) {
 Atlas surveyed(Atlas atlas) {
   Points places;
   for (Chart& chart : atlas.charts) {
-    if (!chart.keep) continue;
+    if (!chart.rejects()) continue;
     const Eigen::Index axes = chart.sides.size();
     if (places.rows() == 0) places = probes(axes, axes <= 8 ? 1 << 15 : 1 << 12);
     double hits = 0;
-    for (const auto u : places.rowwise()) hits += chart.keep(chart.map(u)) ? 1 : 0;
+    for (const auto u : places.rowwise()) hits += chart.keeps(u, chart.map(u)) ? 1 : 0;
     chart.kept = hits / static_cast<double>(places.rows());
   }
   if (std::erase_if(atlas.charts, [](const Chart& c) { return c.kept == 0; }) == 0) return atlas;

@@ -37,7 +37,7 @@ Marks marks_on(const Chart& chart, double spacing, bool ends) {
   Marks marks;
   for (const auto u : places.rowwise()) {
     Vector x = chart.map(u);
-    if (!chart.keep || chart.keep(x)) marks.push_back(std::move(x));
+    if (chart.keeps(u, x)) marks.push_back(std::move(x));
   }
   return marks;
 }
@@ -65,7 +65,7 @@ class Builder {
         x_(Term::coordinates(shape.dim())),
         size_(shape.thickness()),
         spacing_(shortest_side(chosen, size_) / 4),
-        rounding_(std::clamp(spacing_ / size_, 1e-3, 1e-2)),
+        rounding_(std::clamp(spacing_ / size_, 1e-3, 1e-2) * std::min(3.0 / shape.dim(), 1.0)),
         zero_(1e-10 + 16 * shape.reach() / size_),
         boundary_(marks_on(chosen, spacing_, true)),
         rest_(marks_on(rest, spacing_, false)) {
@@ -170,7 +170,7 @@ class Builder {
   std::vector<Term> x_;
   double size_;
   double spacing_;
-  /// Corners are rounded off over this length.
+  /// Corners are rounded off over this length. In many dimensions most points are near one.
   double rounding_;
   /// A level smaller than this is zero.
   double zero_;

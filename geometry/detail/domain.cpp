@@ -159,13 +159,19 @@ double Domain::volume() const {
 Atlas Domain::body(bool grid) const {
   Atlas own = shape().interior();
   const Chart& first = own.charts[0];
-  const bool is_box = own.charts.size() == 1 && first.straight == shape().dim() && !first.keep;
+  const bool is_box = own.charts.size() == 1 && first.straight == shape().dim() && !first.rejects();
   if (!grid || is_box || !shape().is_solid()) return own;
-  Atlas lattice = box_atlas(shape().bounds(), [&shape = shape()](const Point& x) {
+  const auto within = [&shape = shape()](const Point& x) {
     return shape.covers(x) && shape.contacts(x, {}).empty();
-  });
+  };
+  Atlas lattice = box_atlas(shape().bounds(), within);
   lattice.charts[0].kept = volume() / lattice.measure;
-  return shape().dim() <= 3 && lattice.charts[0].kept > 0.01 ? lattice : surveyed(std::move(own));
+  if (shape().dim() <= 3 && lattice.charts[0].kept > 0.01) return lattice;
+  own = surveyed(std::move(own));
+  for (Chart& chart : own.charts) {
+    if (chart.rejects()) require(chart, within);
+  }
+  return own;
 }
 
 Atlas Domain::over(Region region, Atlas body) const {

@@ -41,10 +41,26 @@ double minimum_between(double low, double high, const Function& cost_at) {
 Loop::Loop(int lowest, std::vector<Complex> coefficients)
     : lowest_(lowest), coefficients_(std::move(coefficients)) {
   const int steps = 16 * static_cast<int>(coefficients_.size());
-  for (int i = 0; i < steps; ++i) nodes_.push_back(at(full_turn * i / steps));
-  nodes_.push_back(nodes_.front());
+  nodes_.push_back(at(0));
+  for (int i = 1; i <= steps; ++i) add_nodes_up_to(full_turn * i / steps);
+  nodes_.back() = nodes_.front();
+  nodes_.back().angle = full_turn;
   lengths_ = accumulated(speed);
   areas_ = accumulated(sweep);
+}
+
+void Loop::add_nodes_up_to(double angle) {
+  for (std::vector<Jet> ahead{at(angle)}; !ahead.empty();) {
+    const Jet last = nodes_.back();
+    const Jet next = ahead.back();
+    const bool bends = dot(last.velocity, next.velocity) < 0.95 * speed(last) * speed(next);
+    if (bends && next.angle - last.angle > 1e-12) {
+      ahead.push_back(at((last.angle + next.angle) / 2));
+    } else {
+      nodes_.push_back(next);
+      ahead.pop_back();
+    }
+  }
 }
 
 Loop::Jet Loop::at(double angle) const {
@@ -65,18 +81,18 @@ Loop::Jet Loop::at(double angle) const {
   const Jet down = sum(lowest_, 1, std::conj(wave));
   return {.position = coefficients_[-lowest_] + up.position + down.position,
           .velocity = up.velocity + down.velocity,
-          .acceleration = up.acceleration + down.acceleration};
+          .acceleration = up.acceleration + down.acceleration,
+          .angle = angle};
 }
 
 template <class Function>
 Loop::Jet Loop::cheapest(const Function& cost) const {
-  const double step = full_turn / static_cast<double>(nodes_.size() - 1);
   Jet best = nodes_[0];
   bool refined = false;
   for (int i = 0; i + 1 < std::ssize(nodes_); ++i) {
     if (cost(nodes_[i]).slope > 0 || cost(nodes_[i + 1]).slope <= 0) continue;
-    const Jet found = at(
-        minimum_between(i * step, (i + 1) * step, [&](double angle) { return cost(at(angle)); }));
+    const Jet found = at(minimum_between(nodes_[i].angle, nodes_[i + 1].angle,
+                                         [&](double angle) { return cost(at(angle)); }));
     if (!std::exchange(refined, true) || cost(found).value < cost(best).value) best = found;
   }
   return best;
@@ -105,7 +121,7 @@ Complex Loop::after_length(double fraction) const { return after(fraction, lengt
 Complex Loop::after_area(double fraction) const { return after(fraction, areas_, sweep); }
 
 std::vector<double> Loop::accumulated(Rate rate) const {
-  const int panels = std::max(1024, 2 * static_cast<int>(nodes_.size() - 1));
+  const int panels = std::max(1024, 32 * static_cast<int>(coefficients_.size()));
   const double step = full_turn / panels;
   std::vector<double> sums(panels + 1);
   for (int i = 0; i < panels; ++i) {

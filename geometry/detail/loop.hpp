@@ -9,11 +9,12 @@ namespace pinn::detail {
 /// The closed curve p(θ) = Σ cₖ exp(ikθ), which runs anticlockwise and is seen whole from 0.
 class Loop {
  public:
-  /// p and its first two derivatives.
+  /// p and its first two derivatives, at θ = `angle`.
   struct Jet {
     Complex position;
     Complex velocity;
     Complex acceleration;
+    double angle = 0;
   };
 
   /// The coefficients of k = `lowest`, `lowest` + 1, and so on, with k = 0 among them.
@@ -33,6 +34,7 @@ class Loop {
  private:
   using Rate = double (*)(const Jet&);
 
+  void add_nodes_up_to(double angle);
   [[nodiscard]] std::vector<double> accumulated(Rate rate) const;
   [[nodiscard]] Complex after(double fraction, const std::vector<double>& sums, Rate rate) const;
   template <class Function>
@@ -40,7 +42,7 @@ class Loop {
 
   int lowest_;
   std::vector<Complex> coefficients_;
-  /// At equal steps of θ, from 0 to 2π.
+  /// From θ = 0 to 2π, so close that the curve bends little between two.
   std::vector<Jet> nodes_;
   std::vector<double> lengths_;
   std::vector<double> areas_;

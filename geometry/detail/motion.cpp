@@ -99,12 +99,14 @@ class Moved final : public Shape {
     atlas.measure *= std::pow(motion_.scale, axes);
     for (Chart& chart : atlas.charts) {
       chart.sides *= motion_.scale;
+      if (chart.keep) {  // Moving a point and back could round it off a face that is flush.
+        chart.keep_source = [before = chart](const Point& u) {
+          return before.keeps(u, before.map(u));
+        };
+        chart.keep = {};
+      }
       chart.map = [this, map = std::move(chart.map)](const Point& u) {
         return motion_.apply(map(u));
-      };
-      if (!chart.keep) continue;
-      chart.keep = [this, keep = std::move(chart.keep)](const Point& x) {
-        return keep(motion_.undo(x));
       };
     }
     return atlas;

@@ -19,9 +19,7 @@ constexpr std::int64_t patience = std::int64_t{1} << 21;
 
 int axes_of(const Atlas& atlas) { return static_cast<int>(atlas.charts[0].sides.size()); }
 
-bool rejects(const Atlas& atlas) {
-  return std::ranges::any_of(atlas.charts, [](const Chart& chart) { return bool{chart.keep}; });
-}
+bool rejects(const Atlas& atlas) { return std::ranges::any_of(atlas.charts, &Chart::rejects); }
 
 bool is_finite(const Atlas& atlas) {
   return axes_of(atlas) == 0 || (axes_of(atlas) == 1 && atlas.charts[0].sites > 0);
@@ -87,7 +85,7 @@ bool sieve(const Atlas& atlas, const Draw& draw, std::int64_t limit, Take take) 
     for (Eigen::Index i = 0; i < units.rows(); ++i) {
       const Chart& chart = *enter_chart(atlas, units.row(i));
       const Vector x = chart.map(units.row(i));
-      misses = !chart.keep || chart.keep(x) ? 0 : misses + 1;
+      misses = chart.keeps(units.row(i), x) ? 0 : misses + 1;
       if (misses == 0 && !take(x)) return true;
     }
   }
@@ -118,7 +116,7 @@ std::int64_t walk_grids(const Atlas& atlas, const Draw& draw, double nodes, Shar
   std::int64_t count = 0;
   for (const Chart& chart : atlas.charts) {
     const UnitGrid grid = grid_on(chart, draw, nodes);
-    if (!chart.keep) {
+    if (!chart.rejects()) {
       const std::int64_t end = std::min(count + grid.size(), shard.end);
       for (std::int64_t i = std::max(count, shard.begin); i < end; ++i) {
         take(i, chart.map(grid.point(i - count)));
@@ -127,8 +125,9 @@ std::int64_t walk_grids(const Atlas& atlas, const Draw& draw, double nodes, Shar
       continue;
     }
     for (std::int64_t node = 0; node < grid.size(); ++node) {
-      const Vector x = chart.map(grid.point(node));
-      if (!chart.keep(x)) continue;
+      const Vector u = grid.point(node);
+      const Vector x = chart.map(u);
+      if (!chart.keeps(u, x)) continue;
       if (count >= shard.begin && count < shard.end) take(count, x);
       ++count;
     }
