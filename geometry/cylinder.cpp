@@ -68,13 +68,15 @@ class Rod final : public Shape {
       return {.sides = Vector{{radius_, pi * radius_}},
               .map = [=, this](const Point& u) { return at(face - bottom, std::sqrt(u[0]), u[1]); },
               .share = pi * radius_ * radius_,
-              .face = face};
+              .face = face,
+              .curved = true};
     };
     return atlas_of({{.sides = Vector{{length_, 2 * pi * radius_}},
                       .map = [this](const Point& u) { return at(u[0], 1, u[1]); },
                       .share = 2 * pi * radius_ * length_,
                       .face = side,
-                      .straight = 1},
+                      .straight = 1,
+                      .curved = true},
                      cap(bottom),
                      cap(top)});
   }

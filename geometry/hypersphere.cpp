@@ -66,7 +66,7 @@ class Ball final : public Shape {
 
   Atlas boundary() const override {
     const auto map = [this](const Point& u) { return around_center(u, radius_); };
-    return {.charts = {{.sides = sides(dim() - 1), .map = map}},
+    return {.charts = {{.sides = sides(dim() - 1), .map = map, .curved = dim() == 3}},
             .measure = volume() * dim() / radius_};
   }
 

@@ -30,6 +30,8 @@ struct Chart {
   int face = 0;
   /// How many leading axes map to straight lines, at right angles to all the other axes.
   int straight = 0;
+  /// Whether it is a surface that is curved, but has no jumps.
+  bool curved = false;
   /// If positive, the image is this many separate points: one for each equal step of axis 0.
   std::int64_t sites = 0;
 

@@ -246,12 +246,20 @@ class Combination final : public Shape {
     return atlas;
   }
 
+  std::vector<Chart> faces_in_reach(int side) const {
+    std::vector<Chart> all = charts_of(own(side).boundary());
+    if (dim() <= 2 || !shows_inside(side)) return all;
+    std::vector<Chart> near;
+    for (Chart& chart : all) {
+      for (Chart& part : clipped(std::move(chart), bounds())) near.push_back(std::move(part));
+    }
+    return near;
+  }
+
   Atlas cut_boundary() const {
     std::vector<Chart> charts;
     for (const int side : {0, 1}) {
-      for (Chart& chart : charts_of(own(side).boundary())) {
-        if (dim() > 2 && shows_inside(side)) chart = clipped(std::move(chart), bounds());
-        if (chart.share == 0) continue;
+      for (Chart& chart : faces_in_reach(side)) {
         const Cut cut = cut_of(side, chart.face);
         chart.face += side * own(0).faces();
         for (Chart& piece : restricted(std::move(chart), cut)) charts.push_back(std::move(piece));

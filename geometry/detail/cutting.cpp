@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include <pinn/geometry/detail/cutting.hpp>
@@ -79,6 +82,69 @@ std::vector<Chart> sifted(Chart chart, const Predicate& keep) {
   return {std::move(chart)};
 }
 
+/// Cuts the straight axes down to what `box` spans. The share is zero if nothing is left.
+Chart shortened(Chart chart, const Bounds& box) {
+  const Eigen::Index axes = chart.sides.size();
+  for (int axis = 0; axis < chart.straight && chart.share > 0; ++axis) {
+    const Vector origin = chart.map(Vector::Zero(axes));
+    Vector gradient = chart.map(Vector::Unit(axes, axis)) - origin;
+    gradient /= gradient.squaredNorm();
+    const Vector lower = gradient.cwiseProduct(box.lower - origin);
+    const Vector upper = gradient.cwiseProduct(box.upper - origin);
+    const double from = std::max(lower.cwiseMin(upper).sum(), 0.0);
+    const double to = std::min(lower.cwiseMax(upper).sum(), 1.0);
+    chart = windowed(std::move(chart), axis, from, to - from > 1e-9 ? to : from);
+  }
+  return chart;
+}
+
+using Tile = std::array<Stretch, 2>;
+
+/// How far the image of the tile reaches along each axis, judging by 3 × 3 points.
+std::array<double, 2> spans_of(const Tile& tile, const Chart& surface) {
+  const auto at = [&](int i, int j) {
+    return surface.map(Vector{{std::lerp(tile[0].from, tile[0].to, i / 2.0),
+                               std::lerp(tile[1].from, tile[1].to, j / 2.0)}});
+  };
+  std::array<double, 2> spans{};
+  for (int k = 0; k < 3; ++k) {
+    spans[0] = std::max(spans[0], (at(0, k) - at(1, k)).norm() + (at(1, k) - at(2, k)).norm());
+    spans[1] = std::max(spans[1], (at(k, 0) - at(k, 1)).norm() + (at(k, 1) - at(k, 2)).norm());
+  }
+  return spans;
+}
+
+/// Halves a surface until its tiles are not much larger than `box`, and keeps those near it.
+std::vector<Chart> tiles_near(const Chart& surface, const Bounds& box) {
+  const double diagonal = (box.upper - box.lower).norm();
+  std::vector<Chart> near;
+  for (std::vector<Tile> open{{Stretch{0, 1}, Stretch{0, 1}}}; !open.empty();) {
+    Tile tile = open.back();
+    open.pop_back();
+    const Vector middle{{(tile[0].from + tile[0].to) / 2, (tile[1].from + tile[1].to) / 2}};
+    const Vector x = surface.map(middle);
+    const std::array spans = spans_of(tile, surface);
+    if ((box.lower - x).cwiseMax(x - box.upper).maxCoeff() > spans[0] + spans[1]) continue;
+    const int axis = spans[0] > spans[1] ? 0 : 1;
+    if (spans[axis] < 2 * diagonal || tile[axis].to - tile[axis].from < 1e-12) {
+      near.push_back(
+          windowed(windowed(surface, 0, tile[0].from, tile[0].to), 1, tile[1].from, tile[1].to));
+      continue;
+    }
+    open.push_back(tile);
+    open.back()[axis].from = tile[axis].to = middle[axis];
+    open.push_back(tile);
+  }
+  return near;
+}
+
+/// More for the charts that weigh more.
+std::int64_t probes_for(const Chart& chart) {
+  const double most = chart.sides.size() <= 8 ? 32768 : 4096;
+  const double wanted = std::clamp(0x1p20 * chart.share, 4096.0, most);
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
+}
+
 }  // namespace
 
 std::vector<Chart> restricted(Chart chart, const Cut& cut) {
@@ -115,19 +181,13 @@ Chart windowed(Chart chart, int axis, double from, double to) {
   return chart;
 }
 
-Chart clipped(Chart chart, const Bounds& box) {
-  const Eigen::Index axes = chart.sides.size();
-  for (int axis = 0; axis < chart.straight && chart.share > 0; ++axis) {
-    const Vector origin = chart.map(Vector::Zero(axes));
-    Vector gradient = chart.map(Vector::Unit(axes, axis)) - origin;
-    gradient /= gradient.squaredNorm();
-    const Vector lower = gradient.cwiseProduct(box.lower - origin);
-    const Vector upper = gradient.cwiseProduct(box.upper - origin);
-    const double from = std::max(lower.cwiseMin(upper).sum(), 0.0);
-    const double to = std::min(lower.cwiseMax(upper).sum(), 1.0);
-    chart = windowed(std::move(chart), axis, from, to - from > 1e-9 ? to : from);
-  }
-  return chart;
+std::vector<Chart> clipped(Chart chart, const Bounds& box) {
+  chart = shortened(std::move(chart), box);
+  std::vector<Chart> parts;
+  if (chart.share == 0) return parts;
+  if (chart.curved) return tiles_near(chart, box);
+  parts.push_back(std::move(chart));
+  return parts;
 }
 
 bool is_closed(const Chart& curve) {
@@ -141,11 +201,11 @@ Points probes(Eigen::Index axes, std::int64_t count) {
 }
 
 Atlas surveyed(Atlas atlas) {
-  Points places;
+  std::map<std::int64_t, Points> by_count;
   for (Chart& chart : atlas.charts) {
     if (!chart.rejects()) continue;
-    const Eigen::Index axes = chart.sides.size();
-    if (places.rows() == 0) places = probes(axes, axes <= 8 ? 1 << 15 : 1 << 12);
+    Points& places = by_count[probes_for(chart)];
+    if (places.rows() == 0) places = probes(chart.sides.size(), probes_for(chart));
     double hits = 0;
     for (const auto u : places.rowwise()) hits += chart.keeps(u, chart.map(u)) ? 1 : 0;
     chart.kept = hits / static_cast<double>(places.rows());

@@ -23,8 +23,9 @@ struct Cut {
 void require(Chart& chart, Predicate keep);
 /// The part where `axis` runs from `from` to `to`. On a closed curve, `to` may go on past 1.
 [[nodiscard]] Chart windowed(Chart chart, int axis, double from, double to);
-/// Shortens the straight axes to what `box` spans. The share is zero if nothing is left.
-[[nodiscard]] Chart clipped(Chart chart, const Bounds& box);
+/// Parts that cover all of the image within `box`, and not much more if the chart is straight or
+/// `curved`. Without this, rejection would lose the cut that a huge shape makes in a small one.
+[[nodiscard]] std::vector<Chart> clipped(Chart chart, const Bounds& box);
 /// Whether a curve ends where it starts.
 [[nodiscard]] bool is_closed(const Chart& curve);
 

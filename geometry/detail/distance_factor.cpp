@@ -90,10 +90,11 @@ class Builder {
     return true;
   }
 
-  /// A few mild terms multiply. The product of many would be tiny, so they merge as fg/√(f² + g²),
-  /// which follows the smallest.
+  /// Two mild terms multiply, and so do a few large faces of a primitive. Any other product may be
+  /// tiny in places, so its terms merge as fg/√(f² + g²), which follows the smallest.
   [[nodiscard]] Term merged() const {
-    const bool multiply = is_mild_ && terms_.size() <= 6;
+    const bool is_plain = shape_.depth() == 0 && spacing_ > size_ / 12;
+    const bool multiply = is_mild_ && terms_.size() <= (is_plain ? 6U : 2U);
     Term f = terms_[0];
     for (const Term& g : std::span(terms_).subspan(1)) {
       f = multiply ? f * g : f * g / sqrt(square(f) + square(g) + rounding_ * rounding_);

@@ -206,7 +206,7 @@ std::vector<Piece> Domain::pieces_where(const Predicate& where) const {
   if (!where) return all;
 
   // In shares of the whole, since a measure in many dimensions can underflow.
-  Atlas whole = sees_ranges ? surveyed(times(rim(), description_.ranges)) : rim();
+  Atlas whole = surveyed(times(rim(), description_.ranges));
   whole.measure = 1;
   const Atlas chosen = selected(whole, all, shape().dim(), true);
   const std::map<int, double> available = measures_by_face(whole);

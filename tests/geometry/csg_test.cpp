@@ -118,6 +118,16 @@ TEST(Csg, MeasuresInSpaceAreClose) {
   EXPECT_NEAR(drilled.measure("side"), 0.2 * pi, 1e-9);
 }
 
+TEST(Csg, AHugeCurvedShapeLeavesItsCutInASmallOne) {
+  const Cuboid cube({0, 0, 0}, {1, 1, 1});
+  for (const Geometry& huge : std::initializer_list<Geometry>{
+           Sphere({0.5, 0.5, 1e4 + 0.5}, 1e4), Sphere({0.5 - 1e4, 0.5, 0.5}, 1e4),
+           Cylinder({0, 0, -1}, {0, 0, 0.5}, 1e4),
+           Cylinder({0, 0.5 - 1e4, -1}, {0, 0.5 - 1e4, 2}, 1e4)}) {
+    EXPECT_NEAR((cube - huge.named("cut")).measure("cut"), 1, 0.01);
+  }
+}
+
 TEST(Csg, FarApartShapesAreSampledDirectly) {
   const Geometry pair = Disk({0, 0}, 1) | Disk({1e4, 1e4}, 2);
   for (const Sequence sequence : all_sequences) {
