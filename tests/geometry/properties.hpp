@@ -149,7 +149,8 @@ inline testing::AssertionResult distances_are_bounds(const Geometry& shape) {
   for (const auto x : interior.rowwise()) {
     const double depth = -shape.signed_distance(x);
     const double most = (boundary.rowwise() - x).rowwise().norm().minCoeff();
-    if (!(depth > 0 && depth < most + slack)) return failure_at(x, "wrong distance");
+    if (depth > 0 && depth < most + slack) continue;
+    return failure_at(x, "wrong distance");
   }
   return testing::AssertionSuccess();
 }
