@@ -1,0 +1,19 @@
+#pragma once
+
+#include <pinn/geometry/detail/mesh/surface.hpp>
+#include <pinn/geometry/detail/mesh/tree.hpp>
+
+namespace pinn::detail::mesh {
+
+/// A surface known to bound a solid: closed, manifold and facing outward, with its shells apart.
+struct Solid {
+  Surface surface;
+  Tree tree;
+  double volume = 0;
+};
+
+/// Repairs seams and winding. A shell within an odd number of others is a cavity.
+/// Throws std::invalid_argument if the surface does not bound a solid.
+[[nodiscard]] Solid solid_within(Surface surface);
+
+}  // namespace pinn::detail::mesh

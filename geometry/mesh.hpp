@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <vector>
+
+#include <pinn/geometry/geometry.hpp>
+#include <pinn/geometry/mesh_info.hpp>
+
+namespace pinn {
+
+/// The solid that a mesh bounds or fills, in two or three dimensions. It may have several bodies
+/// and cavities. Vertices are welded and faces turned outward; a surface that is then open or not
+/// manifold is an error, and so are bodies that touch or overlap.
+class Mesh : public Geometry {
+ public:
+  /// Reads an .stl, .obj or Gmsh .msh file. Its solids, groups or physical groups name parts of the
+  /// boundary. Throws std::runtime_error with the file, the cause, and the line or offset.
+  explicit Mesh(const std::filesystem::path& path);
+  /// With three columns in `vertices` the triangles bound the solid; with two they fill it. They
+  /// hold row numbers, from 0. Throws std::invalid_argument.
+  Mesh(const Points& vertices, const std::vector<std::array<int, 3>>& triangles);
+
+  [[nodiscard]] const MeshInfo& info() const { return info_; }
+
+ private:
+  struct Parts;
+  explicit Mesh(Parts parts);
+
+  MeshInfo info_;
+};
+
+}  // namespace pinn
