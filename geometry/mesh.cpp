@@ -60,9 +60,11 @@ mesh::Contents contents_of(const Points& vertices, const Triangles& triangles) {
 }  // namespace
 
 struct Mesh::Parts {
-  explicit Parts(mesh::Contents contents)
-      : shape(std::make_shared<mesh::MeshShape>(mesh::solid_within(std::move(contents.surface)))),
-        info(std::move(contents.info)) {}
+  explicit Parts(mesh::Contents contents) : info(std::move(contents.info)) {
+    mesh::Solid solid = mesh::solid_within(std::move(contents.surface));
+    mesh::Faces faces = mesh::faces_of(solid);
+    shape = std::make_shared<mesh::MeshShape>(std::move(solid), std::move(faces));
+  }
 
   static Parts read(const std::filesystem::path& path) {
     try {

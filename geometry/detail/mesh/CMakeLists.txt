@@ -1,6 +1,8 @@
 target_sources(pinn_geometry PRIVATE
   ../../mesh.cpp
   cells.cpp
+  cover.cpp
+  faces.cpp
   gmsh.cpp
   gmsh_fields.cpp
   mesh_shape.cpp
@@ -12,7 +14,6 @@ target_sources(pinn_geometry PRIVATE
   simplex.cpp
   solid.cpp
   stl.cpp
-  strips.cpp
   surface.cpp
   tree.cpp
   weld.cpp)

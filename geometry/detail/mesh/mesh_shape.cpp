@@ -1,6 +1,12 @@
+#include <memory>
+#include <stdexcept>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include <pinn/geometry/detail/mesh/cover.hpp>
 #include <pinn/geometry/detail/mesh/mesh_shape.hpp>
+#include <pinn/geometry/detail/term.hpp>
 
 namespace pinn::detail::mesh {
 namespace {
@@ -15,21 +21,6 @@ Bounds bounds_of(const Solid& solid) {
   return {.lower = leading(box.lower, dim), .upper = leading(box.upper, dim)};
 }
 
-std::map<int, int> number_faces(const Surface& surface) {
-  std::map<int, int> face_of_label;
-  for (const Facet& facet : surface.facets) {
-    face_of_label.try_emplace(facet.label, static_cast<int>(face_of_label.size()));
-  }
-  return face_of_label;
-}
-
-/// Whether rounding its corners could turn its normal anywhere.
-bool is_sliver(const Simplex& simplex) {
-  const Box box = simplex.box();
-  return !simplex.is_segment() &&
-         norm(simplex.area_vector()) <= 1e-15 * box.size() * box.magnitude();
-}
-
 /// Facets in one plane make one contact, so that a corner's normal does not depend on how many
 /// triangles each of its sides is cut into.
 void add_contact(std::vector<Contact>& contacts, Contact contact) {
@@ -41,27 +32,22 @@ void add_contact(std::vector<Contact>& contacts, Contact contact) {
 
 }  // namespace
 
-MeshShape::MeshShape(Solid solid) : MeshShape(std::move(solid), number_faces(solid.surface)) {}
-
-MeshShape::MeshShape(Solid&& solid, std::map<int, int> face_of_label)
-    : Shape(bounds_of(solid), static_cast<int>(face_of_label.size())),
+MeshShape::MeshShape(Solid solid, Faces faces)
+    : Shape(bounds_of(solid), static_cast<int>(faces.list.size())),
       solid_(std::move(solid)),
-      face_of_label_(std::move(face_of_label)),
-      strips_(strips_of(solid_)) {}
+      faces_(std::move(faces)) {}
 
 std::vector<FaceName> MeshShape::face_names() const {
   std::vector<FaceName> names;
-  for (const auto& [label, face] : face_of_label_) {
-    for (const std::string& name : solid_.surface.labels.names_of(label)) {
+  for (int face = 0; face < faces(); ++face) {
+    for (const std::string& name : solid_.surface.labels.names_of(faces_.list[face].label())) {
       names.push_back({.name = name, .face = face});
     }
   }
   return names;
 }
 
-bool MeshShape::contains(const Point& x) const {
-  return solid_.tree.encloses(in_space(x), [](int) { return true; });
-}
+bool MeshShape::contains(const Point& x) const { return solid_.contains(in_space(x)); }
 
 std::vector<Contact> MeshShape::contacts(const Point& x, Tolerance tolerance) const {
   const Vec3 point = in_space(x);
@@ -69,11 +55,12 @@ std::vector<Contact> MeshShape::contacts(const Point& x, Tolerance tolerance) co
   std::vector<Contact> contacts;
   solid_.tree.visit(Box{point, point}.grown(distance), [&](const Tree::Entry& entry) {
     const Simplex& simplex = entry.simplex;
-    if (norm(point - simplex.closest_point(point)) > distance || is_sliver(simplex)) return;
+    const int face = faces_.of_facet[entry.facet];
+    if (face < 0 || norm(point - simplex.closest_point(point)) > distance) return;
     const Vec3 normal = normalized(simplex.area_vector());
-    add_contact(contacts, {.face = face_of_label_.at(solid_.surface.facets[entry.facet].label),
-                           .normal = leading(normal, dim()),
-                           .height = dot(point - simplex.a, normal)});
+    add_contact(
+        contacts,
+        {.face = face, .normal = leading(normal, dim()), .height = dot(point - simplex.a, normal)});
   });
   return contacts;
 }
@@ -84,39 +71,66 @@ double MeshShape::signed_distance(const Point& x) const {
 }
 
 Atlas MeshShape::interior() const {
-  return box_atlas(bounds(), [this](const Point& x) { return contains(x); });
+  const auto keep = [this](const Point& x) { return contains(x); };
+  Atlas whole = box_atlas(bounds(), keep);
+  if (volume() > whole.measure / 20) return whole;
+
+  const auto cover = std::make_shared<const Cover>(solid_);
+  if (volume() < cover->measure() / 1000) {
+    throw std::invalid_argument(fmt::format(
+        "the mesh is too thin to sample: it fills {:.1e} of its bounds", volume() / whole.measure));
+  }
+  const auto map = [cover, dim = dim()](const Point& u) {
+    return leading(cover->point_at(in_space(u)), dim);
+  };
+  return {.charts = {{.sides = leading(cover->sides(), dim()), .map = map, .keep = keep}},
+          .measure = cover->measure()};
 }
 
-Chart MeshShape::chart_of(const Strip& strip) const {
-  Vector sides = Vector::Constant(1, strip.measure());
-  if (dim() == 3) {
-    const double width = std::sqrt(strip.measure() / static_cast<double>(strip.simplices().size()));
-    sides = Vector{{strip.measure() / width, width}};
-  }
-  const auto map = [&strip, dim = dim()](const Point& u) {
-    return leading(strip.point_at(u[0], u[dim - 2]), dim);
+Chart MeshShape::chart_of(int face) const {
+  const Face& facets = faces_.list[face];
+  const auto map = [&facets, dim = dim()](const Point& u) {
+    return leading(facets.point_at(u[0], u[dim - 2]), dim);
   };
-  return {.sides = std::move(sides),
-          .map = map,
-          .share = strip.measure(),
-          .face = face_of_label_.at(strip.label())};
+  Chart chart{.map = map, .share = facets.measure(), .face = face};
+  if (dim() == 2) {
+    chart.sides = Vector::Constant(1, facets.measure());
+    chart.straight = 1;
+  } else {  // a ribbon, one facet wide
+    const double width =
+        std::sqrt(facets.measure() / static_cast<double>(facets.simplices().size()));
+    chart.sides = Vector{{facets.measure() / width, width}};
+  }
+  return chart;
 }
 
 Atlas MeshShape::boundary() const {
-  std::vector<Chart> charts;
-  charts.reserve(strips_.size());
-  for (const Strip& strip : strips_) charts.push_back(chart_of(strip));
+  std::vector<Chart> charts(faces());
+  for (int face = 0; face < faces(); ++face) charts[face] = chart_of(face);
   return atlas_of(std::move(charts));
 }
 
 double MeshShape::support(const Point& direction) const {
-  const Vec3 along = in_space(direction);
+  const Vec3 way = in_space(direction);
   double greatest = -infinity;
   for (const Tree::Entry& entry : solid_.tree.entries()) {
     const auto& [a, b, c] = entry.simplex;
-    greatest = std::max({greatest, dot(a, along), dot(b, along), dot(c, along)});
+    greatest = std::max({greatest, dot(a, way), dot(b, way), dot(c, way)});
   }
   return greatest;
+}
+
+Carrier MeshShape::carrier(int face) const {
+  if (dim() == 3) {
+    throw std::invalid_argument(
+        "a mesh in three dimensions has no distance factor; use a boundary condition there");
+  }
+  const std::vector<Simplex>& segments = faces_.list[face].simplices();
+  const Vec3 start = segments.front().a;
+  const Vec3 inward = normalized(cross({0, 0, 1}, segments.back().b - start));
+  return {.level = [start, inward](std::span<const Term> x) {
+    return along(x, leading(start, 2), leading(inward, 2));
+  }};
 }
 
 }  // namespace pinn::detail::mesh

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
-#include <pinn/geometry/detail/mesh/strips.hpp>
+#include <pinn/geometry/detail/mesh/faces.hpp>
 #include <pinn/geometry/detail/shape.hpp>
 
 namespace pinn::detail::mesh {
 
-/// A solid as a shape. The facets with one label make one face.
 class MeshShape final : public Shape {
  public:
-  explicit MeshShape(Solid solid);
+  /// `faces` are those of `solid`.
+  MeshShape(Solid solid, Faces faces);
 
   [[nodiscard]] std::vector<FaceName> face_names() const;
 
@@ -22,15 +21,13 @@ class MeshShape final : public Shape {
   [[nodiscard]] Atlas boundary() const override;
   [[nodiscard]] double volume() const override { return solid_.volume; }
   [[nodiscard]] double support(const Point& direction) const override;
+  [[nodiscard]] Carrier carrier(int face) const override;
 
  private:
-  MeshShape(Solid&& solid, std::map<int, int> face_of_label);
-
-  [[nodiscard]] Chart chart_of(const Strip& strip) const;
+  [[nodiscard]] Chart chart_of(int face) const;
 
   Solid solid_;
-  std::map<int, int> face_of_label_;
-  std::vector<Strip> strips_;
+  Faces faces_;
 };
 
 }  // namespace pinn::detail::mesh

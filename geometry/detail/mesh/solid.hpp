@@ -10,6 +10,11 @@ struct Solid {
   Surface surface;
   Tree tree;
   double volume = 0;
+
+  /// On the boundary, either answer.
+  [[nodiscard]] bool contains(const Vec3& x) const {
+    return tree.encloses(x, [](int) { return true; });
+  }
 };
 
 /// Repairs seams and winding. A shell within an odd number of others is a cavity.

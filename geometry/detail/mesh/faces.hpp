@@ -1,4 +1,3 @@
-// Boundary sampling: facets laid end to end, so that one coordinate picks a facet by measure.
 #pragma once
 
 #include <vector>
@@ -7,11 +6,13 @@
 
 namespace pinn::detail::mesh {
 
-/// Facets with the same label. In the plane they form an unbroken line.
-class Strip {
+/// Facets with the same label, laid end to end so that one number picks a facet by measure.
+/// In the plane they form a straight line.
+class Face {
  public:
-  explicit Strip(int label) : label_(label) {}
+  explicit Face(int label) : label_(label) {}
 
+  /// Leaves out a facet too small to add to the measure.
   void append(const Simplex& simplex);
 
   [[nodiscard]] int label() const { return label_; }
@@ -27,7 +28,13 @@ class Strip {
   std::vector<double> starts_{0};
 };
 
-/// They cover the boundary once, and each has a positive measure.
-[[nodiscard]] std::vector<Strip> strips_of(const Solid& solid);
+/// A boundary, divided into faces of positive measure.
+struct Faces {
+  std::vector<Face> list;
+  /// Each facet's place in the list, or -1 for one too thin to have a normal.
+  std::vector<int> of_facet;
+};
+
+[[nodiscard]] Faces faces_of(const Solid& solid);
 
 }  // namespace pinn::detail::mesh
