@@ -7,3 +7,4 @@ add_executable(peak_worker workers/peak_worker.cpp)
 target_compile_options(peak_worker PRIVATE -O3 -ffp-contract=fast)
 
 add_custom_target(benchmarks DEPENDS link_worker pinn_worker peak_worker pinn_python helmholtz)
+add_subdirectory(workers/mesh)

@@ -11,6 +11,8 @@ add_executable(geometry_tests geometry/hypercube_test.cpp geometry/sampling_test
 target_link_libraries(geometry_tests PRIVATE pinn_geometry GTest::gtest_main)
 gtest_discover_tests(geometry_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+add_subdirectory(meshes)
+
 add_library(test_support OBJECT distributed/communicator_suite.cpp)
 target_link_libraries(test_support PUBLIC pinn::pinn GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC PINN_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

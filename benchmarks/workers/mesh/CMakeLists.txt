@@ -1,0 +1,3 @@
+add_executable(mesh_worker mesh_worker.cpp)
+target_link_libraries(mesh_worker PRIVATE pinn_geometry)
+add_dependencies(benchmarks mesh_worker)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include <pinn/geometry/mesh.hpp>
+
+#include "meshes/writers.hpp"
+#include "support/folder.hpp"
+
+namespace pinn::test {
+
+class MeshFiles : public InFolder {
+ protected:
+  /// Saves `bytes` under `name`, and reads that file.
+  [[nodiscard]] Mesh load(const std::string& name, const std::string& bytes) const {
+    overwrite(folder / name, bytes);
+    return Mesh(folder / name);
+  }
+
+  const Skin brick = box_skin({0, 0, 0}, {1.5, 2, 3});
+};
+
+using Strings = std::vector<std::string>;
+
+inline Strings sorted_names(const Geometry& geometry) {
+  Strings names = geometry.boundary_names();
+  std::ranges::sort(names);
+  return names;
+}
+
+/// To the rounding of a few sums.
+inline testing::AssertionResult has_measures(const Geometry& shape, double volume,
+                                             double boundary) {
+  const double found_volume = shape.measure(Region::interior);
+  const double found_boundary = shape.measure(Region::boundary);
+  if (std::abs(found_volume / volume - 1) < 1e-13 &&
+      std::abs(found_boundary / boundary - 1) < 1e-13) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "they are " << found_volume << " and " << found_boundary;
+}
+
+}  // namespace pinn::test
