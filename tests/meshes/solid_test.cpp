@@ -249,6 +249,7 @@ TEST(MeshSolid, BadArraysAreRefused) {
   EXPECT_REFUSED(Mesh(Points::Zero(3, 3), {{0, -1, 2}}), "it uses vertex -1");
   EXPECT_REFUSED(Mesh(Points::Constant(3, 3, NAN), {{0, 1, 2}}), "vertex 0: the coordinate nan");
   EXPECT_REFUSED(mesh_of(cube(0, 1e-40)), "less than 1e-30 across");
+  EXPECT_REFUSED(mesh_of(cube(1, 1 + 1e-12)), "the mesh is too thin");
 }
 
 }  // namespace

@@ -16,4 +16,5 @@ target_sources(pinn_geometry PRIVATE
   stl.cpp
   surface.cpp
   tree.cpp
+  voxels.cpp
   weld.cpp)

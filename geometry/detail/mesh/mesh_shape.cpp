@@ -35,7 +35,12 @@ void add_contact(std::vector<Contact>& contacts, Contact contact) {
 MeshShape::MeshShape(Solid solid, Faces faces)
     : Shape(bounds_of(solid), static_cast<int>(faces.list.size())),
       solid_(std::move(solid)),
-      faces_(std::move(faces)) {}
+      faces_(std::move(faces)),
+      voxels_(solid_) {
+  double area = 0;
+  for (const Face& face : faces_.list) area += face.measure();
+  check_width(2 * solid_.volume / area, "mesh");
+}
 
 std::vector<FaceName> MeshShape::face_names() const {
   std::vector<FaceName> names;
@@ -47,7 +52,11 @@ std::vector<FaceName> MeshShape::face_names() const {
   return names;
 }
 
-bool MeshShape::contains(const Point& x) const { return solid_.contains(in_space(x)); }
+bool MeshShape::contains(const Point& x) const {
+  const Vec3 point = in_space(x);
+  const Voxels::State state = voxels_.state_at(point);
+  return state == Voxels::State::mixed ? solid_.contains(point) : state == Voxels::State::inside;
+}
 
 std::vector<Contact> MeshShape::contacts(const Point& x, Tolerance tolerance) const {
   const Vec3 point = in_space(x);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <pinn/geometry/detail/mesh/faces.hpp>
+#include <pinn/geometry/detail/mesh/voxels.hpp>
 #include <pinn/geometry/detail/shape.hpp>
 
 namespace pinn::detail::mesh {
@@ -28,6 +29,7 @@ class MeshShape final : public Shape {
 
   Solid solid_;
   Faces faces_;
+  Voxels voxels_;
 };
 
 }  // namespace pinn::detail::mesh

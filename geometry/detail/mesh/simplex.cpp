@@ -51,12 +51,6 @@ bool triangle_crosses_axis(const Vec3& p, const Vec3& q, const Vec3& r) {
 
 }  // namespace
 
-Box Simplex::box() const {
-  Box box;
-  for (const Vec3& corner : {a, b, c}) box.include(corner);
-  return box;
-}
-
 Vec3 Simplex::area_vector() const {
   return is_segment() ? cross(b - a, {0, 0, 1}) : 0.5 * accurate_cross(b - a, c - a);
 }

@@ -10,7 +10,12 @@ struct Simplex {
   Vec3 a, b, c;
 
   [[nodiscard]] bool is_segment() const { return b == c; }
-  [[nodiscard]] Box box() const;
+  [[nodiscard]] Box box() const {
+    Box box{.lower = a, .upper = a};
+    box.include(b);
+    box.include(c);
+    return box;
+  }
   /// The normal times the measure. It faces whoever sees a triangle wind anticlockwise, and lies to
   /// the right of a segment.
   [[nodiscard]] Vec3 area_vector() const;

@@ -79,6 +79,7 @@ double Tree::distance(const Vec3& x) const {
       continue;
     }
     for (int k = nodes_[i].begin; k < nodes_[i].end; ++k) {
+      if (entries_[k].simplex.box().squared_distance(x) >= least) continue;
       const Vec3 offset = x - entries_[k].simplex.closest_point(x);
       least = std::min(least, dot(offset, offset));
     }

@@ -68,7 +68,8 @@ struct Box {
 
   [[nodiscard]] bool meets(const Box& other) const {
     for (int axis = 0; axis < 3; ++axis) {
-      if (lower[axis] > other.upper[axis] || upper[axis] < other.lower[axis]) return false;
+      const bool overlap = lower[axis] <= other.upper[axis] && other.lower[axis] <= upper[axis];
+      if (!overlap) return false;
     }
     return true;
   }
