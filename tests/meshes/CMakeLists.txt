@@ -2,6 +2,7 @@ add_executable(mesh_tests
   bad_files_test.cpp
   formats_test.cpp
   fuzz_test.cpp
+  properties_test.cpp
   real_files_test.cpp
   solid_test.cpp
   writers.cpp)

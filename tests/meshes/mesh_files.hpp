@@ -22,6 +22,14 @@ class MeshFiles : public InFolder {
   const Skin brick = box_skin({0, 0, 0}, {1.5, 2, 3});
 };
 
+inline Mesh mesh_of(const Skin& skin, int dim = 3) {
+  Points vertices(skin.vertices.size(), dim);
+  for (Eigen::Index i = 0; i < vertices.rows(); ++i) {
+    for (int axis = 0; axis < dim; ++axis) vertices(i, axis) = skin.vertices[i][axis];
+  }
+  return {vertices, skin.triangles};
+}
+
 using Strings = std::vector<std::string>;
 
 inline Strings sorted_names(const Geometry& geometry) {

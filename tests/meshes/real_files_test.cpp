@@ -5,6 +5,7 @@
 
 #include <pinn/geometry/detail/mesh/readers.hpp>
 
+#include "geometry/properties.hpp"
 #include "meshes/mesh_files.hpp"
 #include "support/errors.hpp"
 
@@ -117,6 +118,9 @@ TEST(RealMeshFiles, GiveTheirExpectedValues) {
       const Mesh mesh(path);
       expect_solid(mesh, record);
       expect_outward_normals(mesh);
+      for (const Sequence sequence : all_sequences) {
+        expect_properties(mesh, {.total = 63, .sequence = sequence});
+      }
     } else {
       expect_bare_surface(path, record);
       EXPECT_REFUSED(Mesh(path), "the surface is ");

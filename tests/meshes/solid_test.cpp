@@ -14,31 +14,8 @@ namespace {
 
 using Row = Eigen::RowVectorXd;
 
-Mesh mesh_of(const Skin& skin, int dim = 3) {
-  Points vertices(skin.vertices.size(), dim);
-  for (Eigen::Index i = 0; i < vertices.rows(); ++i) {
-    for (int axis = 0; axis < dim; ++axis) vertices(i, axis) = skin.vertices[i][axis];
-  }
-  return {vertices, skin.triangles};
-}
-
 Skin cube(double lower, double upper) {
   return box_skin({lower, lower, lower}, {upper, upper, upper});
-}
-
-Skin rectangle(double left, double bottom, double right, double top) {
-  return {.vertices{{left, bottom}, {right, bottom}, {right, top}, {left, top}},
-          .triangles{{0, 1, 2}, {0, 2, 3}}};
-}
-
-/// The square [0, 3]² without its middle ninth.
-Skin frame() {
-  Skin skin;
-  for (const int i : {0, 1, 2, 3, 5, 6, 7, 8}) {
-    const auto [row, column] = std::div(i, 3);
-    skin = skin + rectangle(column, row, column + 1, row + 1);
-  }
-  return skin;
 }
 
 /// Each triangle gets vertices of its own, each moved by up to `noise`.
@@ -71,7 +48,7 @@ std::vector<Row> lattice(int dim) {
 }
 
 TEST(MeshSolid, AgreesWithTheClosedFormWhereRaysHitEdgesAndCorners) {
-  for (const Mesh& mesh : {mesh_of(cube(0, 3) + cube(1, 2)), mesh_of(frame(), 2)}) {
+  for (const Mesh& mesh : {mesh_of(cube(0, 3) + cube(1, 2)), mesh_of(frame_skin(), 2)}) {
     for (const Row& x : lattice(mesh.dim())) {
       const double distance = std::max(distance_to_cube(x, 0, 3), -distance_to_cube(x, 1, 2));
       ASSERT_NEAR(mesh.signed_distance(x), distance, 1e-15) << x;
@@ -118,7 +95,7 @@ TEST(MeshSolid, NormalsAtEdgesAndCornersDoNotDependOnTheTriangles) {
 
 TEST(MeshSolid, SeamsCloseButSmallFeaturesStay) {
   EXPECT_NEAR(mesh_of(torn(cube(0, 1), 1e-7)).measure(Region::interior), 1, 1e-6);
-  EXPECT_NEAR(mesh_of(torn(frame(), 1e-15), 2).measure(Region::boundary), 16, 1e-13);
+  EXPECT_NEAR(mesh_of(torn(frame_skin(), 1e-15), 2).measure(Region::boundary), 16, 1e-13);
   EXPECT_REFUSED(mesh_of(torn(cube(0, 1), 1e-3)), "the surface is open");
   EXPECT_TRUE(has_measures(mesh_of(torn(box_skin({0, 0, 0}, {1, 1, 1e-7}), 0)), 1e-7, 2 + 4e-7));
 }
@@ -173,7 +150,7 @@ TEST(MeshSolid, ThinWallsAreSampledUniformly) {
 }
 
 TEST(MeshSolid, HasADistanceFactorInThePlaneOnly) {
-  const Mesh mesh = mesh_of(frame(), 2);
+  const Mesh mesh = mesh_of(frame_skin(), 2);
   const Formula factor = mesh.distance_factor();
   for (const Row& x : lattice(2)) {
     if (mesh.on_boundary(x)) {
@@ -202,7 +179,8 @@ TEST(MeshSolid, ThreadsMayShareOneMesh) {
 }
 
 TEST(MeshSolid, CombinesWithOtherShapes) {
-  const Geometry notched = mesh_of(frame(), 2) - Rectangle({1, 0}, {2, 1});  // flush on two sides
+  const Geometry notched =
+      mesh_of(frame_skin(), 2) - Rectangle({1, 0}, {2, 1});  // flush on two sides
   EXPECT_NEAR(notched.measure(Region::boundary), 16, 1e-9);
   EXPECT_NEAR(notched.measure(Region::interior), 7, 1e-9);
   EXPECT_FALSE(notched.on_boundary(Row{{1.5, 0}}));
@@ -221,14 +199,16 @@ TEST(MeshSolid, WhatBoundsNoSolidIsRefused) {
   EXPECT_REFUSED(
       mesh_of(cube(0, 1) + box_skin({1, 1, 0}, {2, 2, 1})),
       "not manifold: 1 edge has more than two faces, the first from (1, 1, 0) to (1, 1, 1)");
-  EXPECT_REFUSED(mesh_of(rectangle(0, 0, 1, 1) + rectangle(1, 1, 2, 2), 2),
+  EXPECT_REFUSED(mesh_of(rectangle_skin(0, 0, 1, 1) + rectangle_skin(1, 1, 2, 2), 2),
                  "not manifold: 1 corner");
   EXPECT_REFUSED(mesh_of(cube(0, 2) + cube(1, 3)), "touches or overlaps");
   EXPECT_REFUSED(mesh_of(cube(0, 3) + box_skin({1, 1, 3}, {2, 2, 4})), "touches or overlaps");
-  EXPECT_REFUSED(mesh_of(rectangle(0, 1, 3, 2) + rectangle(1, 0, 2, 3), 2), "touches or overlaps");
-  EXPECT_REFUSED(mesh_of(rectangle(0, 0, 3, 3) + rectangle(1, 1, 2, 2), 2), "cells overlap");
+  EXPECT_REFUSED(mesh_of(rectangle_skin(0, 1, 3, 2) + rectangle_skin(1, 0, 2, 3), 2),
+                 "touches or overlaps");
+  EXPECT_REFUSED(mesh_of(rectangle_skin(0, 0, 3, 3) + rectangle_skin(1, 1, 2, 2), 2),
+                 "cells overlap");
 
-  Skin sheet = rectangle(0, 0, 1, 1);
+  Skin sheet = rectangle_skin(0, 0, 1, 1);
   sheet.triangles.insert(sheet.triangles.end(), {{0, 1, 3}, {1, 2, 3}});
   EXPECT_REFUSED(mesh_of(sheet), "the body is flat");
 

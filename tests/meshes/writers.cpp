@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <numbers>
 #include <stdexcept>
 
@@ -143,6 +144,20 @@ Skin torus_skin(double tube, int around_axis, int around_tube) {
       skin.triangles.push_back({at(i, j), at(i + 1, j), at(i + 1, j + 1)});
       skin.triangles.push_back({at(i, j), at(i + 1, j + 1), at(i, j + 1)});
     }
+  }
+  return skin;
+}
+
+Skin rectangle_skin(double left, double bottom, double right, double top) {
+  return {.vertices{{left, bottom}, {right, bottom}, {right, top}, {left, top}},
+          .triangles{{0, 1, 2}, {0, 2, 3}}};
+}
+
+Skin frame_skin() {
+  Skin skin;
+  for (const int i : {0, 1, 2, 3, 5, 6, 7, 8}) {
+    const auto [row, column] = std::div(i, 3);
+    skin = skin + rectangle_skin(column, row, column + 1, row + 1);
   }
   return skin;
 }

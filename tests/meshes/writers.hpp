@@ -19,6 +19,9 @@ struct Skin {
 Skin box_skin(const Position& lower, const Position& upper);
 /// Around the z axis, with radii 1 and `tube`.
 Skin torus_skin(double tube, int around_axis, int around_tube);
+/// These two fill a region of the plane. The frame is [0, 3]² without its middle ninth.
+Skin rectangle_skin(double left, double bottom, double right, double top);
+Skin frame_skin();
 /// Both skins, with no vertex in common.
 Skin operator+(Skin first, const Skin& second);
 

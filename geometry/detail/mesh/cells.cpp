@@ -143,9 +143,12 @@ void add_side(Surface& surface, const Cell& cell, std::vector<int> corners, int 
   const Vec3 outward =
       centre_of(corners, surface.vertices) - centre_of(corners_of(cell), surface.vertices);
   if (dot(normal, outward) < 0) std::ranges::reverse(corners);
-  if (surface.dim == 3) return add_polygon(surface, std::move(corners), label, cell.place);
-  surface.facets.push_back(
-      {.corners{corners[0], corners[1], corners[1]}, .label = label, .place = cell.place});
+  if (surface.dim == 3) {
+    add_polygon(surface, std::move(corners), label, cell.place);
+  } else {
+    surface.facets.push_back(
+        {.corners{corners[0], corners[1], corners[1]}, .label = label, .place = cell.place});
+  }
 }
 
 void add_boundary(Surface& surface, const std::vector<Cell>& cells,

@@ -65,7 +65,8 @@ class GmshReader {
     } else if (same_word(title, "$ParametricNodes")) {
       in_.fail("parametric nodes are read only in version 4.1; save with -format msh41");
     } else {
-      return in_.skip_past(end);
+      in_.skip_past(end);
+      return;
     }
     in_.expect(end);
   }

@@ -29,8 +29,11 @@ GmshFields::GmshFields(std::string_view bytes) : Scanner(bytes) {
 void GmshFields::read_byte_order() {
   set_binary(std::endian::little);
   const auto one = raw<std::uint32_t>("the number 1");
-  if (one == 1U << 24) return set_binary(std::endian::big);
-  if (one != 1) fail(fmt::format("expected the number 1 in binary, but found {}", one));
+  if (one == 1U << 24) {
+    set_binary(std::endian::big);
+  } else if (one != 1) {
+    fail(fmt::format("expected the number 1 in binary, but found {}", one));
+  }
 }
 
 int GmshFields::int_field(std::string_view what) {

@@ -28,16 +28,15 @@ class ObjReader {
 
   void read_statement() {
     const std::string_view keyword = in_.word();
-    if (same_word(keyword, "o")) return start_object();
     if (same_word(keyword, "v")) surface_.vertices.push_back(in_.point());  // colours may follow
     if (same_word(keyword, "f")) read_face();
     if (same_word(keyword, "g")) start_groups();
     if (same_word(keyword, "surf")) in_.fail("free-form surfaces are not read; export polygons");
-    in_.rest_of_line();
+    const std::string_view rest = in_.rest_of_line();
+    if (same_word(keyword, "o")) start_object(std::string(rest));
   }
 
-  void start_object() {
-    const std::string name(in_.rest_of_line());
+  void start_object(const std::string& name) {
     object_ = label_ = name.empty() ? 0 : surface_.labels.label_of({name});
   }
 
