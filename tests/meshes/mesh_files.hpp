@@ -15,6 +15,8 @@ class MeshFiles : public InFolder {
  protected:
   /// Saves `bytes` under `name`, and reads that file.
   [[nodiscard]] Mesh load(const std::string& name, const std::string& bytes) const {
+    std::filesystem::remove(folder /
+                            name);  // rewriting a file in place makes ext4 wait for the disk
     overwrite(folder / name, bytes);
     return Mesh(folder / name);
   }

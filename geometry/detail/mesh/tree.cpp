@@ -65,11 +65,17 @@ void Tree::fit_boxes() {
   }
 }
 
-double Tree::distance(const Vec3& x) const {
-  double least = infinity;  // squared
+double Tree::distance(const Vec3& x) const { return std::sqrt(search(x, infinity, 0)); }
+
+bool Tree::comes_within(const Vec3& x, double radius) const {
+  const double squared = radius * radius;
+  return search(x, squared, squared) < squared;
+}
+
+double Tree::search(const Vec3& x, double least, double enough) const {
   const auto candidate = [&](int i) { return std::pair(nodes_[i].box.squared_distance(x), i); };
   std::array<std::pair<double, int>, 32> pending{candidate(0)};  // one more than the greatest depth
-  for (int size = 1; size > 0;) {
+  for (int size = 1; size > 0 && least >= enough;) {
     const auto [gap, i] = pending[--size];
     if (gap >= least) continue;
     if (!nodes_[i].is_leaf()) {
@@ -84,7 +90,7 @@ double Tree::distance(const Vec3& x) const {
       least = std::min(least, dot(offset, offset));
     }
   }
-  return std::sqrt(least);
+  return least;
 }
 
 }  // namespace pinn::detail::mesh

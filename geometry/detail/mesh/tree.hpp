@@ -24,6 +24,8 @@ class Tree {
 
   /// To the closest point of any facet.
   [[nodiscard]] double distance(const Vec3& x) const;
+  /// Whether that is under `radius`, which is much quicker to find out.
+  [[nodiscard]] bool comes_within(const Vec3& x, double radius) const;
 
   /// Visits every entry whose box meets `box`, and a few nearby.
   template <class Visitor>
@@ -65,6 +67,8 @@ class Tree {
 
   void grow();
   void fit_boxes();
+  /// The squared distance, if it is under `least`. The search ends once it is under `enough`.
+  [[nodiscard]] double search(const Vec3& x, double least, double enough) const;
 
   std::vector<Entry> entries_;
   std::vector<Node> nodes_;
