@@ -6,3 +6,4 @@ pinn_room(pinn_geometry pinn/geometry
   detail/sampling.cpp detail/sequences.cpp detail/shape.cpp detail/sobol.cpp detail/term.cpp)
 target_link_libraries(pinn_geometry PUBLIC Eigen3::Eigen)
 target_precompile_headers(pinn_geometry PRIVATE <Eigen/Core> <fmt/format.h>)
+add_subdirectory(detail/mesh)

@@ -19,6 +19,8 @@ target_precompile_headers(geometry_tests PRIVATE <Eigen/Core> <gtest/gtest.h>)
 target_link_libraries(geometry_tests PRIVATE pinn_geometry GTest::gtest_main)
 gtest_discover_tests(geometry_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+add_subdirectory(meshes)
+
 add_library(test_support OBJECT distributed/communicator_suite.cpp)
 target_link_libraries(test_support PUBLIC pinn::pinn GTest::gtest_main)
 target_compile_definitions(test_support PUBLIC PINN_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
