@@ -38,8 +38,9 @@ TEST_F(BadMeshFiles, EveryTruncationIsRefused) {
   std::vector<std::pair<std::string, std::string>> files{{"cut.stl", stl_binary(brick)},
                                                          {"cut.stl", stl_text(brick, "")},
                                                          {"cut.obj", obj_text(brick)}};
-  for (const auto format : gmsh_formats)
+  for (const auto format : gmsh_formats) {
     files.emplace_back("cut.msh", gmsh_bytes(cube_model(), format));
+  }
   for (const auto& file : files) {
     const std::string& bytes = file.second;
     for (std::size_t size = 0; size <= bytes.find_last_not_of(" \n"); ++size) {

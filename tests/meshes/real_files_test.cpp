@@ -75,8 +75,9 @@ void expect_solid(const Mesh& mesh, const Record& record) {
 
   Strings boundary_names;
   for (const PhysicalName& group : mesh.info().physical_names) {
-    if (group.dim == mesh.dim() - 1 && group.name != "interface")
+    if (group.dim == mesh.dim() - 1 && group.name != "interface") {
       boundary_names.push_back(group.name);
+    }
   }
   std::ranges::sort(boundary_names);
   if (!boundary_names.empty()) {

@@ -21,8 +21,9 @@ void Cover::refine(const Solid& solid) {
   const double radius = 0.501 * norm(sides_);
   for (const Vec3& parent : std::exchange(centres_, {})) {
     for (const Vec3& centre : {parent - step, parent + step}) {
-      if (solid.tree.comes_within(centre, radius) || solid.contains(centre))
+      if (solid.tree.comes_within(centre, radius) || solid.contains(centre)) {
         centres_.push_back(centre);
+      }
     }
   }
 }

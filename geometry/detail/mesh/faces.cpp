@@ -36,8 +36,9 @@ class LineFinder {
         tolerance_(rounding_distance(solid.tree.box())),
         leaving_(surface_.vertices.size()),
         faces_{.of_facet = std::vector(surface_.facets.size(), -1)} {
-    for (int i = 0; i < std::ssize(surface_.facets); ++i)
+    for (int i = 0; i < std::ssize(surface_.facets); ++i) {
       leaving_[surface_.facets[i].corners[0]] = i;
+    }
   }
 
   Faces find() && {

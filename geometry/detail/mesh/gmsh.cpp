@@ -84,8 +84,9 @@ class GmshReader {
 
   std::vector<int> read_tags(std::string_view items) {
     std::vector<int> tags;
-    for (auto left = in_.count_field(items); left > 0; --left)
+    for (auto left = in_.count_field(items); left > 0; --left) {
       tags.push_back(in_.int_field("a tag"));
+    }
     return tags;
   }
 

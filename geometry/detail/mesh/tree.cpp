@@ -15,8 +15,9 @@ double position(const Tree::Entry& entry, int axis) {
 /// Moves the lower half to the front, along the axis on which the entries spread most.
 void halve(std::span<Tree::Entry> entries) {
   Box spread;
-  for (const auto& e : entries)
+  for (const auto& e : entries) {
     spread.include(Vec3{position(e, 0), position(e, 1), position(e, 2)});
+  }
   const Vec3 sides = spread.upper - spread.lower;
   const auto axis = static_cast<int>(std::ranges::max_element(sides) - sides.begin());
   std::ranges::nth_element(entries, entries.begin() + std::ssize(entries) / 2, {},
