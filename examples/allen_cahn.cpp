@@ -21,7 +21,7 @@ Tensor start(const Tensor& x) {
 /// Errors grow as exp(5t), so early ones must weigh more.
 Tensor allen_cahn(const Tensor& x, const Tensor& u) {
   const Tensor reaction = 5 * (u - u.pow(3));
-  return exp(-2.5 * column(x, 1)) *
+  return exp(-1.5 * column(x, 1)) *
          (pinn::jacobian(u, x, 0, 1) - diffusion * pinn::laplacian(u, x) - reaction);
 }
 
@@ -32,10 +32,10 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
       domain, allen_cahn, {pinn::IC(domain, start)},
       flags.points({.num_initial = 256, .num_test = 25'000, .solution = example::field_of(truth)}));
   const pinn::FNN net({2, 32, 32, 32, 32, 1}, "tanh",
-                      {.periodic = {{.axis = 0, .period = 2, .harmonics = 6}}});
+                      {.periodic = {{.axis = 0, .period = 2, .harmonics = 10}}});
   example::solve(runtime, flags, problem, net,
                  {.adam = {.lr = 5e-3, .decay = {.steps = 15'000}},
-                  .compile = {.named_weights = {{"initial", 10}}},
+                  .compile = {.named_weights = {{"initial", 100}}},
                   .refinement = {.method = pinn::Adaptive::rad, .period = 500}});
 }
 

@@ -32,12 +32,12 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
       flags.points({.num_test = 25'000, .solution = example::field_of(reference::burgers(nu))}));
   const pinn::FNN net({2, 24, 24, 24, 24, 1}, "tanh", {.transforms = {.output = with_conditions}});
   example::solve(runtime, flags, problem, net,
-                 {.adam = {.lr = 5e-3, .decay = {.steps = 10'000}},
+                 {.adam = {.lr = 5e-3, .decay = {.steps = 20'000}},
                   .refinement = {.method = pinn::Adaptive::rad, .period = 500}});
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, {.iterations = 20'000, .num_domain = 2000}, solve);
+  return example::run(argc, argv, {.iterations = 40'000, .num_domain = 2000}, solve);
 }

@@ -12,6 +12,23 @@ namespace {
 
 using example::column, pinn::Tensor;
 
+/// The velocity jumps at the lid's ends, where it depends on the angle alone.
+Tensor with_angles(const Tensor& x) {
+  const Tensor depth = 1 - column(x, 1);
+  return at::cat({4 * x - 2, depth.atan2(column(x, 0)), depth.atan2(1 - column(x, 0))}, 1);
+}
+
+/// The pressure is infinite there, so the residuals must count for less nearby.
+pinn::Residuals flow(const Tensor& x, const Tensor& u) {
+  const auto far_from = [&](double end) {
+    return tanh(6 * (column(x, 0) - end).hypot(1 - column(x, 1)));
+  };
+  pinn::Residuals residuals = example::navier_stokes(100)(x, u);
+  for (Tensor& residual : residuals.equations)
+    residual = residual * (far_from(0) * far_from(1)).square();
+  return residuals;
+}
+
 /// The largest error of the velocity `component`, on the centre line that it crosses.
 double error_of(const pinn::Model& model, int component, const auto& stations) {
   double largest = 0;
@@ -36,13 +53,12 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
     };
   };
   const pinn::PDE problem(
-      box, example::navier_stokes(100),
+      box, flow,
       {pinn::OperatorBC(box, moving_at(1), {.part = "lid", .num_points = 100}),
        pinn::OperatorBC(box, moving_at(0), {.part = "walls", .num_points = 300})},
       flags.points({.names = example::flow_equations()}));
-  const pinn::FNN net({2, 32, 32, 32, 32, 3}, "tanh",
-                      {.normalization = {.mean = {0.5, 0.5}, .variance = {0.08, 0.08}}});
-  example::solve(runtime, flags, problem, net, {.adam = {.lr = 5e-3, .decay = {.steps = 12'000}}},
+  const pinn::FNN net({4, 32, 32, 32, 3}, "swish", {.transforms = {.input = with_angles}});
+  example::solve(runtime, flags, problem, net, {.adam = {.lr = 5e-3, .decay = {.steps = 10'000}}},
                  [](const pinn::Model& model) -> example::Figures {
                    return {{"largest error of u", error_of(model, 0, reference::cavity_u)},
                            {"largest error of v", error_of(model, 1, reference::cavity_v)}};

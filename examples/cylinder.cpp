@@ -16,15 +16,23 @@ constexpr double reynolds = 20;
 constexpr double length = 22;
 constexpr double height = 4.1;
 
+/// The powers of 1/r give the network a fine resolution at the cylinder.
+Tensor features(const Tensor& x) {
+  const Tensor offset = x - 2;
+  const Tensor squared = offset.square().sum(1, /*keepdim=*/true);
+  return at::cat(
+      {2 * tanh(column(offset, 0) / 4), column(offset, 1), offset / squared, squared.rsqrt() - 1},
+      1);
+}
+
 /// Far from the cylinder the flow is Poiseuille's, so the network gives the difference.
 Tensor with_poiseuille(const Tensor& x, const Tensor& y) {
   const Tensor speed = 6 / (height * height) * column(x, 1) * (height - column(x, 1));
   const Tensor pressure = 12 / (height * height * reynolds) * (length - column(x, 0));
-  const Tensor free = speed * tanh(column(x, 0));
-  const Tensor off_cylinder = tanh(2 * ((x - 2).norm(2, {1}, true) - 0.5));
-  return at::cat({off_cylinder * (speed / tanh(2 * (column(x, 1) - 2).square().add(4).sqrt() - 1) +
-                                  free * column(y, 0)),
-                  off_cylinder * free * column(y, 1), pressure + column(y, 2)},
+  const Tensor off_cylinder = 1 - exp(-3 * ((x - 2).square().sum(1, true) - 0.25));
+  const Tensor change = tanh(column(x, 0)) * y.slice(1, 0, 2);
+  return at::cat({off_cylinder * speed * (1 + column(change, 0)),
+                  off_cylinder * speed * column(change, 1), pressure + column(y, 2)},
                  1);
 }
 
@@ -36,29 +44,30 @@ Residuals traction(const Tensor& x, const Tensor& u, const Tensor& n) {
   return {along(0), along(1)};
 }
 
+pinn::Geometry channel_up_to(double end) {
+  return pinn::Rectangle({0, 0}, {end, height}) - pinn::Disk({2, 2}, 0.5).named("cylinder");
+}
+
 pinn::BoundaryIntegral flux_at(double position) {
   const auto speed = [](const Tensor&, const Tensor& u, const Tensor&) { return column(u, 0); };
-  return {pinn::Rectangle({0, 0}, {position, height}), speed, {.part = "right", .num_points = 48}};
+  return {channel_up_to(position), speed, {.part = "right", .num_points = 64}};
 }
 
 void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
-  const pinn::Geometry channel =
-      pinn::Rectangle({0, 0}, {length, height}).renamed("right", "outlet") -
-      pinn::Disk({2, 2}, 0.5).named("cylinder");
+  const pinn::Geometry channel = channel_up_to(length);
   const pinn::Geometry near = channel & pinn::Disk({2.3, 2}, 1.6);
   const pinn::PDE problem(
       channel, example::navier_stokes(reynolds),
-      {pinn::OperatorBC(channel, traction, {.part = "outlet", .num_points = 32}),
-       pinn::IntegralBC(flux_at(3), {height}, "flux"),
+      {pinn::OperatorBC(channel, traction, {.part = "right", .num_points = 32}),
+       pinn::IntegralBC(flux_at(2), {height}, "flux"),
        pinn::IntegralBC(flux_at(6), {height}, "flux"),
-       pinn::IntegralBC(flux_at(12), {height}, "flux")},
+       pinn::IntegralBC(flux_at(18), {height}, "flux")},
       flags.points({.anchors = near.sample(pinn::Region::interior, {.total = 1000}),
                     .names = example::flow_equations()}));
-  const pinn::Field stretched = [](const Tensor& x) {
-    return at::cat({2 * tanh((column(x, 0) - 2) / 3), column(x, 1) - 2}, 1);
-  };
-  const pinn::FNN net({2, 32, 32, 32, 32, 3}, "tanh", {.transforms = {stretched, with_poiseuille}});
-  example::solve(runtime, flags, problem, net, {.adam = {.lr = 5e-3, .decay = {.steps = 12'000}}},
+  const pinn::FNN net({5, 32, 32, 32, 3}, "swish", {.transforms = {features, with_poiseuille}});
+  example::solve(runtime, flags, problem, net,
+                 {.adam = {.lr = 5e-3, .decay = {.steps = 8000}},
+                  .compile = {.named_weights = {{"mass", 10}}}},
                  [&](const pinn::Model& model) -> example::Figures {
                    const auto total = [&](const pinn::Integral& integral) {
                      return pinn::integrate(runtime, model.network(), integral);
@@ -75,5 +84,5 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, {.iterations = 25'000, .num_domain = 1500}, solve);
+  return example::run(argc, argv, {.iterations = 15'000, .num_domain = 1200}, solve);
 }

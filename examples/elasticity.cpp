@@ -51,13 +51,14 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
                           flags.points({.num_boundary = 200, .num_test = 5000, .solution = exact}));
   // A branch for each displacement, which vanishes on its plane of symmetry.
   const pinn::PFNN net(
-      {2, {24, 24}, {24, 24}, 2}, "tanh",
-      {.factors = {quadrant.distance_factor({"left"}), quadrant.distance_factor({"bottom"})}});
-  example::solve(runtime, flags, problem, net, {.adam = {.lr = 1e-2, .decay = {.steps = 6000}}});
+      {2, {24, 24}, {24, 24}, 2}, "sin",
+      {.normalization = {.mean = {1, 1}, .variance = {0.3, 0.3}},
+       .factors = {quadrant.distance_factor({"left"}), quadrant.distance_factor({"bottom"})}});
+  example::solve(runtime, flags, problem, net, {.adam = {.lr = 1e-2, .decay = {.steps = 8000}}});
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, {.iterations = 10'000, .num_domain = 400}, solve);
+  return example::run(argc, argv, {.iterations = 15'000, .num_domain = 400}, solve);
 }

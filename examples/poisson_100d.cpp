@@ -12,12 +12,12 @@ using pinn::Tensor;
 
 constexpr int dim = 100;
 
-Tensor diagonal(const Tensor& x) { return x.sum(1, /*keepdim=*/true) / 10; }
+Tensor along_diagonal(const Tensor& x) { return x.sum(1, /*keepdim=*/true) / 10; }
 
-Tensor exact(const Tensor& x) { return diagonal(x).square() + sin(diagonal(x)); }
+Tensor exact(const Tensor& x) { return along_diagonal(x).square() + sin(along_diagonal(x)); }
 
 Tensor poisson(const Tensor& x, const Tensor& u) {
-  return pinn::laplacian(u, x) - 2 + sin(diagonal(x));
+  return pinn::laplacian(u, x) - 2 + sin(along_diagonal(x));
 }
 
 void solve(const pinn::Runtime& runtime, const example::Flags& flags) {

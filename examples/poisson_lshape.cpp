@@ -29,11 +29,11 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   const pinn::FNN net({3, 24, 24, 24, 1}, "tanh", {.transforms = {.input = with_singularity}});
   example::solve(
       runtime, flags, problem, net,
-      {.adam = {.lr = 1e-2, .decay = {.steps = 6000}}, .compile = {.loss_weights = {1, 100}}});
+      {.adam = {.lr = 1e-2, .decay = {.steps = 10'000}}, .compile = {.loss_weights = {1, 100}}});
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, {.iterations = 10'000, .num_domain = 1200}, solve);
+  return example::run(argc, argv, {.iterations = 20'000, .num_domain = 1200}, solve);
 }

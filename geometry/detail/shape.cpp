@@ -68,7 +68,7 @@ double Shape::support(const Point& direction) const {
 
 Carrier Shape::carrier(int /*face*/) const {
   throw std::invalid_argument(
-      "a point cloud or a mesh has no distance factor; use a boundary condition there");
+      "a point cloud or a mesh in 3D has no distance factor; use a boundary condition there");
 }
 
 Term Shape::level(std::span<const Term> x) const {

@@ -68,6 +68,13 @@ TEST(Recording, CoversElementaryFunctions) {
                    CODE(at::gelu(v)),    CODE(at::softplus(v, 3, 1))});
 }
 
+TEST(Recording, TakesTheAngleOfTheOriginAsLibTorchDoes) {
+  const Tensor points =
+      at::tensor({0.0, 0.0, 0.0, -0.0, 0.0, -1.0, 1.0, 0.0, -1.0, 0.0}, at::kDouble);
+  const auto residual = [](auto& x, auto& u) { return u + column(x, 0).atan2(column(x, 1)); };
+  expect_engines_agree({small_net(), residual, points.view({5, 2})});
+}
+
 TEST(Recording, CoversArithmetic) {
   expect_recorded({CODE(v.add(v * v, 3)), CODE(v.sub(v * v, 3)), CODE(1 - v), CODE(-v),
                    CODE(2 / (v + 2)), CODE(v.square()), CODE(v.pow(5)), CODE(v.pow(0)),

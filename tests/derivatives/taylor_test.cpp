@@ -72,8 +72,9 @@ class RandomCase {
       for (const int axis : axes) high = jacobian(high, x, 0, axis);
       return high + sin(a() + b() * column(u, 0)) + (1 + a()) * rest(x, u);
     };
-    Case rich{PFNN(layers, activations[seed_ % 7], options), residual,
-              random_tensor({1 + below(40), dim_}, seed_)};
+    // Autograd differentiates prod by dividing by its factors, and loses digits where one is small.
+    const Tensor points = 0.7 * random_tensor({1 + below(40), dim_}, seed_);
+    Case rich{PFNN(layers, activations[seed_ % 7], options), residual, points};
     rich.train(a);
     rich.train(b);
     return rich;

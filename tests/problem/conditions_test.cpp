@@ -202,7 +202,7 @@ TEST(Conditions, BadOnesAreRefusedByName) {
   EXPECT_REFUSED(DirichletBC(square(), 0, {.part = "inlet"}), "parts are [\"");
   EXPECT_REFUSED(IC(square(), 0), "\"initial\" needs a geometry with time");
   EXPECT_REFUSED(PeriodicBC(square(), {.axis = 2}), "along axis 2");
-  EXPECT_REFUSED(with(PeriodicBC(Disk({0.5, 0.5}, 0.3), {}, {.num_points = 7})), "\"periodic\"");
+  EXPECT_REFUSED(with(PeriodicBC(Triangle({0, 0}, {1, 0}, {0, 1}), {})), "\"periodic\" takes (0, ");
   EXPECT_REFUSED(
       with(InterfaceBC(square(), {side, side, [](const Point& x) { return x.array() / 2 + 0.1; }})),
       "which is not on the boundary");

@@ -59,9 +59,10 @@ TEST_F(Inverse, FindsAFieldAsABranchOfTheNetwork) {
   const Points x = line.sample(Region::interior, {20, Sequence::grid});
   const PDE problem(line, [](auto& x, auto& u) { return jacobian(u, x) - column(u, 1); },
                     {PointSetBC(x, (2 * x).array().sin())}, {.num_domain = 30});
-  Model model(alone(), problem, PFNN({1, {10, 10}, 2}, "sin"), quiet);
-  model.compile({.lr = 3e-2, .decay = {2000}}, {.loss_weights = {1, 10}});
-  model.train({.iterations = 2000});
+  Model model(alone(), problem,
+              PFNN({1, {10, 10}, {10, 10}, 2}, "sin", {.normalization = {{0.5}, {0.08}}}), quiet);
+  model.compile({.lr = 1e-2, .decay = {6000}}, {.loss_weights = {1, 10}});
+  model.train({.iterations = 6000});
   EXPECT_NEAR(column(model.predict(Points{{0.4}}), 1).item<double>(), 2 * std::cos(0.8), 2e-2);
 }
 
@@ -161,7 +162,7 @@ TEST_F(Inverse, ObservationsAreReadByNameAsPeopleSaveThem) {
   EXPECT_REFUSED(read_columns(path, {"v"}), "has no column \"v\"");
   overwrite(path, "x,u\n0,1\n1,NaN\n");
   EXPECT_REFUSED(read_columns(path, {"u"}), "\"NaN\" on line 3");
-  overwrite(path, "x,u\n0,\n1,\n");
+  overwrite(path, "x,u\n0.5,\n1.5,\n");
   EXPECT_REFUSED(read_columns(path, {"u"}), "1 cell on line 2, but the table has 2");
 }
 

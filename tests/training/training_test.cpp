@@ -111,10 +111,10 @@ TEST(Training, AnExactSolutionKeepsZeroLossAsBoundaryPointsChange) {
   const auto left = [](const Point& x) { return x[0] < 0.4; };
   PDEOptions options = few_points();
   options.train_distribution = Sequence::pseudo;
-  const PDE problem(
-      square(), poisson,
-      {DirichletBC(square(), exact, {left}), DirichletBC(square(), exact, {std::not_fn(left)})},
-      options);
+  const PDE problem(square(), poisson,
+                    {DirichletBC(square(), exact, {.where = left}),
+                     DirichletBC(square(), exact, {.where = std::not_fn(left)})},
+                    options);
   Model model(alone(), problem,
               small_net({.output = [&](auto& x, auto& y) { return exact(x) + 0 * y; }}), quiet);
   model.compile({}, {.engine = Engine::taylor});

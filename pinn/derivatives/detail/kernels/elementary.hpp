@@ -62,4 +62,10 @@ PINN_HOST_DEVICE V hyperbolic_tangent(V z) {
   }
 }
 
+/// As std::atan2, which is finite at the origin too.
+template <class V>
+PINN_HOST_DEVICE V angle_of(V y, V x) {
+  return atan2(y, select(abs(y) + abs(x) == V(0), copysign(V(1), x), x));
+}
+
 }  // namespace pinn::detail

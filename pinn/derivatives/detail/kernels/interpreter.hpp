@@ -60,7 +60,7 @@ PINN_HOST_DEVICE void run_step(const Node& step, const ProgramInputs<V>& in, con
     case Op::multiply:   return each([&](Index i) { return a[i] * b[i]; });
     case Op::divide:     return each([&](Index i) { return a[i] / b[i]; });
     case Op::pow:        return each([&](Index i) { return pow(a[i], b[i]); });
-    case Op::atan2:      return each([&](Index i) { return atan2(a[i], b[i]); });
+    case Op::atan2:      return each([&](Index i) { return angle_of(a[i], b[i]); });
     case Op::less:       return each([&](Index i) { return select(a[i] < b[i], one, zero); });
     case Op::equal:      return each([&](Index i) { return select(a[i] == b[i], one, zero); });
     case Op::select:     return each([&](Index i) { return select(a[i] == zero, c[i], b[i]); });
