@@ -14,28 +14,30 @@ using example::column, pinn::Tensor;
 
 constexpr double diffusion = 1e-4;
 
-Tensor start(const Tensor& x) {
-  return column(x, 0).square() * cos(std::numbers::pi * column(x, 0));
+/// The start has a kink where the ends meet, so it is faded out.
+Tensor from_start(const Tensor& x, const Tensor& y) {
+  const Tensor fading = exp(-4 * column(x, 1));
+  return fading * column(x, 0).square() * cos(std::numbers::pi * column(x, 0)) + (1 - fading) * y;
 }
 
 /// Errors grow as exp(5t), so early ones must weigh more.
 Tensor allen_cahn(const Tensor& x, const Tensor& u) {
   const Tensor reaction = 5 * (u - u.pow(3));
-  return exp(-1.5 * column(x, 1)) *
+  return exp(-2.5 * column(x, 1)) *
          (pinn::jacobian(u, x, 0, 1) - diffusion * pinn::laplacian(u, x) - reaction);
 }
 
 void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   const pinn::GeometryXTime domain(pinn::Interval(-1, 1), pinn::TimeDomain(0, 1));
   const auto truth = reference::allen_cahn(diffusion, reference::Ends::periodic);
-  const pinn::PDE problem(
-      domain, allen_cahn, {pinn::IC(domain, start)},
-      flags.points({.num_initial = 256, .num_test = 25'000, .solution = example::field_of(truth)}));
+  const pinn::PDE problem(domain, allen_cahn, {},
+                          flags.points({.num_test = 25'000, .solution = example::field_of(truth)}));
   const pinn::FNN net({2, 32, 32, 32, 32, 1}, "tanh",
-                      {.periodic = {{.axis = 0, .period = 2, .harmonics = 10}}});
+                      {.transforms = {.output = from_start},
+                       .periodic = {{.axis = 0, .period = 2, .harmonics = 4}}});
   example::solve(runtime, flags, problem, net,
                  {.adam = {.lr = 5e-3, .decay = {.steps = 15'000}},
-                  .compile = {.named_weights = {{"initial", 100}}},
+
                   .refinement = {.method = pinn::Adaptive::rad, .period = 500}});
 }
 

@@ -23,9 +23,9 @@ pinn::Residuals flow(const Tensor& x, const Tensor& u) {
   const auto far_from = [&](double end) {
     return tanh(6 * (column(x, 0) - end).hypot(1 - column(x, 1)));
   };
+  const Tensor weight = far_from(0) * far_from(1);
   pinn::Residuals residuals = example::navier_stokes(100)(x, u);
-  for (Tensor& residual : residuals.equations)
-    residual = residual * (far_from(0) * far_from(1)).square();
+  for (Tensor& residual : residuals.equations) residual = residual * weight;
   return residuals;
 }
 
@@ -58,7 +58,9 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
        pinn::OperatorBC(box, moving_at(0), {.part = "walls", .num_points = 300})},
       flags.points({.names = example::flow_equations()}));
   const pinn::FNN net({4, 32, 32, 32, 3}, "swish", {.transforms = {.input = with_angles}});
-  example::solve(runtime, flags, problem, net, {.adam = {.lr = 5e-3, .decay = {.steps = 10'000}}},
+  example::solve(runtime, flags, problem, net,
+                 {.adam = {.lr = 5e-3, .decay = {.steps = 10'000}},
+                  .compile = {.named_weights = {{"mass", 10}, {"lid", 3}, {"walls", 10}}}},
                  [](const pinn::Model& model) -> example::Figures {
                    return {{"largest error of u", error_of(model, 0, reference::cavity_u)},
                            {"largest error of v", error_of(model, 1, reference::cavity_v)}};

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 #include <ATen/ops/arange.h>
@@ -66,7 +67,8 @@ Points frames_of(const Geometry& geometry, const VtkOptions& options) {
         "VTK output was given {} parameters, but the geometry has {}", parameters.cols(), count));
   }
   if (!is_series(geometry)) return parameters;
-  Points times = Eigen::VectorXd::LinSpaced(11, lower[first], upper[first]);
+  Points times(11, 1);
+  for (int i = 0; i <= 10; ++i) times(i) = std::lerp(lower[first], upper[first], i / 10.0);
   if (!options.times.empty())
     times = Points::Map(options.times.data(), std::ssize(options.times), 1);
   return detail::side_by_side(times, parameters.replicate(times.rows(), 1));

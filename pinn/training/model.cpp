@@ -95,11 +95,20 @@ Model::~Model() = default;
 
 void Model::compile(const Adam& optimizer, const CompileOptions& options) {
   if (state_->trainer) state_->trainer->require_idle("compile");
-  state_->trainer.reset();
   detail::together(runtime().communicator(), [&] { require_distinct(options.variables); });
-  runtime().team().each([&](int i) { state_->replicas[i].train(options.variables); });
-  state_->trainer =
-      std::make_unique<detail::Trainer>(runtime().team(), state_->replicas, optimizer, options);
+  const std::vector<detail::Replica> before = state_->replicas;
+  try {
+    runtime().team().each([&](int i) { state_->replicas[i].train(options.variables); });
+    state_->trainer =
+        std::make_unique<detail::Trainer>(runtime().team(), state_->replicas, optimizer, options);
+  } catch (...) {
+    // The earlier trainer goes on with the parameters that it knows.
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      state_->replicas[i].parameters = before[i].parameters;
+      state_->replicas[i].context = before[i].context;
+    }
+    throw;
+  }
 }
 
 TrainResult Model::train(const TrainOptions& options) { return state_->compiled().train(options); }

@@ -28,7 +28,6 @@ class Model {
   ~Model();
 
   /// Checks the problem, chooses engines and starts the optimiser afresh. The weights stay.
-  /// If it throws, the model is not compiled.
   void compile(const Adam& optimizer, const CompileOptions& options = {});
   /// Takes more steps, and leaves the model with the weights of the last.
   TrainResult train(const TrainOptions& options);

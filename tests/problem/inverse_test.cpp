@@ -61,8 +61,8 @@ TEST_F(Inverse, FindsAFieldAsABranchOfTheNetwork) {
                     {PointSetBC(x, (2 * x).array().sin())}, {.num_domain = 30});
   Model model(alone(), problem,
               PFNN({1, {10, 10}, {10, 10}, 2}, "sin", {.normalization = {{0.5}, {0.08}}}), quiet);
-  model.compile({.lr = 1e-2, .decay = {6000}}, {.loss_weights = {1, 10}});
-  model.train({.iterations = 6000});
+  model.compile({.lr = 3e-2, .decay = {20'000}}, {.loss_weights = {1, 10}});
+  model.train({.iterations = 20'000});
   EXPECT_NEAR(column(model.predict(Points{{0.4}}), 1).item<double>(), 2 * std::cos(0.8), 2e-2);
 }
 
@@ -87,6 +87,15 @@ TEST_F(Inverse, BadVariablesAreRefused) {
   EXPECT_REFUSED(Variable("a\nb", 2), "control characters");
   EXPECT_REFUSED(rate()(), "use Model::value");
   EXPECT_REFUSED(compiled(problem_with(), {.variables = {rate(), rate()}}), "two variables");
+}
+
+TEST_F(Inverse, AFailedCompileLeavesTheEarlierOne) {
+  Model model = rich_model(alone());
+  Model untouched = rich_model(alone());
+  EXPECT_REFUSED(model.compile({.lr = -1}, {.variables = {level()}}), "lr is -1");
+  model.train({.iterations = 2});
+  untouched.train({.iterations = 2});
+  EXPECT_TRUE(unknowns(model).equal(unknowns(untouched)));
 }
 
 TEST_F(Inverse, AVariableInTheInputTransformRunsOnAutograd) {

@@ -17,8 +17,8 @@ using Numbers = std::vector<double>;
 
 /// What is out of range becomes something that the network's own checks refuse.
 int as_int(double number) {
-  const bool fits = number >= 0 && number <= std::numeric_limits<int>::max();
-  return fits ? static_cast<int>(number) : -1;
+  return number >= 0 ? static_cast<int>(std::min<double>(number, std::numeric_limits<int>::max()))
+                     : -1;
 }
 
 std::string branches_name(std::size_t layer) { return fmt::format("branches.{}", layer); }

@@ -36,8 +36,7 @@ void Replica::set_values(const VariableValues& changed) const {
 
 void Replica::train(const std::vector<Variable>& chosen) {
   const Tensor kept = weights();
-  *context.values = values();
-  context.trained.clear();
+  context = {context.space_dim, std::make_shared<VariableValues>(values())};
   for (const Variable& variable : chosen) {
     double& value = context.values->try_emplace(variable.name(), variable.initial()).first->second;
     value = std::clamp(value, variable.bounds().lower, variable.bounds().upper);

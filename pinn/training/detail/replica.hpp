@@ -36,7 +36,7 @@ struct Replica {
   [[nodiscard]] Network network(at::Device device = at::kCPU) const;
 
   void set_values(const VariableValues& changed) const;
-  /// Makes new `parameters`, with these as the trained variables.
+  /// Makes new `parameters` and a new `context`, with these as the trained variables.
   void train(const std::vector<Variable>& chosen);
 };
 
