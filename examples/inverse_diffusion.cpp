@@ -14,7 +14,7 @@
 
 namespace {
 
-using example::column, pinn::Tensor;
+using pinn::Tensor;
 using std::numbers::pi;
 
 constexpr double truth = 0.1;

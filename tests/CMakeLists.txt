@@ -51,11 +51,9 @@ pinn_test_program(pinn_tests
   training/checkpoints_test.cpp
   training/refinement_test.cpp
   training/training_test.cpp)
-# Starting the program costs more than most tests do, so the many small ones run as one.
-gtest_discover_tests(pinn_tests TEST_FILTER -InProcess/*
-  DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
-add_test(NAME Communicators.InProcess COMMAND pinn_tests --gtest_filter=InProcess/*)
-set_tests_properties(Communicators.InProcess PROPERTIES TIMEOUT 300)
+# Starting the program costs more than most tests do, so it runs whole.
+add_test(NAME pinn_tests COMMAND pinn_tests --gtest_brief=1)
+set_tests_properties(pinn_tests PROPERTIES TIMEOUT 900)
 
 pinn_test_program(ranks_tests distributed/inference_test.cpp distributed/ranks_test.cpp)
 

@@ -47,7 +47,8 @@ void check(const Geometry& geometry, const VtkOptions& options) {
     throw std::invalid_argument("the times of VTK output must increase");
   }
   for (const auto& [name, field] : options.fields) {
-    if (field && !name.empty() && name.find_first_of(std::string("./\0", 3)) == name.npos) continue;
+    if (field && !name.empty() && name.find_first_of(std::string("./\0", 3)) == std::string::npos)
+      continue;
     throw std::invalid_argument(
         fmt::format("the field \"{}\" needs a function, and a name without . or /", name));
   }

@@ -198,8 +198,8 @@ DirichletBC::DirichletBC(const Geometry& geometry, const Value& value,
 NeumannBC::NeumannBC(const Geometry& geometry, const Value& value, const ConditionOptions& options)
     : Condition(slope_condition({geometry, options, "neumann"}, value)) {}
 
-RobinBC::RobinBC(const Geometry& geometry, Operator slope, const ConditionOptions& options)
-    : Condition(slope_condition({geometry, options, "robin"}, std::move(slope))) {}
+RobinBC::RobinBC(const Geometry& geometry, const Operator& slope, const ConditionOptions& options)
+    : Condition(slope_condition({geometry, options, "robin"}, slope)) {}
 
 OperatorBC::OperatorBC(const Geometry& geometry, Residual residual, const ConditionOptions& options)
     : Condition(

@@ -83,7 +83,7 @@ class NeumannBC : public Condition {
 /// ∂u/∂n = slope(x, u), which sees all components.
 class RobinBC : public Condition {
  public:
-  RobinBC(const Geometry& geometry, Operator slope, const ConditionOptions& options = {});
+  RobinBC(const Geometry& geometry, const Operator& slope, const ConditionOptions& options = {});
 };
 
 /// Any equations on the boundary: residual(x, u) = 0, or residual(x, u, n) = 0 with the outward

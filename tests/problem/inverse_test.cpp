@@ -161,6 +161,21 @@ TEST_F(Inverse, ASavedModelHasItsBranchesFeaturesFactorsAndVariables) {
   EXPECT_REFUSED(unlike.restore(folder / "model.h5"), "other features");
 }
 
+TEST_F(Inverse, Version1ResumesWithEveryOptionalPart) {
+  const auto kept = std::filesystem::path(PINN_TEST_DATA) / "checkpoint-v1-inverse.h5";
+  // Worked out from the file's arrays with NumPy.
+  EXPECT_NEAR(column(load(kept).predict(Points{{0.25, 0.5, 0.75}}), 1).item<double>(),
+              0.18439502965353446, 1e-14);
+  std::filesystem::copy_file(kept, folder / "checkpoint-000001-step-6.h5");
+  TrainOptions options = rich_run(9);
+  Model unbroken = rich_model(alone());
+  unbroken.train(options);
+  options.checkpoints = {.directory = folder, .resume = true};
+  Model resumed = rich_model(alone());
+  EXPECT_EQ(resumed.train(options).resumed_at, 6);
+  EXPECT_LT(relative_distance(unknowns(resumed), unknowns(unbroken)), 1e-10);
+}
+
 TEST_F(Inverse, ObservationsAreReadByNameAsPeopleSaveThem) {
   const auto path = folder / "readings.csv";
   overwrite(

@@ -56,7 +56,9 @@ TEST_F(Checkpoint, EachSignalStopsAtOnceAndTheResumedRunIsTheUnbrokenOne) {
   const TrainResult expected = unbroken.train(plain);
 
   // Between log lines, at one, and at a regular checkpoint.
-  for (const auto [signal, step] : {std::array{SIGTERM, 13}, {SIGINT, 16}, {SIGUSR1, 30}}) {
+  for (const auto& moment : {std::pair{SIGTERM, 13}, {SIGINT, 16}, {SIGUSR1, 30}}) {
+    const int signal = moment.first;
+    const int step = moment.second;
     TrainOptions options = run(45);
     options.callbacks.emplace_back([=](const Step& taken) {
       if (taken.number() == step) std::raise(signal);
