@@ -54,6 +54,31 @@ def test_a_bad_attribute_is_named(model, load, name, value, cause):
     assert cause in load().stderr
 
 
+def test_a_factor_written_by_hand_multiplies_the_output(model, load):
+    model.attrs["factors"] = 1
+    model["factors.0"] = [[0, 1, 0, 0], [1, 0, 0, 3.5], [2, 0, 1, 0]]  # x[1] + 3.5
+    assert float(load().stdout) == 17
+
+
+@pytest.mark.parametrize(
+    ("attributes", "arrays", "cause"),
+    [
+        ({"factors": 1}, {"factors.0": [[2, 5, 9, 0]]}, "factor that is not valid"),
+        ({"factors": 1}, {"factors.0": [[0, 2, 0, 0]]}, "factor that is not valid"),
+        ({"factors": 1}, {"factors.0": [[99, 0, 0, 0]]}, "unknown operation"),
+        ({"factors": 2**40}, {"factors.0": [[1, 0, 0, 1]]}, '"factors.1"'),
+        ({"periodic_inputs": 1}, {"periodic": [[0, 1]]}, "without its 3 columns"),
+        ({"fourier_features": 1}, {"fourier": [1, np.nan]}, "finite numbers"),
+        ({"variable_names": "a\nb\n"}, {"variables": [1]}, "do not fit their names"),
+        ({"space_dim": 3}, {}, '"space_dim"'),
+    ],
+)
+def test_a_bad_optional_part_is_named(model, load, attributes, arrays, cause):
+    model.attrs.update(attributes)
+    model.update(arrays)
+    assert cause in load().stderr
+
+
 def test_a_missing_or_unwritten_array_is_named(model, load):
     del model["linears.0.bias"]
     model.create_dataset("linears.0.bias", shape=(2**29,), dtype="f8", chunks=(1024,))

@@ -46,7 +46,7 @@ Action GroupedEvaluator::summing(const Request& request, const Tensor& points) c
   const Tensor shifts = shifted_.slice(1, points.size(1)).view(parts.sizes());
   return {Phase::forward, [=, weights = weights_, losses = request.losses] {
             const Tensor sums = parts.sum(1, /*keepdim=*/true);
-            losses.addcmul_(sums.square().sum({0, 1}), weights);
+            losses.addcmul_(sums.squeeze(1).square().sum(0), weights);
             rows.copy_(points);
             shifts.copy_(sums.sub(parts));
           }};

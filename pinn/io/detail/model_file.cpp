@@ -2,6 +2,7 @@
 #include <cmath>
 #include <stdexcept>
 #include <string_view>
+#include <tuple>
 
 #include <ATen/ops/cat.h>
 #include <c10/core/GradMode.h>
@@ -61,6 +62,16 @@ void check_transform(std::string_view kind, bool given, const Tensor& saved, con
             : fmt::format("was saved with an {} transform; pass the same one to load it", kind));
 }
 
+void check_factors(const FNN& fnn, std::int64_t dim) {
+  for (const Formula& factor : fnn.options().factors) {
+    if (factor.steps.empty()) continue;
+    if (const auto failure =
+            attempt([&] { std::ignore = factor(Eigen::RowVectorXd::Zero(dim)); })) {
+      throw std::runtime_error("has a factor that is not valid: " + message_of(failure));
+    }
+  }
+}
+
 Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
   std::vector<Tensor> pieces;
   const auto read = [&](const std::string& name, at::IntArrayRef sizes) {
@@ -95,6 +106,7 @@ Network read_network(const Hdf5Reader& file, const Transforms& transforms,
   if (const int space = options.space_dim.value_or(0); space < 0 || space > x.size(1)) {
     throw std::runtime_error("has a \"space_dim\" that does not fit its points");
   }
+  check_factors(fnn, x.size(1));
   Network network(fnn, parameters, static_cast<int>(x.size(1)), options);
   const Scope scope(network.context(), parameters);
   check_transform("input", transforms.input != nullptr, file.array("probe_input"),

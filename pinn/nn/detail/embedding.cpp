@@ -39,6 +39,7 @@ void check(const Normalization& normalization, int inputs) {
 }
 
 void check(const std::vector<PeriodicFeatures>& periodic, int inputs) {
+  require(periodic.size() <= 1024, "at most 1,024 inputs can be periodic");
   for (const auto& [axis, period, harmonics] : periodic) {
     require(axis >= 0 && axis < inputs, "input {} cannot be periodic, as the network has {}", axis,
             inputs);

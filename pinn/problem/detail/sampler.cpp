@@ -133,9 +133,10 @@ PointSet Sampler::rows_of(const Condition& condition, const std::string& name) c
 }
 
 PointSet Sampler::candidates(std::int64_t count, std::int64_t step) const {
-  return drawn(Region::interior,
-               {count, Sequence::halton, key_for(seed_, Stream::candidates).bits(),
-                static_cast<std::uint64_t>(step)});
+  // Halton's axes are correlated where there are many.
+  const Sequence sequence = problem_.geometry().dim() <= 4 ? Sequence::halton : Sequence::pseudo;
+  return drawn(Region::interior, {count, sequence, key_for(seed_, Stream::candidates).bits(),
+                                  static_cast<std::uint64_t>(step)});
 }
 
 void Sampler::replace_interior(Points points, std::int64_t step) {
