@@ -113,6 +113,12 @@ enter_environment() {
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 }
 
+# For a newly configured build folder $1. ccache reuses a precompiled header, and so all that is
+# built on it, only if the sources that CMake writes for it have the same time as before.
+fix_header_times() {
+  find "$1" \( -name cmake_pch.hxx -o -name cmake_pch.hxx.cxx \) -exec touch -t 202001010000 {} +
+}
+
 # The benchmarks' peers come from PyPI, on top of the same PyTorch that pinn links.
 make_peers() {
   python -m venv --without-pip "$1"
