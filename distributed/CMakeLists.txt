@@ -23,7 +23,8 @@ target_precompile_headers(pinn_distributed PRIVATE <ATen/core/Tensor.h> <fmt/ran
 
 if(PINN_WITH_CUDA)
   target_sources(pinn_distributed PRIVATE detail/gpu_cuda.cpp)
-  target_link_libraries(pinn_distributed PRIVATE pinn_cuda)
+  target_link_libraries(pinn_distributed PRIVATE $<BUILD_INTERFACE:pinn_cuda>
+    "$<INSTALL_INTERFACE:${PINN_CUDA_LIBRARIES}>")
 else()
   target_sources(pinn_distributed PRIVATE detail/gpu_none.cpp)
 endif()

@@ -1,9 +1,13 @@
 #include <utility>
 
+#include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/assembly.hpp>
+#include <pinn/distributed/detail/mpi.hpp>
 #include <pinn/distributed/runtime.hpp>
 
 namespace pinn {
+
+bool under_mpi() { return detail::launched_by_mpi(); }
 
 Runtime::Runtime(const RuntimeOptions& options) : team_(detail::assemble(options)) {}
 
@@ -26,6 +30,14 @@ std::vector<std::string> Runtime::devices() const {
 }
 
 std::string Runtime::description() const { return team_->charter().description; }
+
+std::string Runtime::broadcast(std::string bytes) const {
+  return detail::from_rank_0(communicator(), std::move(bytes));
+}
+
+std::vector<std::string> Runtime::gather(const std::string& bytes) const {
+  return detail::gather_texts(communicator(), bytes);
+}
 
 detail::Communicator& Runtime::communicator() const { return *team_->charter().ranks; }
 

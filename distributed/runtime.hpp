@@ -47,6 +47,9 @@ enum class Backend : std::uint8_t {
 /// "auto", "nccl" or "mpi".
 [[nodiscard]] Backend backend_named(std::string_view name);
 
+/// Whether an MPI launcher started this process, or the program has initialised MPI itself.
+[[nodiscard]] bool under_mpi();
+
 /// Where a field is left at its default, the environment variable in brackets is read.
 struct RuntimeOptions {
   /// Threads of each replica, LibTorch's too. By default, a host's cores are divided among its
@@ -86,6 +89,13 @@ class Runtime {
   [[nodiscard]] std::vector<std::string> devices() const;
   /// One line that says what was chosen, and why.
   [[nodiscard]] std::string description() const;
+
+  // Collective, over the ranks, for any bytes.
+
+  /// Rank 0's. The others' are not looked at.
+  [[nodiscard]] std::string broadcast(std::string bytes) const;
+  /// Every rank's, in rank order.
+  [[nodiscard]] std::vector<std::string> gather(const std::string& bytes) const;
 
   // Not part of the stable interface.
   explicit Runtime(std::shared_ptr<detail::Team> team);

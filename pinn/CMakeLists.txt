@@ -14,6 +14,8 @@ set(plain_sources
   io/detail/text.cpp
   nn/detail/architecture.cpp
   nn/detail/initializer.cpp
+  optim/detail/line_search.cpp
+  optim/optimizer.cpp
   problem/detail/point_set.cpp
   training/callbacks.cpp
   training/detail/progress.cpp
@@ -51,6 +53,11 @@ pinn_room(pinn pinn ${plain_sources}
   nn/network.cpp
   nn/normalization.cpp
   optim/detail/adam_state.cpp
+  optim/detail/lbfgs_state.cpp
+  optim/detail/method.cpp
+  optim/detail/quasi_newton.cpp
+  optim/detail/schedule.cpp
+  problem/collocation.cpp
   problem/conditions.cpp
   problem/detail/condition_parts.cpp
   problem/detail/sampler.cpp
@@ -69,6 +76,7 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/settings.cpp
   training/detail/term.cpp
   training/detail/term_points.cpp
+  training/detail/total_loss.cpp
   training/detail/trainer.cpp
   training/detail/warnings.cpp
   training/detail/worker.cpp
@@ -77,7 +85,7 @@ pinn_room(pinn pinn ${plain_sources}
 add_library(pinn::pinn ALIAS pinn)
 target_link_libraries(pinn
   PUBLIC pinn_geometry pinn_distributed
-  PRIVATE HDF5::HDF5 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+  PRIVATE HDF5::HDF5 $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenMP::OpenMP_CXX)
 # LibTorch's RecordFunction has another layout without NDEBUG, and the library is built with it.
 target_compile_definitions(pinn PRIVATE NDEBUG)
 target_precompile_headers(pinn PRIVATE <ATen/core/ivalue.h> <Eigen/Core> <fmt/ranges.h>)

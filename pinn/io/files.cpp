@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include <ATen/ops/tensor.h>
 #include <nlohmann/json.hpp>
 
 #include <pinn/detail/tensors.hpp>
@@ -11,6 +12,7 @@
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/io/detail/points_file.hpp>
 #include <pinn/io/files.hpp>
+#include <pinn/nn/detail/inference.hpp>
 #include <pinn/training/detail/metrics.hpp>
 
 namespace pinn {
@@ -42,18 +44,53 @@ std::vector<std::int64_t> grid_shape(const Points& grid) {
   return shape;
 }
 
-void write_solution(const std::filesystem::path& path, const Model& model) {
-  const Geometry& geometry = model.problem().geometry();
-  const Points grid = geometry.sample(Region::interior, detail::even_draw(geometry, grid_points));
+/// Collective. Undefined if the residual can be taken only at its own points.
+Tensor residual_on_grid(const Model& model) {
+  const PDE& problem = model.problem();
+  Tensor rows;
+  detail::together(model.runtime().communicator(), [&] {
+    if (model.runtime().rank() != 0) return;
+    const Points grid = model.points().sampler().even(grid_points).all();
+    rows = detail::to_tensor(detail::with_auxiliary(problem, grid), at::kDouble);
+  });
+  Tensor residual;
+  static_cast<void>(detail::attempt([&] {
+    residual = detail::residuals_at(model.runtime(), model.network(), rows, problem.residual());
+  }));
+  return residual;
+}
+
+void add_training_points(detail::Hdf5Writer& file, const detail::PointSet& all, int replicas) {
+  Points points;
+  std::vector<std::int64_t> owners;
+  for (int replica = 0; replica < replicas; ++replica) {
+    const Shard its = shard_of(all.size, replica, replicas);
+    const detail::PointSet part{
+        its.size(), [&](Shard s) { return all.make({its.begin + s.begin, its.begin + s.end}); }};
+    points = detail::stacked(points, part.some(std::max<std::int64_t>(grid_points / replicas, 32)));
+    owners.resize(points.rows(), replica);
+  }
+  file.add_array("points", detail::to_tensor(points, at::kFloat));
+  file.add_array("point_replicas", at::tensor(owners, at::kLong));
+}
+
+void write_solution(const std::filesystem::path& path, const Model& model, const Tensor& residual) {
+  const Collocation points = model.points();
+  const Points grid = points.sampler().even(grid_points).all();
   const Tensor x = detail::to_tensor(grid, detail::dtype_of(model.options().precision));
   const Tensor u = model.predict(x);
   detail::Hdf5Writer file(path, {"pinn solution", format_version});
   file.set_integers("grid_shape", grid_shape(grid));
+  if (const auto axis = model.problem().geometry().time_axis()) {
+    file.set_integer("time_axis", *axis);
+  }
   file.add_array("x", x);
   file.add_array("u", u);
   if (model.problem().options().solution) {
     file.add_array("u_exact", detail::true_solution(model.problem(), x, u.size(1)));
   }
+  if (residual.defined()) file.add_array("residual", residual);
+  add_training_points(file, points.sampler().collocation(), model.runtime().replicas());
   file.commit();
 }
 
@@ -88,6 +125,7 @@ std::string summary_of(const Model& model, const TrainResult& result, const Eval
   summary["best_loss"] = result.best_loss;
   summary["best_step"] = result.best_step;
   summary["iterations"] = result.iterations;
+  summary["stop"] = text_of(result.stop);
   summary["resumed_at"] = result.resumed_at;
   summary["seconds"] = result.seconds;
   summary["seconds_per_step"] = result.seconds_per_step;
@@ -111,6 +149,17 @@ Network load(const std::filesystem::path& path, const Transforms& transforms) {
       path, [&] { return detail::read_network(detail::open_model(path), transforms); });
 }
 
+Network load_like(const std::filesystem::path& path, const FNN& fnn) {
+  return detail::naming_file(
+      path, [&] { return detail::read_network_like(fnn, detail::open_model(path)); });
+}
+
+void save(const std::filesystem::path& path, const Network& network, const Geometry& geometry) {
+  detail::Hdf5Writer file(path, detail::model_format);
+  detail::add_network(file, network, geometry);
+  file.commit();
+}
+
 Points read_columns(const std::filesystem::path& path, const std::vector<std::string>& names) {
   if (names.empty()) throw std::invalid_argument("read_columns needs at least one name");
   return detail::to_points(detail::read_points(path, {}, names));
@@ -120,10 +169,11 @@ Evaluation write_results(const std::filesystem::path& directory, Model& model,
                          const TrainResult& result, const std::map<std::string, double>& figures) {
   model.save(directory / "model.h5");
   Evaluation present = model.evaluate();
+  const Tensor residual = residual_on_grid(model);
   detail::together(model.runtime().communicator(), [&] {
     if (model.runtime().rank() != 0) return;
     write_history(directory / "history.h5", result.history);
-    write_solution(directory / "solution.h5", model);
+    write_solution(directory / "solution.h5", model, residual);
     if (result.profile && !result.profile->trace.empty()) {
       detail::write_atomically(directory / "trace.json", result.profile->trace);
     }

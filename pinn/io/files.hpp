@@ -16,6 +16,13 @@ namespace pinn {
 /// `std::runtime_error`.
 [[nodiscard]] Network load(const std::filesystem::path& path, const Transforms& transforms = {});
 
+/// The same for a network that must be `fnn`, in its layers, features and transforms, or its code.
+[[nodiscard]] Network load_like(const std::filesystem::path& path, const FNN& fnn);
+
+/// Writes what `load` reads, and involves no other rank. The file keeps what the transforms make of
+/// a few points of `geometry`.
+void save(const std::filesystem::path& path, const Network& network, const Geometry& geometry);
+
 /// These columns of a CSV file, or these datasets of an HDF5 file side by side, by name and in any
 /// letter case. A cell that is not a finite number is an error, which names its line or row. Throws
 /// `std::runtime_error`.

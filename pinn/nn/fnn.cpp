@@ -62,6 +62,18 @@ FNN::FNN(std::string_view activation, std::vector<Width> widths, FNNOptions opti
       activation_(detail::name_of(detail::activation_named(activation))),
       options_(detail::completed(std::move(options), layers_.front(), layers_.back())) {}
 
+FNN::FNN(int inputs, int outputs, NetworkCode code) : FNN({inputs, outputs}, "tanh") {
+  const Tensor& initial = code.initial;
+  if (!code.forward || !initial.defined() || initial.dim() != 1 || initial.numel() == 0 ||
+      code.description.empty() || code.description.find('\n') != std::string::npos) {
+    throw std::invalid_argument(
+        "a custom network needs a forward function, a vector of initial parameters, and a "
+        "description of one line");
+  }
+  code.initial = initial.detach().cpu().clone();
+  code_ = std::make_shared<NetworkCode>(std::move(code));
+}
+
 Field as_field(Formula formula) {
   return [formula = std::move(formula)](const Tensor& x) { return detail::evaluate(formula, x); };
 }

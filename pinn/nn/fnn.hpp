@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,16 @@ struct Width {
   friend bool operator==(const Width&, const Width&) = default;
 };
 
+/// What a `CustomNetwork` computes.
+struct NetworkCode {
+  /// The solution (N, outputs) at the points `x`, in tensor operations on `x` and `parameters`.
+  std::function<Tensor(const Tensor& x, const Tensor& parameters)> forward;
+  /// The vector that the parameters start as.
+  Tensor initial;
+  /// One line that tells it from other networks. Files keep it, and must match.
+  std::string description;
+};
+
 /// Describes a fully connected network. A `Model` gives it weights.
 class FNN {
  public:
@@ -64,15 +75,19 @@ class FNN {
   [[nodiscard]] const std::string& initializer() const { return options_.initializer; }
   [[nodiscard]] const Transforms& transforms() const { return options_.transforms; }
   [[nodiscard]] const Normalization& normalization() const { return options_.normalization; }
+  /// Null, unless it is a `CustomNetwork`.
+  [[nodiscard]] const NetworkCode* code() const { return code_.get(); }
 
  protected:
   FNN(std::string_view activation, std::vector<Width> widths, FNNOptions options);
+  FNN(int inputs, int outputs, NetworkCode code);
 
  private:
   std::vector<Width> widths_;
   std::vector<int> layers_;
   std::string activation_;
   FNNOptions options_;
+  std::shared_ptr<const NetworkCode> code_;
 };
 
 /// A network that splits into branches, which share no weights from there on. In
@@ -82,6 +97,14 @@ class PFNN : public FNN {
  public:
   PFNN(std::vector<Width> layers, std::string_view activation, FNNOptions options = {})
       : FNN(activation, std::move(layers), std::move(options)) {}
+};
+
+/// Any network, as code. It runs on the autograd engine, and has no transforms or features but
+/// those in its code. Its file holds only the parameters, so `load` needs the network itself.
+class CustomNetwork : public FNN {
+ public:
+  CustomNetwork(int inputs, int outputs, NetworkCode code)
+      : FNN(inputs, outputs, std::move(code)) {}
 };
 
 /// `formula` as tensor code, for a transform or a residual of your own. It gives shape (N, 1).

@@ -20,7 +20,7 @@ Network::Network(FNN fnn, const Tensor& parameters, int dim, NetworkOptions opti
     throw std::invalid_argument(
         fmt::format("points of {} axes cannot have {} of space", dim, space));
   }
-  const std::int64_t count = detail::architecture_of(fnn_).parameters;
+  const std::int64_t count = detail::weight_count(fnn_);
   const at::ScalarType dtype = parameters.scalar_type();
   if (parameters.sizes().equals({count}) && (dtype == at::kFloat || dtype == at::kDouble)) return;
   throw std::invalid_argument(fmt::format(
@@ -30,7 +30,8 @@ Network::Network(FNN fnn, const Tensor& parameters, int dim, NetworkOptions opti
 
 Tensor Network::predict_block(const Tensor& points, const Operator& op) const {
   // A transform may differentiate too, as when it turns a stream function into velocities.
-  const bool differentiable = op || fnn_.transforms().input || fnn_.transforms().output;
+  const bool differentiable =
+      op || fnn_.code() != nullptr || fnn_.transforms().input || fnn_.transforms().output;
   const c10::AutoGradMode mode(differentiable);
   const Tensor x =
       points.to(parameters_.options(), false, /*copy=*/true).requires_grad_(differentiable);

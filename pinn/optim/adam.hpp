@@ -8,7 +8,11 @@ enum class DecayKind : std::uint8_t {
   /// lr · rate^(n / steps)
   exponential,
   /// lr / (1 + rate · n / steps)
-  inverse_time
+  inverse_time,
+  /// lr · rate^⌊n / steps⌋
+  staircase,
+  /// Half a cosine wave from lr down to lr · rate at n = steps, where it stays.
+  cosine
 };
 
 /// Lowers the learning rate at each step. n counts the steps since the optimiser started afresh.
@@ -17,6 +21,8 @@ struct Decay {
   std::int64_t steps = 0;
   double rate = 0.1;
   DecayKind kind = DecayKind::exponential;
+  /// Over this many first steps, the rate also rises in a line from 0.
+  std::int64_t warmup = 0;
 };
 
 /// Adam (Kingma and Ba, 2015).
@@ -26,6 +32,8 @@ struct Adam {
   double beta2 = 0.999;
   double epsilon = 1e-8;
   Decay decay;
+  /// Makes it AdamW: each step also shrinks all that is trained by this times the learning rate.
+  double weight_decay = 0;
 };
 
 }  // namespace pinn

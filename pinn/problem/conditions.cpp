@@ -225,4 +225,16 @@ OperatorIC::OperatorIC(const Geometry& geometry, Residual residual, const Condit
     : Condition(Builder(geometry, options, "initial", Region::initial)
                     .with(detail::ignoring_data(std::move(residual)))) {}
 
+CustomBC::CustomBC(int dim, std::function<Points(const Points& points)> pick, DataResidual residual,
+                   const CustomOptions& options)
+    : Condition({.name = options.name,
+                 .dim = dim,
+                 .residual = std::move(residual),
+                 .group = options.group,
+                 .pick = std::move(pick),
+                 .sees_interior = options.sees_interior}) {
+  if (!parts().pick || !parts().residual) throw refusal_of(name(), "has an empty function");
+  if (options.group < 1) throw refusal_of(name(), "needs at least one point in a row");
+}
+
 }  // namespace pinn

@@ -135,4 +135,21 @@ class OperatorIC : public Condition {
   OperatorIC(const Geometry& geometry, Residual residual, const ConditionOptions& options = {});
 };
 
+struct CustomOptions {
+  std::string name = "custom";
+  /// Whether it picks among the interior points too, which each rank must then make in full.
+  bool sees_interior = false;
+  /// Points in a row. Their residuals add up, as those of a point and its periodic image do.
+  std::int64_t group = 1;
+};
+
+/// A kind of condition of your own. Whenever the boundary is drawn, `pick` gets the problem's
+/// boundary and initial points and anchors, and returns the condition's rows: a point of `dim`
+/// coordinates, and then any data for `residual`.
+class CustomBC : public Condition {
+ public:
+  CustomBC(int dim, std::function<Points(const Points& points)> pick, DataResidual residual,
+           const CustomOptions& options = {});
+};
+
 }  // namespace pinn

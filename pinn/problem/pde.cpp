@@ -15,25 +15,14 @@ void check_count(std::int64_t count, std::string_view name) {
   throw std::invalid_argument(fmt::format("{} is {}, but must be from 0 to 2^40", name, count));
 }
 
-void check_points(const Points& points, int dim, std::string_view name) {
-  if (points.rows() > 0 && points.cols() != dim) {
-    throw std::invalid_argument(fmt::format("the {} have {} coordinates, but the geometry has {}",
-                                            name, points.cols(), dim));
-  }
-  if (const auto row = detail::first_row_not_finite(points)) {
-    throw std::invalid_argument(
-        fmt::format("the {} have a number that is not finite in row {}", name, *row));
-  }
-}
-
 void check(const PDEOptions& options, const Geometry& geometry) {
   check_count(options.num_domain, "num_domain");
   check_count(options.num_boundary, "num_boundary");
   check_count(options.num_initial, "num_initial");
   check_count(options.num_test, "num_test");
   detail::check_batch_size(options.batch_size);
-  check_points(options.anchors, geometry.dim(), "anchors");
-  check_points(options.exclusions, geometry.dim(), "exclusions");
+  detail::check_points(options.anchors, geometry.dim(), "anchors");
+  detail::check_points(options.exclusions, geometry.dim(), "exclusions");
   if (options.num_initial > 0 && !geometry.time_axis()) {
     throw std::invalid_argument("num_initial needs a geometry with time; see GeometryXTime");
   }

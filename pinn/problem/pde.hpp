@@ -42,6 +42,9 @@ struct PDEOptions {
   AuxiliaryField auxiliary;
   /// What the loss calls each equation; by default "pde", or "pde[0]" and so on.
   std::vector<std::string> names;
+  /// Draws in the geometry's place, which then need only hold the points. It must give the same
+  /// ones for the same arguments, on every rank, and is asked for each set several times.
+  std::function<Points(Region region, const Draw& draw)> draw;
 };
 
 /// Equations on a geometry, with their conditions. The geometry may have time and parameters.

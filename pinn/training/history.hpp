@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <pinn/optim/optimizer.hpp>
 #include <pinn/training/profile.hpp>
 
 namespace pinn {
@@ -30,8 +31,7 @@ struct History {
 
 /// What one call of `train` did.
 struct TrainResult {
-  /// Fewer than were asked for, if a callback stopped it. `resumed_at` of them were taken before
-  /// the checkpoint that it resumed from.
+  /// `resumed_at` of them were taken before the checkpoint that it resumed from.
   std::int64_t iterations = 0;
   std::int64_t resumed_at = 0;
   /// The training loss after the last step.
@@ -46,6 +46,9 @@ struct TrainResult {
   History history;
   /// If one was asked for.
   std::optional<Profile> profile;
+  Stop stop = Stop::iterations;
+  /// Of the loss and its gradient, since the call began or resumed.
+  std::int64_t evaluations = 0;
 };
 
 /// Thrown on every rank when the loss or its gradient is NaN or infinite. The model is left with

@@ -9,7 +9,9 @@
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/model_file.hpp>
+#include <pinn/io/files.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/checkpoints.hpp>
 #include <pinn/training/detail/settings.hpp>
 #include <pinn/training/detail/trainer.hpp>
 #include <pinn/training/model.hpp>
@@ -20,6 +22,7 @@ namespace {
 ModelOptions agreed(detail::Communicator& ranks, ModelOptions options) {
   options.seed = std::stoull(detail::from_rank_0(ranks, std::to_string(options.seed)));
   options.log_placement = detail::from_rank_0(ranks, options.log_placement ? "on" : "") == "on";
+  if (options.first_step < 0) throw std::invalid_argument("first_step cannot be negative");
   if (ranks.rank() != 0) options.log = nullptr;
   return options;
 }
@@ -83,7 +86,8 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
                                 .options = shared,
                                 .sampler = {problem, shared.seed, runtime.replicas()},
                                 .parameters = detail::copy_to(member.device, weights),
-                                .context = {.space_dim = problem.geometry().space_dim()}});
+                                .context = {.space_dim = problem.geometry().space_dim()},
+                                .step = shared.first_step});
   }
   detail::require_same(ranks, detail::settings_of(state_->lead()) + data_of(fnn.options()));
   state_->set_weights(weights);
@@ -93,7 +97,7 @@ Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
-void Model::compile(const Adam& optimizer, const CompileOptions& options) {
+void Model::compile(const Optimizer& optimizer, const CompileOptions& options) {
   if (state_->trainer) state_->trainer->require_idle("compile");
   detail::together(runtime().communicator(), [&] { require_distinct(options.variables); });
   const std::vector<detail::Replica> before = state_->replicas;
@@ -120,6 +124,37 @@ void Model::restore_best() {
 
 Evaluation Model::evaluate() { return state_->compiled().each(&detail::Worker::evaluate); }
 
+void Model::assign(const Tensor& weights, const VariableValues& variables) {
+  const std::int64_t count = state_->lead().weights().numel();
+  if (!weights.sizes().equals({count})) {
+    throw std::invalid_argument(fmt::format("the network needs weights of shape ({}), not {}",
+                                            count, detail::shape_of(weights)));
+  }
+  runtime().team().each([&](int i) {
+    state_->replicas[i].weights().copy_(weights.detach());
+    state_->replicas[i].set_values(variables);
+  });
+  if (state_->trainer) state_->trainer->each(&detail::Worker::forget_loss);
+}
+
+void Model::set_loss_weights(const std::vector<double>& weights) {
+  state_->compiled().each([&](detail::Worker& worker) { worker.set_loss_weights(weights); });
+}
+
+void Model::set_points(const Collocation& points) {
+  detail::State mine;
+  points.sampler().save(mine);
+  const detail::State shared = detail::from_rank_0(runtime().communicator(), mine);
+  detail::together(runtime().communicator(), [&] {
+    for (detail::Replica& replica : state_->replicas) replica.sampler.load(shared);
+    if (state_->trainer) state_->trainer->each(&detail::Worker::reload_points);
+  });
+}
+
+Collocation Model::points() const { return Collocation(state_->lead().sampler); }
+
+std::int64_t Model::step() const { return state_->lead().step; }
+
 double Model::value(const Variable& variable) const {
   return state_->lead().values().try_emplace(variable.name(), variable.initial()).first->second;
 }
@@ -136,10 +171,7 @@ Tensor Model::predict(const Points& x, const Operator& op) const {
 
 void Model::save(const std::filesystem::path& path) const {
   detail::together(runtime().communicator(), [&] {
-    if (runtime().rank() != 0) return;
-    detail::Hdf5Writer file(path, detail::model_format);
-    detail::add_network(file, network(), problem().geometry());
-    file.commit();
+    if (runtime().rank() == 0) pinn::save(path, network(), problem().geometry());
   });
 }
 
@@ -166,6 +198,33 @@ void Model::restore(const std::filesystem::path& path) {
   }
   runtime().team().each([&](int i) { state_->replicas[i].set_values(values); });
   if (state_->trainer) state_->trainer->each(&detail::Worker::reset_optimizer);
+}
+
+void Model::save_checkpoint(const std::filesystem::path& path) const {
+  const detail::Worker& lead = state_->compiled().lead();
+  detail::write_checkpoint(
+      path, lead,
+      {.history = {lead.loss().names(), lead.metrics().names(), lead.replica().context.trained}});
+}
+
+void Model::resume(const std::filesystem::path& path) {
+  detail::Trainer* trainer = state_->trainer.get();
+  if (trainer != nullptr) trainer->require_idle("resume");
+  restore(path);
+  detail::Communicator& ranks = runtime().communicator();
+  detail::State state;
+  detail::together(ranks, [&] {
+    if (ranks.rank() == 0) state = detail::state_to_resume(path, state_->lead().fnn, trainer);
+  });
+  state = detail::from_rank_0(ranks, state);
+  if (state.arrays.empty()) return;
+  detail::together(ranks, [&] {
+    for (detail::Replica& replica : state_->replicas) replica.step = state.count("step");
+    if (trainer == nullptr) return;
+    const bool is_whole = state.arrays.contains("parameters");
+    trainer->each(
+        [&](detail::Worker& worker) { is_whole ? worker.load(state) : worker.follow_step(); });
+  });
 }
 
 const Runtime& Model::runtime() const { return state_->runtime; }

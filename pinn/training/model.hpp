@@ -6,8 +6,8 @@
 
 #include <pinn/distributed/runtime.hpp>
 #include <pinn/nn/network.hpp>
-#include <pinn/optim/adam.hpp>
-#include <pinn/problem/pde.hpp>
+#include <pinn/optim/optimizer.hpp>
+#include <pinn/problem/collocation.hpp>
 #include <pinn/training/history.hpp>
 #include <pinn/training/options.hpp>
 
@@ -15,8 +15,9 @@ namespace pinn {
 
 /// A network being fitted to a problem by all devices of a runtime.
 ///
-/// The constructor, `compile`, `train`, `evaluate`, `save` and `restore` are collective: every rank
-/// calls them, with the same arguments, and they throw on all ranks or on none. The rest are local.
+/// The constructor, `compile`, `train`, `evaluate`, `set_points`, `save`, `restore` and `resume`
+/// are collective: every rank calls them, with the same arguments, and they throw on all ranks or
+/// on none. The rest are local.
 /// Under the mirrored strategy, residuals, transforms and predicates run on several threads at
 /// once.
 class Model {
@@ -28,13 +29,29 @@ class Model {
   ~Model();
 
   /// Checks the problem, chooses engines and starts the optimiser afresh. The weights stay.
-  void compile(const Adam& optimizer, const CompileOptions& options = {});
+  void compile(const Optimizer& optimizer, const CompileOptions& options = {});
+  void compile(const Adam& adam, const CompileOptions& options = {}) {
+    compile(Optimizer(adam), options);
+  }
   /// Takes more steps, and leaves the model with the weights of the last.
   TrainResult train(const TrainOptions& options);
   /// Goes back to the weights with the lowest training loss since `compile` or the last refinement.
   void restore_best();
   [[nodiscard]] Evaluation evaluate();
 
+  // These three also work within a callback, and leave the optimiser's memory. Ranks that are given
+  // different values fail at their next evaluation.
+
+  /// `weights` are as `Network::parameters`. Variables that are not named keep their values.
+  void assign(const Tensor& weights, const VariableValues& variables = {});
+  /// As `CompileOptions::loss_weights`.
+  void set_loss_weights(const std::vector<double>& weights);
+  /// Takes over rank 0's rounds of resampling, and the anchors that it has added.
+  void set_points(const Collocation& points);
+
+  [[nodiscard]] Collocation points() const;
+  /// How many steps it has taken.
+  [[nodiscard]] std::int64_t step() const;
   /// What the variable is worth now.
   [[nodiscard]] double value(const Variable& variable) const;
   /// The network with a copy of the present weights, on the host.
@@ -48,6 +65,11 @@ class Model {
   /// Takes the weights and variables of a saved network or a checkpoint that has the same layers,
   /// activation, features, factors and transforms. Only rank 0 reads the file.
   void restore(const std::filesystem::path& path);
+  /// This rank writes a checkpoint: the network, and all that `resume` needs.
+  void save_checkpoint(const std::filesystem::path& path) const;
+  /// As `restore`, and takes a checkpoint's step too. If the model is compiled as that one was,
+  /// training then goes on as if it had never stopped. If not, the log says what differs.
+  void resume(const std::filesystem::path& path);
 
   [[nodiscard]] const Runtime& runtime() const;
   [[nodiscard]] const PDE& problem() const;

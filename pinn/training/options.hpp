@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include <pinn/tensor.hpp>
 #include <pinn/training/callbacks.hpp>
+#include <pinn/training/history.hpp>
 #include <pinn/training/refinement.hpp>
 #include <pinn/variable.hpp>
 
@@ -31,6 +33,8 @@ struct ModelOptions {
   std::ostream* log = &std::cout;
   /// `compile` then logs where each tensor of each replica lives. Rank 0's is used.
   bool log_placement = false;
+  /// The number that steps count on from, for a model that takes over from another.
+  std::int64_t first_step = 0;
 };
 
 struct CompileOptions {
@@ -68,6 +72,14 @@ struct TrainOptions {
   /// graph.
   bool profile = false;
   Refinement refinement;
+  /// In seconds; 0 is none. The step that passes it is the last.
+  double time_limit = 0;
+  /// Of the loss and its gradient, of which a line search takes several a step; 0 is no limit.
+  std::int64_t max_evaluations = 0;
+  /// Called on every rank with each entry of the history.
+  std::function<void(const Evaluation&)> on_evaluation;
+  /// Whether the log gets a line for each evaluation, and a bar.
+  bool show_progress = true;
 };
 
 }  // namespace pinn

@@ -26,11 +26,16 @@ Tensor scatter_like(const Tensor& tensor) {
   return at::arange(1, tensor.numel() + 1, tensor.options()).sin().view(tensor.sizes());
 }
 
+/// Code has no smaller form, and stands for itself.
 struct StandIn {
   StandIn(const FNN& real, const Context& context, at::ScalarType dtype)
-      : fnn({real.layers().front(), 6, real.layers().back()}, "tanh", real.options()),
-        parameters(at::cat(
-            {scatter_like(initial_parameters(fnn, 0, dtype)), trained_values(context, dtype)})) {}
+      : fnn(real.code() != nullptr
+                ? real
+                : FNN({real.layers().front(), 6, real.layers().back()}, "tanh", real.options())) {
+    const Tensor weights = initial_parameters(fnn, 0, dtype);
+    parameters = at::cat(
+        {fnn.code() != nullptr ? weights : scatter_like(weights), trained_values(context, dtype)});
+  }
 
   FNN fnn;
   Tensor parameters;
@@ -76,7 +81,8 @@ std::optional<std::string> obstacle_in(const Work& work) {
   } catch (const Uncovered& reason) {
     return reason.what();
   } catch (const std::exception&) {
-    return "fails without an autograd graph (" + message_of(std::current_exception()) + ")";
+    const std::string message = message_of(std::current_exception());
+    return "fails without an autograd graph (" + message.substr(0, message.find('\n')) + ")";
   }
 }
 
@@ -99,10 +105,11 @@ class Examination {
     auto obstacle = obstacle_in([&] { require_one_formula(); });
     if (obstacle && (points_interact() || !splits())) return findings;
     findings.pointwise = true;
+    findings.obstacle = obstacle;
+    if (obstacle) return findings;
     // What keeps the engine itself from starting is an error, and no obstacle.
     const auto taylor = taylor_evaluator(network_.fnn, equations_, member, 1);
-    findings.obstacle =
-        obstacle ? obstacle : obstacle_in([&] { require_same_results(*taylor, member.device); });
+    findings.obstacle = obstacle_in([&] { require_same_results(*taylor, member.device); });
     return findings;
   }
 
@@ -129,6 +136,7 @@ class Examination {
   /// Code that reads a tensor's memory or its size escapes the recorder, but then its formulas
   /// change with the points.
   void require_one_formula() const {
+    if (network_.fnn.code() != nullptr) throw Uncovered("has a network that is code");
     const Formulas first = record(network_.fnn, equations_, points_.slice(0, 0, 1));
     for (const Tensor& block : points_.split(32)) {
       if (record(network_.fnn, equations_, block) != first) throw Uncovered(values_from_outside);

@@ -142,8 +142,12 @@ void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& opt
     if (branches.size() > 1)
       file.set_integers(branches_name(l), {branches.begin(), branches.end()});
   }
-  file.set_text("activation", fnn.activation());
-  file.set_text("initializer", fnn.initializer());
+  if (fnn.code() != nullptr) {
+    file.set_text("code", fnn.code()->description);
+  } else {
+    file.set_text("activation", fnn.activation());
+    file.set_text("initializer", fnn.initializer());
+  }
   add_features(file, fnn.options());
   if (options.space_dim) file.set_integer("space_dim", *options.space_dim);
   if (options.variables.empty()) return;

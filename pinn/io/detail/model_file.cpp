@@ -83,6 +83,10 @@ Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
     }
     pieces.push_back(values.flatten());
   };
+  if (fnn.code() != nullptr) {
+    read("parameters", {weight_count(fnn)});
+    return pieces.front();
+  }
   const std::vector<Layer> layers = architecture_of(fnn).layers;
   for (std::size_t l = 0; l < layers.size(); ++l) {
     for (std::size_t b = 0; const Block& block : layers[l].blocks) {
@@ -93,11 +97,25 @@ Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
   return at::cat(pieces);
 }
 
-}  // namespace
+void add_parameters(Hdf5Writer& file, const FNN& fnn, const Tensor& parameters) {
+  if (fnn.code() != nullptr) return file.add_array("parameters", parameters);
+  const std::vector<Layer> layers = architecture_of(fnn).layers;
+  for (std::size_t l = 0; l < layers.size(); ++l) {
+    for (std::size_t b = 0; const Block& block : layers[l].blocks) {
+      file.add_array(weight_name(layers, l, b++), weights_of(block, parameters));
+    }
+    file.add_array(bias_name(l), biases_of(layers[l], parameters));
+  }
+}
 
-Network read_network(const Hdf5Reader& file, const Transforms& transforms,
-                     std::optional<at::ScalarType> dtype) {
-  const FNN fnn = read_description(file, transforms);
+void check_code(const Hdf5Reader& file, const Network& network, const Tensor& x) {
+  if (file.has_attribute("random")) return;
+  if (same_values(network.predict(x), file.array("probe_solution"))) return;
+  throw std::runtime_error("was saved from a network whose code or transforms differ from these");
+}
+
+Network read_network_as(const FNN& fnn, const Hdf5Reader& file,
+                        std::optional<at::ScalarType> dtype) {
   Tensor parameters = read_parameters(file, fnn);
   if (dtype) parameters = parameters.to(*dtype);
   const Tensor x = file.array("probe_points").to(parameters.scalar_type());
@@ -108,6 +126,11 @@ Network read_network(const Hdf5Reader& file, const Transforms& transforms,
   }
   check_factors(fnn, x.size(1));
   Network network(fnn, parameters, static_cast<int>(x.size(1)), options);
+  if (fnn.code() != nullptr) {
+    check_code(file, network, x);
+    return network;
+  }
+  const Transforms& transforms = fnn.transforms();
   const Scope scope(network.context(), parameters);
   check_transform("input", transforms.input != nullptr, file.array("probe_input"),
                   [&] { return probe_input(fnn, x); });
@@ -116,8 +139,27 @@ Network read_network(const Hdf5Reader& file, const Transforms& transforms,
   return network;
 }
 
+}  // namespace
+
+Network read_network(const Hdf5Reader& file, const Transforms& transforms,
+                     std::optional<at::ScalarType> dtype) {
+  if (file.has_attribute("code")) {
+    throw std::runtime_error(
+        fmt::format("holds the parameters of a network that is code, and loads only into that: {}",
+                    file.text("code")));
+  }
+  return read_network_as(read_description(file, transforms), file, dtype);
+}
+
 Network read_network_like(const FNN& fnn, const Hdf5Reader& file,
                           std::optional<at::ScalarType> dtype) {
+  if (fnn.code() != nullptr) {
+    const std::string saved =
+        file.has_attribute("code") ? file.text("code") : text_of(read_description(file, {}));
+    if (saved == text_of(fnn)) return read_network_as(fnn, file, dtype);
+    throw std::runtime_error(
+        fmt::format("holds a network {}, but the model's is {}", saved, text_of(fnn)));
+  }
   Network saved = read_network(file, fnn.transforms(), dtype);
   require_same_description(saved.fnn(), fnn);
   return saved;
@@ -134,18 +176,17 @@ void add_network(Hdf5Writer& file, const Network& network, const Geometry& geome
   const FNN& fnn = network.fnn();
   add_description(file, fnn, network.options());
   const Tensor parameters = network.parameters();
-  const std::vector<Layer> layers = architecture_of(fnn).layers;
-  for (std::size_t l = 0; l < layers.size(); ++l) {
-    for (std::size_t b = 0; const Block& block : layers[l].blocks) {
-      file.add_array(weight_name(layers, l, b++), weights_of(block, parameters));
-    }
-    file.add_array(bias_name(l), biases_of(layers[l], parameters));
-  }
+  add_parameters(file, fnn, parameters);
   const Scope scope(network.context(), parameters);
   const Draw draw{.total = 16, .sequence = Sequence::latin_hypercube};
   const Tensor probes =
       to_tensor(geometry.sample(Region::interior, draw), parameters.scalar_type());
   file.add_array("probe_points", probes);
+  if (fnn.code() != nullptr) {
+    const Tensor solution = network.predict(probes);
+    if (!same_values(network.predict(probes), solution)) file.set_integer("random", 1);
+    return file.add_array("probe_solution", solution);
+  }
   file.add_array("probe_input", probe_input(fnn, probes));
   file.add_array("probe_output", probe_output(fnn, probes));
 }

@@ -64,7 +64,16 @@ std::string text_of(const std::vector<Width>& widths) {
   return fmt::format("[{}]", fmt::join(layers, ", "));
 }
 
+std::string text_of(const FNN& fnn) {
+  return fnn.code() != nullptr ? fnn.code()->description : text_of(fnn.widths());
+}
+
+std::int64_t weight_count(const FNN& fnn) {
+  return fnn.code() != nullptr ? fnn.code()->initial.numel() : architecture_of(fnn).parameters;
+}
+
 Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype) {
+  if (fnn.code() != nullptr) return fnn.code()->initial.to(dtype, false, /*copy=*/true);
   const std::vector<double> values =
       initial_values(architecture_of(fnn), initializer_named(fnn.initializer()), seed);
   return at::tensor(values, at::kDouble).to(dtype);
@@ -103,6 +112,10 @@ Tensor solution_of(const FNN& fnn, const Tensor& x, const Tensor& y) {
 }
 
 Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
+  if (const NetworkCode* code = fnn.code()) {
+    return per_point(code->forward(x, parameters.slice(0, 0, weight_count(fnn))), x,
+                     fnn.layers().back(), "the network's result");
+  }
   const Architecture network = architecture_of(fnn);
   Tensor y = features_of(fnn, x);
   for (const Layer& layer : network.layers) {

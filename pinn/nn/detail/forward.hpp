@@ -12,6 +12,9 @@ namespace pinn::detail {
 [[nodiscard]] Architecture architecture_of(const FNN& fnn);
 /// Such as "[2, [20, 10], [1, 1]]".
 [[nodiscard]] std::string text_of(const std::vector<Width>& widths);
+/// Its widths, or the description of its code.
+[[nodiscard]] std::string text_of(const FNN& fnn);
+[[nodiscard]] std::int64_t weight_count(const FNN& fnn);
 [[nodiscard]] Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype);
 
 /// Views of `parameters`.

@@ -1,78 +1,85 @@
-#include <cmath>
-#include <stdexcept>
-#include <string_view>
+#include <array>
 
-#include <ATen/ops/_fused_adam.h>
+#include <ATen/ops/_fused_adamw.h>
 #include <ATen/ops/zeros.h>
 #include <ATen/ops/zeros_like.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <pinn/optim/detail/adam_state.hpp>
+#include <pinn/optim/detail/schedule.hpp>
 
 namespace pinn::detail {
 namespace {
 
-Adam checked(const Adam& adam) {
-  const auto require = [](bool holds, std::string_view name, double value, std::string_view range) {
-    if (holds && std::isfinite(value)) return;
-    throw std::invalid_argument(fmt::format("Adam's {} is {}, but must be {}", name, value, range));
-  };
-  require(adam.lr >= 0, "lr", adam.lr, "finite and not negative");
-  require(adam.beta1 >= 0 && adam.beta1 < 1, "beta1", adam.beta1, "in [0, 1)");
-  require(adam.beta2 >= 0 && adam.beta2 < 1, "beta2", adam.beta2, "in [0, 1)");
-  require(adam.epsilon > 0, "epsilon", adam.epsilon, "finite and positive");
-  const auto& [steps, rate, kind] = adam.decay;
-  require(steps >= 0, "decay.steps", static_cast<double>(steps), "0 or more");
-  require(rate > 0 && (rate <= 1 || kind != DecayKind::exponential), "decay.rate", rate,
-          "positive, and at most 1 if it is exponential");
-  return adam;
-}
+/// All of it is on the device of the parameters, and stays at the same addresses.
+class AdamState final : public Descent {
+ public:
+  AdamState(const Adam& options, const Tensor& parameters)
+      : options_(options),
+        mean_(at::zeros_like(parameters)),
+        mean_square_(at::zeros_like(parameters)),
+        steps_(at::zeros({1}, parameters.options().dtype(at::kFloat))) {}
 
-/// It is worked out on the device, where a CUDA graph can follow it.
-Tensor decayed_rate(const Adam& adam, const Tensor& steps_taken) {
-  const auto& [steps, rate, kind] = adam.decay;
-  const Tensor progress = steps_taken.div(steps);
-  if (kind == DecayKind::exponential) return progress.mul_(std::log(rate)).exp_().mul_(adam.lr);
-  return progress.mul_(rate).add_(1).reciprocal_().mul_(adam.lr);
-}
+  Action update(const Tensor& parameters, const Tensor& gradient, const Tensor& skip) override {
+    return {Phase::update, [=, *this] {
+              const auto descend = [&](const auto& lr) {
+                steps_.add_(1).sub_(skip);
+                at::_fused_adamw_({parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_},
+                                  lr, options_.beta1, options_.beta2, options_.weight_decay,
+                                  options_.epsilon, /*amsgrad=*/false, /*maximize=*/false,
+                                  /*grad_scale=*/{}, /*found_inf=*/skip);
+              };
+              is_constant(options_.decay)
+                  ? descend(options_.lr)
+                  : descend(decayed_rate(options_.lr, options_.decay, steps_));
+            }};
+  }
+
+  void reset() override {
+    for (const Tensor& memory : {mean_, mean_square_, steps_}) memory.zero_();
+  }
+
+  void save(State& state) const override {
+    state.put("adam.mean", mean_);
+    state.put("adam.mean_square", mean_square_);
+    state.put("adam.steps", steps_);
+  }
+
+  void load(const State& state) override {
+    state.copy_out("adam.mean", mean_);
+    state.copy_out("adam.mean_square", mean_square_);
+    state.copy_out("adam.steps", steps_);
+  }
+
+  [[nodiscard]] std::string settings() const override {
+    return fmt::format("optimizer: Adam\nAdam (lr, betas, epsilon): {}\n{}weight_decay: {}\n",
+                       std::array{options_.lr, options_.beta1, options_.beta2, options_.epsilon},
+                       settings_of(options_.decay), options_.weight_decay);
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::string, Tensor>> memory() const override {
+    return {{"Adam's mean", mean_}, {"Adam's mean square", mean_square_}};
+  }
+
+ private:
+  Adam options_;
+  Tensor mean_;
+  Tensor mean_square_;
+  Tensor steps_;
+};
 
 }  // namespace
 
-AdamState::AdamState(const Adam& options, const Tensor& parameters)
-    : options_(checked(options)),
-      mean_(at::zeros_like(parameters)),
-      mean_square_(at::zeros_like(parameters)),
-      steps_(at::zeros({1}, parameters.options().dtype(at::kFloat))) {}
-
-Action AdamState::update(const Tensor& parameters, const Tensor& gradient,
-                         const Tensor& skip) const {
-  return {Phase::update, [=, *this] {
-            const auto descend = [&](const auto& lr) {
-              steps_.add_(1).sub_(skip);
-              at::_fused_adam_({parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_}, lr,
-                               options_.beta1, options_.beta2, /*weight_decay=*/0, options_.epsilon,
-                               /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{},
-                               /*found_inf=*/skip);
-            };
-            options_.decay.steps == 0 ? descend(options_.lr)
-                                      : descend(decayed_rate(options_, steps_));
-          }};
-}
-
-void AdamState::reset() const {
-  for (const Tensor& memory : {mean_, mean_square_, steps_}) memory.zero_();
-}
-
-void AdamState::save(State& state) const {
-  state.put("adam.mean", mean_);
-  state.put("adam.mean_square", mean_square_);
-  state.put("adam.steps", steps_);
-}
-
-void AdamState::load(const State& state) const {
-  state.copy_out("adam.mean", mean_);
-  state.copy_out("adam.mean_square", mean_square_);
-  state.copy_out("adam.steps", steps_);
+std::unique_ptr<Method> start(const Adam& options, const Tensor& parameters) {
+  const auto& [lr, beta1, beta2, epsilon, decay, weight_decay] = options;
+  require_option(lr >= 0, "Adam's lr", lr, "finite and not negative");
+  require_option(beta1 >= 0 && beta1 < 1, "Adam's beta1", beta1, "in [0, 1)");
+  require_option(beta2 >= 0 && beta2 < 1, "Adam's beta2", beta2, "in [0, 1)");
+  require_option(epsilon > 0, "Adam's epsilon", epsilon, "finite and positive");
+  require_option(weight_decay >= 0, "Adam's weight_decay", weight_decay, "finite and not negative");
+  check(decay, "Adam");
+  return std::make_unique<AdamState>(options, parameters);
 }
 
 }  // namespace pinn::detail

@@ -29,12 +29,15 @@ struct ConditionParts {
   int dim = 0;
   DataResidual residual;
   std::int64_t group = 1;
-  /// Without one, the rows are fixed.
+  /// Without a selection or a `pick`, the rows are fixed.
   std::optional<Selection> selection;
   Points rows;
   std::int64_t batch_size = 0;
   /// Whether the fixed rows are measurements, which ought to lie in the problem's geometry.
   bool observed = false;
+  /// As in `CustomBC`.
+  std::function<Points(const Points& points)> pick;
+  bool sees_interior = false;
 };
 
 /// `why` goes on from the condition's name.

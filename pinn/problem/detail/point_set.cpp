@@ -94,6 +94,17 @@ std::optional<std::int64_t> first_row_not_finite(const Points& rows) {
   return {};
 }
 
+void check_points(const Points& points, int dim, std::string_view name) {
+  if (points.rows() > 0 && points.cols() != dim) {
+    throw std::invalid_argument(fmt::format("the {} have {} coordinates, but the geometry has {}",
+                                            name, points.cols(), dim));
+  }
+  if (const auto row = first_row_not_finite(points)) {
+    throw std::invalid_argument(
+        fmt::format("the {} have a number that is not finite in row {}", name, *row));
+  }
+}
+
 void check_batch_size(std::int64_t size) {
   if (size >= 0 && size < std::int64_t{1} << 31) return;
   throw std::invalid_argument(

@@ -34,6 +34,7 @@ struct PointSet {
 [[nodiscard]] Points rows_where(const Points& rows, const Predicate& holds);
 [[nodiscard]] std::optional<std::int64_t> first_row_not_finite(const Points& rows);
 
+void check_points(const Points& points, int dim, std::string_view name);
 void check_batch_size(std::int64_t size);
 
 }  // namespace pinn::detail

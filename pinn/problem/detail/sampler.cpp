@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <pinn/detail/streams.hpp>
+#include <pinn/detail/support/names.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/problem/detail/sampler.hpp>
 
@@ -48,7 +49,9 @@ Sampler::Sampler(const PDE& problem, std::uint64_t seed, int replicas)
 
 void Sampler::redraw(Region region) {
   ++(region == Region::interior ? interior_ : boundary_).round;
-  if (region == Region::interior) replaced_ = {};
+  if (region != Region::interior) return;
+  replaced_ = {};
+  only_added_ = false;
 }
 
 void Sampler::save(State& state) const {
@@ -56,6 +59,7 @@ void Sampler::save(State& state) const {
   state.put_count("interior.round", static_cast<std::int64_t>(interior_.round));
   state.put_count("boundary.round", static_cast<std::int64_t>(boundary_.round));
   if (refined_at_ > 0) state.put_count("refinement.step", refined_at_);
+  if (only_added_) state.put_count("refinement.only_added", 1);
   put_unless_empty(state, "refinement.interior", replaced_);
   put_unless_empty(state, "refinement.added", added_);
 }
@@ -65,6 +69,7 @@ void Sampler::load(const State& state) {
   interior_.round = state.count("interior.round");
   boundary_.round = state.count("boundary.round");
   refined_at_ = state.arrays.contains("refinement.step") ? state.count("refinement.step") : 0;
+  only_added_ = state.arrays.contains("refinement.only_added");
   replaced_ = points_in(state, "refinement.interior", problem_.geometry().dim());
   added_ = points_in(state, "refinement.added", problem_.geometry().dim());
 }
@@ -85,21 +90,57 @@ PointSet Sampler::not_excluded(const PointSet& set) const {
 PointSet Sampler::drawn(Region region, const Draw& draw) const {
   Draw sized = draw;
   if (region == Region::initial) sized.total = problem_.options().num_initial;
-  return not_excluded(set_of(problem_.geometry(), region, sized));
+  const auto& own_draw = problem_.options().draw;
+  if (!own_draw || sized.total == 0) {
+    return not_excluded(set_of(problem_.geometry(), region, sized));
+  }
+  Points points = own_draw(region, sized);
+  check_points(points, problem_.geometry().dim(), "drawn points");
+  return not_excluded(set_of(std::move(points)));
+}
+
+PointSet Sampler::edges() const {
+  return joined(joined(drawn(Region::boundary, boundary_), drawn(Region::initial, boundary_)),
+                set_of(problem_.options().anchors));
 }
 
 PointSet Sampler::collocation() const {
-  const PointSet edges =
-      joined(drawn(Region::boundary, boundary_), drawn(Region::initial, boundary_));
+  if (only_added_) return set_of(added_);
   const PointSet inner =
       replaced_.rows() > 0 ? set_of(replaced_) : drawn(Region::interior, interior_);
-  return joined(joined(edges, set_of(problem_.options().anchors)), joined(inner, set_of(added_)));
+  return joined(edges(), joined(inner, set_of(added_)));
+}
+
+PointSet Sampler::even(std::int64_t count) const {
+  return drawn(Region::interior, even_draw(problem_.geometry(), count));
 }
 
 PointSet Sampler::test() const {
   const std::int64_t total = problem_.options().num_test;
-  if (total == 0) return collocation();
-  return drawn(Region::interior, even_draw(problem_.geometry(), total));
+  return total == 0 ? collocation() : even(total);
+}
+
+PointSet Sampler::picked_rows(const ConditionParts& parts, const std::string& name) const {
+  // Resampling the interior alone leaves the points of conditions.
+  Draw inner = interior_;
+  inner.round = boundary_.round;
+  const Points points =
+      (parts.sees_interior ? joined(edges(), drawn(Region::interior, inner)) : edges()).all();
+  Points rows = points.rows() > 0 ? parts.pick(points) : Points();
+  if (rows.rows() == 0) {
+    throw refusal_of(name, fmt::format("matches none of the {} points; check its predicate, or "
+                                       "raise num_boundary or num_initial",
+                                       points.rows()));
+  }
+  if (rows.cols() % parts.group != 0 || rows.cols() < parts.group * parts.dim) {
+    throw refusal_of(name, fmt::format("has rows of {} numbers, which cannot hold {} of {} axes",
+                                       rows.cols(), counted(parts.group, "point"), parts.dim));
+  }
+  if (const auto row = first_row_not_finite(rows)) {
+    throw refusal_of(name, fmt::format("has a value that is not finite at {}",
+                                       text_of(rows.row(*row).head(parts.dim))));
+  }
+  return set_of(std::move(rows));
 }
 
 Points Sampler::own_points(const Selection& selection) const {
@@ -114,6 +155,7 @@ Points Sampler::own_points(const Selection& selection) const {
 
 PointSet Sampler::rows_of(const Condition& condition, const std::string& name) const {
   const ConditionParts& parts = condition.parts();
+  if (parts.pick) return picked_rows(parts, name);
   if (!parts.selection) {
     return {parts.rows.rows(),
             [&rows = parts.rows](Shard s) -> Points { return rows.middleRows(s.begin, s.size()); }};
@@ -147,6 +189,11 @@ void Sampler::replace_interior(Points points, std::int64_t step) {
 void Sampler::add(const Points& points, std::int64_t step) {
   added_ = stacked(added_, points);
   refined_at_ = step;
+}
+
+void Sampler::keep_only(const Points& points) {
+  added_ = points;
+  only_added_ = true;
 }
 
 Points with_auxiliary(const PDE& problem, const Points& points) {

@@ -16,6 +16,8 @@ class Sampler {
  public:
   Sampler(const PDE& problem, std::uint64_t seed, int replicas);
 
+  [[nodiscard]] const PDE& problem() const { return problem_; }
+
   /// Initial points go with the boundary.
   void redraw(Region region);
   void save(State& state) const;
@@ -24,6 +26,8 @@ class Sampler {
   /// Boundary and initial points, anchors, interior points, and those that refinement has added.
   [[nodiscard]] PointSet collocation() const;
   [[nodiscard]] PointSet test() const;
+  /// About `count` interior points, evenly spread.
+  [[nodiscard]] PointSet even(std::int64_t count) const;
   /// If there are none, the error calls the condition `name`.
   [[nodiscard]] PointSet rows_of(const Condition& condition, const std::string& name) const;
 
@@ -37,10 +41,14 @@ class Sampler {
   void add(const Points& points, std::int64_t step);
   /// The step of the last of these two; 0 if there was none.
   [[nodiscard]] std::int64_t refined_at() const { return refined_at_; }
+  /// In place of the added points, and until the interior is drawn again, of all others.
+  void keep_only(const Points& points);
 
  private:
   [[nodiscard]] PointSet drawn(Region region, const Draw& draw) const;
   [[nodiscard]] PointSet not_excluded(const PointSet& set) const;
+  [[nodiscard]] PointSet edges() const;
+  [[nodiscard]] PointSet picked_rows(const ConditionParts& parts, const std::string& name) const;
   [[nodiscard]] Points own_points(const Selection& selection) const;
 
   PDE problem_;
@@ -49,6 +57,7 @@ class Sampler {
   Draw boundary_;
   Points replaced_;
   Points added_;
+  bool only_added_ = false;
   std::int64_t refined_at_ = 0;
 };
 

@@ -1,4 +1,3 @@
-#include <sstream>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -7,31 +6,36 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/checkpoint_file.hpp>
 #include <pinn/io/detail/history_arrays.hpp>
+#include <pinn/io/detail/model_file.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
 #include <pinn/training/detail/settings.hpp>
 
 namespace pinn::detail {
-namespace {
 
-/// A setting that only one side has came with another release, and is no difference.
-void require_same_run(const std::string& saved, const std::string& present,
-                      const std::filesystem::path& path) {
-  std::istringstream saved_lines(saved);
-  for (std::string was; std::getline(saved_lines, was);) {
-    const std::string name = was.substr(0, was.find(": ") + 2);
-    // Under weak scaling the run keeps its total, however many replicas share it now.
-    if (name.starts_with(per_replica_points)) continue;
-    std::istringstream present_lines(present);
-    for (std::string is; std::getline(present_lines, is);) {
-      if (!is.starts_with(name) || is == was) continue;
-      throw std::invalid_argument(
-          fmt::format("{} is of another run: it has {}, but this one has {}", path.string(), was,
-                      is.substr(name.size())));
-    }
-  }
+void write_checkpoint(const std::filesystem::path& path, const Worker& worker,
+                      const TrainResult& result) {
+  State state;
+  worker.save(state);
+  state.put_count("iterations", result.iterations);
+  save_history(result.history, "history.", state);
+  write_checkpoint(path, worker.replica().network(), worker.replica().problem.geometry(),
+                   worker.settings(), state);
 }
 
-}  // namespace
+State state_to_resume(const std::filesystem::path& path, const FNN& fnn, const Trainer* trainer) {
+  if (open_model(path).text("format") != checkpoint_format.name) return {};
+  const CheckpointReader file(path);
+  State whole = file.state(fnn);
+  if (trainer != nullptr) {
+    const auto difference = difference_between(file.settings(), trainer->lead().settings());
+    if (!difference) return whole;
+    trainer->say(fmt::format("the optimiser starts afresh, since {} is of another run: {}",
+                             path.string(), *difference));
+  }
+  State step;
+  step.put_count("step", whole.count("step"));
+  return step;
+}
 
 Checkpointer::Checkpointer(Trainer& trainer, const std::filesystem::path& directory)
     : trainer_(trainer), folder_(directory) {
@@ -50,7 +54,10 @@ State Checkpointer::read_newest() {
   last_path_ = paths.back();
   try {
     const CheckpointReader file(last_path_);
-    require_same_run(file.settings(), trainer_.lead().settings(), last_path_);
+    if (const auto difference = difference_between(file.settings(), trainer_.lead().settings())) {
+      throw std::invalid_argument(
+          fmt::format("{} is of another run: {}", last_path_.string(), *difference));
+    }
     folder_.adopt(last_path_);
     return file.state(trainer_.lead().replica().fnn);
   } catch (const DamagedCheckpoint& error) {
@@ -85,14 +92,8 @@ std::filesystem::path Checkpointer::save(const TrainResult& result) {
   trainer_.each(&Worker::verify);
   together(ranks, [&] {
     if (ranks.rank() != 0) return;
-    const Worker& lead = trainer_.lead();
-    State state;
-    lead.save(state);
-    state.put_count("iterations", result.iterations);
-    save_history(result.history, "history.", state);
-    last_path_ = folder_.next_path(lead.replica().step);
-    write_checkpoint(last_path_, lead.replica().network(), lead.replica().problem.geometry(),
-                     lead.settings(), state);
+    last_path_ = folder_.next_path(trainer_.lead().replica().step);
+    write_checkpoint(last_path_, trainer_.lead(), result);
     folder_.adopt(last_path_);
   });
   last_path_ = from_rank_0(ranks, last_path_.string());

@@ -7,6 +7,15 @@
 
 namespace pinn::detail {
 
+/// Local. `result` is what the call of `train` has done so far.
+void write_checkpoint(const std::filesystem::path& path, const Worker& worker,
+                      const TrainResult& result);
+
+/// What a model can take from a file besides its network: nothing from a saved model, the step
+/// alone from a checkpoint of another run, and all from one of its own. `trainer` may be null.
+[[nodiscard]] State state_to_resume(const std::filesystem::path& path, const FNN& fnn,
+                                    const Trainer* trainer);
+
 /// Saves and resumes one run. Its calls are collective, and only rank 0 touches the files.
 class Checkpointer {
  public:

@@ -13,12 +13,25 @@ namespace pinn::detail {
 namespace {
 
 /// Once summed, each counts the replicas that raised it.
-enum Flag : std::uint8_t { stop, signalled, interior, boundary, new_script, failed, flag_count };
+enum Flag : std::uint8_t {
+  stop,
+  signalled,
+  timed_out,
+  interior,
+  boundary,
+  new_script,
+  failed,
+  flag_count
+};
 
 void write_flags(const News& news, const Tensor& flags) {
-  const std::array<bool, flag_count> raised{
-      news.stop,       news.signalled,         news.resampled_interior, news.resampled_boundary,
-      news.new_script, news.failure != nullptr};
+  const std::array<bool, flag_count> raised{news.stop,
+                                            news.signalled,
+                                            news.timed_out,
+                                            news.resampled_interior,
+                                            news.resampled_boundary,
+                                            news.new_script,
+                                            news.failure != nullptr};
   with_number_type(flags, [&]<class T>(T) { std::ranges::copy(raised, flags.data_ptr<T>()); });
 }
 
@@ -40,6 +53,7 @@ News Exchange::news_in(const Tensor& flags, const News& mine) const {
   }
   return {.stop = counts[stop] > 0,
           .signalled = counts[signalled] > 0,
+          .timed_out = counts[timed_out] > 0,
           .new_script = counts[new_script] > 0};
 }
 

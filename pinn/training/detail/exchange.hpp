@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 
 #include <pinn/distributed/detail/script.hpp>
+#include <pinn/optim/optimizer.hpp>
 #include <pinn/tensor.hpp>
 
 namespace pinn::detail {
@@ -12,13 +14,16 @@ namespace pinn::detail {
 struct News {
   bool stop = false;
   bool signalled = false;
+  bool timed_out = false;
   bool resampled_interior = false;
   bool resampled_boundary = false;
   /// Its script is not the one that it played last.
   bool new_script = false;
   std::exception_ptr failure;
+  /// Why the optimiser took no step. All replicas find that for themselves.
+  std::optional<Stop> finished;
 
-  [[nodiscard]] bool ends_training() const { return stop || signalled; }
+  [[nodiscard]] bool ends_training() const { return stop || signalled || timed_out || finished; }
 };
 
 /// A step's one allreduce, and the buffer that it sums: the gradient, the losses, then the news.

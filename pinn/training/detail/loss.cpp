@@ -50,7 +50,7 @@ TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
                                                                           : Spread::replicated,
                      .batch_size = parts.batch_size,
                      .batch_key = batch_key(replica, 1 + index),
-                     .has_boundary = parts.selection.has_value()},
+                     .has_boundary = parts.selection || parts.pick},
           .group = parts.group};
 }
 
@@ -123,6 +123,10 @@ Loss::Loss(const Replica& replica, const CompileOptions& options) : problem_(rep
   }
   names_ = names_of(terms_, problem_.options().names);
   weights_ = checked_weights(weights_in(options, names_), names_);
+}
+
+void Loss::set_weights(const std::vector<double>& weights) {
+  weights_ = checked_weights(weights, names_);
 }
 
 Tensor Loss::residual_norms(const Points& points) {

@@ -24,6 +24,7 @@ class Loss {
   [[nodiscard]] const std::set<std::string>& used_variables() const { return *used_; }
   [[nodiscard]] bool in_batches() const;
 
+  void set_weights(const std::vector<double>& weights);
   /// Follows the sampler after it has drawn new points.
   void reload_points(bool interior, bool boundary);
 

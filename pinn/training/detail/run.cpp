@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
@@ -29,6 +30,9 @@ double sum(const std::vector<double>& values) {
 void check(const TrainOptions& options) {
   if (options.iterations < 0) throw std::invalid_argument("iterations cannot be negative");
   if (options.display_every < 1) throw std::invalid_argument("display_every must be at least 1");
+  if (std::isnan(options.time_limit) || options.time_limit < 0 || options.max_evaluations < 0) {
+    throw std::invalid_argument("time_limit and max_evaluations cannot be negative");
+  }
   if (!std::ranges::all_of(options.callbacks, [](const Callback& c) { return c != nullptr; })) {
     throw std::invalid_argument("one of the callbacks is an empty function");
   }
@@ -43,9 +47,10 @@ std::string settings_of(const TrainOptions& options, std::int64_t step) {
   const Checkpoints& checkpoints = options.checkpoints;
   return fmt::format(
       "iterations: {}\nstep: {}\ndisplay_every: {}\ncheckpoints: {}, every {}\nresume: {}\n"
-      "profile: {}\nrefinement: {}",
+      "profile: {}\nrefinement: {}\nmax_evaluations: {}\non_evaluation: {}",
       options.iterations, step, options.display_every, !checkpoints.directory.empty(),
-      checkpoints.every, checkpoints.resume, options.profile, text_of(options.refinement));
+      checkpoints.every, checkpoints.resume, options.profile, text_of(options.refinement),
+      options.max_evaluations, options.on_evaluation != nullptr);
 }
 
 }  // namespace
@@ -54,6 +59,7 @@ Run::Run(Trainer& trainer, const TrainOptions& options)
     : trainer_(trainer),
       options_(options),
       start_(now()),
+      earlier_evaluations_(trainer.lead().evaluations()),
       result_{.history = {trainer.lead().loss().names(), trainer.lead().metrics().names(),
                           trainer.lead().replica().context.trained}} {
   together(trainer.ranks(), [&] {
@@ -67,10 +73,13 @@ Run::Run(Trainer& trainer, const TrainOptions& options)
     if (options.checkpoints.resume) checkpoints_->resume(result_);
   }
   together(trainer.ranks(), [&] {
-    progress_ = std::make_unique<Progress>(trainer.log(), result_.history, result_.iterations,
-                                           options.iterations);
+    progress_ = std::make_unique<Progress>(options.show_progress ? trainer.log() : nullptr,
+                                           result_.history, result_.iterations, options.iterations);
   });
-  trainer.each([&](Worker& worker) { worker.set_profiling(options.profile); });
+  trainer.each([&](Worker& worker) {
+    worker.set_profiling(options.profile);
+    worker.forget_loss();
+  });
 }
 
 TrainResult Run::finish() && {
@@ -82,6 +91,11 @@ TrainResult Run::finish() && {
   if (options_.checkpoints.every > 0) checkpoints_->save(result_);
   progress_.reset();
 
+  result_.evaluations = evaluations();
+  result_.stop = reason_for(news);
+  if (options_.show_progress && result_.stop != Stop::iterations) {
+    trainer_.say(fmt::format("stopped at step {}: {}", step(), pinn::text_of(result_.stop)));
+  }
   const Tally::Mark best = trainer_.lead().tally().best;
   result_.best_loss = best.loss;
   result_.best_step = best.step;
@@ -93,6 +107,18 @@ TrainResult Run::finish() && {
     if (trainer_.log() != nullptr) *trainer_.log() << result_.profile->report() << std::flush;
   }
   return std::move(result_);
+}
+
+bool Run::is_done() const {
+  return result_.iterations >= options_.iterations ||
+         (options_.max_evaluations > 0 && evaluations() >= options_.max_evaluations);
+}
+
+Stop Run::reason_for(const News& news) const {
+  if (news.finished) return *news.finished;
+  if (news.stop) return Stop::callback;
+  if (result_.iterations >= options_.iterations) return Stop::iterations;
+  return news.timed_out ? Stop::time_limit : Stop::evaluations;
 }
 
 /// It comes before a step, so that a run that ends and is resumed refines as an unbroken one does.
@@ -113,7 +139,7 @@ News Run::take_steps() {
     const double start = now();
     if (refinement_is_due()) {
       news = share(news);
-      if (news.stop) break;
+      if (news.ends_training()) break;
       trainer_.each([&](Worker& worker) { worker.refine(options_.refinement); });
     }
     news.signalled = signals_ && signals_->take() != 0;
@@ -128,7 +154,7 @@ News Run::take_steps() {
     const bool is_saved = every > 0 && result_.iterations % every == 0;
     if (!is_shown && !is_saved && !is_done()) continue;
     news = share(news);
-    if (news.stop || is_done()) break;
+    if (news.ends_training() || is_done()) break;
     if (is_shown) review();
     if (is_saved) checkpoints_->save(result_);
   }
@@ -152,6 +178,7 @@ News Run::call_back() {
     return lead.replica().member.queues ? std::vector<double>() : lead.losses();
   });
   return {.stop = taken.stop_,
+          .timed_out = options_.time_limit > 0 && now() - start_ >= options_.time_limit,
           .resampled_interior = taken.interior_,
           .resampled_boundary = taken.boundary_,
           .failure = failure};
@@ -165,6 +192,9 @@ void Run::review() {
   if (!history.empty() && history.back().step == evaluation.step && !step_seconds_.empty()) return;
   if (history.empty() || !step_seconds_.empty()) history.push_back(evaluation);
   progress_->evaluated(evaluation);
+  if (options_.on_evaluation) {
+    together(trainer_.ranks(), [&] { options_.on_evaluation(evaluation); });
+  }
 }
 
 void Run::leave_for_signal() {

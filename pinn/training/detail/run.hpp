@@ -20,7 +20,11 @@ class Run {
 
  private:
   [[nodiscard]] std::int64_t step() const { return trainer_.lead().replica().step; }
-  [[nodiscard]] bool is_done() const { return result_.iterations >= options_.iterations; }
+  [[nodiscard]] std::int64_t evaluations() const {
+    return trainer_.lead().evaluations() - earlier_evaluations_;
+  }
+  [[nodiscard]] bool is_done() const;
+  [[nodiscard]] Stop reason_for(const News& news) const;
   [[nodiscard]] bool refinement_is_due() const;
   [[nodiscard]] News share(const News& news);
   [[nodiscard]] News take_steps();
@@ -31,6 +35,7 @@ class Run {
   Trainer& trainer_;
   const TrainOptions& options_;
   double start_;
+  std::int64_t earlier_evaluations_;
   TrainResult result_;
   std::unique_ptr<SignalWatch> signals_;
   std::unique_ptr<Checkpointer> checkpoints_;

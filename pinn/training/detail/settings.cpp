@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <array>
+#include <sstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,6 +11,8 @@
 
 namespace pinn::detail {
 namespace {
+
+constexpr const char* per_replica_points = "num_domain of each replica";
 
 std::vector<double> list_of(const Eigen::RowVectorXd& point) {
   return {point.begin(), point.end()};
@@ -50,7 +52,7 @@ std::string settings_of(const Replica& replica) {
       "{}: {}\nnum_boundary: {}\nnum_test: {}\ntrain_distribution: {}\nbatch_size: {}\n"
       "scaling: {}\ndata: {}\nnum_initial: {}\nanchors: {}\nexclusions: {}\n"
       "points of conditions: {}\n",
-      text_of(replica.fnn.widths()), replica.fnn.activation(), name_of(replica.options.precision),
+      text_of(replica.fnn), replica.fnn.activation(), name_of(replica.options.precision),
       replica.options.seed, list_of(bounds.lower), list_of(bounds.upper),
       points.scaling == Scaling::weak ? per_replica_points : "num_domain", points.num_domain,
       points.num_boundary, points.num_test, name_of(points.train_distribution), points.batch_size,
@@ -59,19 +61,31 @@ std::string settings_of(const Replica& replica) {
       own_points_of(replica.problem));
 }
 
-std::string settings_of(const Loss& loss, const std::vector<std::string>& metrics, const Adam& adam,
+std::string settings_of(const Loss& loss, const std::vector<std::string>& metrics,
                         const std::vector<Variable>& variables) {
   std::vector<std::string> trained(variables.size());
   std::ranges::transform(variables, trained.begin(), [](const Variable& v) {
     return fmt::format("{} from {} in [{}, {}]", v.name(), v.initial(), v.bounds().lower,
                        v.bounds().upper);
   });
-  return fmt::format(
-      "terms: {}\nloss_weights: {}\nmetrics: {}\nAdam (lr, betas, epsilon): {}\n"
-      "decay: {} over {} steps, of kind {}\nvariables: {}\n",
-      loss.names(), loss.weights(), metrics,
-      std::array{adam.lr, adam.beta1, adam.beta2, adam.epsilon}, adam.decay.rate, adam.decay.steps,
-      static_cast<int>(adam.decay.kind), trained);
+  return fmt::format("terms: {}\nloss_weights: {}\nmetrics: {}\nvariables: {}\n", loss.names(),
+                     loss.weights(), metrics, trained);
+}
+
+std::optional<std::string> difference_between(const std::string& saved,
+                                              const std::string& present) {
+  std::istringstream saved_lines(saved);
+  for (std::string was; std::getline(saved_lines, was);) {
+    const std::string name = was.substr(0, was.find(": ") + 2);
+    // Under weak scaling the run keeps its total, however many replicas share it now.
+    if (name.starts_with(per_replica_points)) continue;
+    std::istringstream present_lines(present);
+    for (std::string is; std::getline(present_lines, is);) {
+      if (!is.starts_with(name) || is == was) continue;
+      return fmt::format("it has {}, but this one has {}", was, is.substr(name.size()));
+    }
+  }
+  return {};
 }
 
 }  // namespace pinn::detail

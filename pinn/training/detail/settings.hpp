@@ -2,17 +2,20 @@
 // Checkpoints keep these lines, so a released name and the spelling of its value must not change.
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include <pinn/optim/adam.hpp>
 #include <pinn/training/detail/loss.hpp>
 
 namespace pinn::detail {
 
-inline constexpr const char* per_replica_points = "num_domain of each replica";
-
 [[nodiscard]] std::string settings_of(const Replica& replica);
 [[nodiscard]] std::string settings_of(const Loss& loss, const std::vector<std::string>& metrics,
-                                      const Adam& adam, const std::vector<Variable>& variables);
+                                      const std::vector<Variable>& variables);
+
+/// How the first setting that differs does, such as "it has seed: 1, but this one has 2". One that
+/// only one side has came with another release, and is no difference.
+[[nodiscard]] std::optional<std::string> difference_between(const std::string& saved,
+                                                            const std::string& present);
 
 }  // namespace pinn::detail

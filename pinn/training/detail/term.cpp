@@ -70,7 +70,8 @@ void Term::choose_engine(const TermSource& source, Engine engine) {
     throw std::invalid_argument(fmt::format(
         "the taylor engine cannot run \"{}\": it {}; use the automatic engine", name_, *obstacle));
   }
-  if (obstacle && (engine == Engine::automatic || !findings_.pointwise)) {
+  const bool is_surprise = engine == Engine::automatic && replica_.fnn.code() == nullptr;
+  if (obstacle && (is_surprise || !findings_.pointwise)) {
     remark_ = fmt::format("\"{}\" runs on autograd{}: it {}", name_,
                           findings_.pointwise ? "" : ", whole on every rank", *obstacle);
   }

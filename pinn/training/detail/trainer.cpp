@@ -14,7 +14,7 @@
 
 namespace pinn::detail {
 
-Trainer::Trainer(Team& team, std::vector<Replica>& replicas, const Adam& optimizer,
+Trainer::Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
                  const CompileOptions& options)
     : team_(team), options_(options), workers_(replicas.size()) {
   team.each(

@@ -13,7 +13,7 @@ namespace pinn::detail {
 /// A compiled model: a worker for each device of this process.
 class Trainer {
  public:
-  Trainer(Team& team, std::vector<Replica>& replicas, const Adam& optimizer,
+  Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
           const CompileOptions& options);
 
   TrainResult train(const TrainOptions& options);

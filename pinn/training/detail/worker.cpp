@@ -4,6 +4,7 @@
 
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
+#include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -16,30 +17,31 @@
 
 namespace pinn::detail {
 
-Worker::Parts Worker::build(const Replica& replica, const Adam& optimizer,
+Worker::Parts Worker::build(const Replica& replica, const Optimizer& optimizer,
                             const CompileOptions& options) {
   std::unique_ptr<Parts> parts;
   together(*replica.member.hosts, [&] {
-    parts = std::make_unique<Parts>(
-        Parts{{replica, options}, {replica, options.metrics}, {optimizer, replica.parameters}});
+    parts = std::make_unique<Parts>(Parts{
+        {replica, options}, {replica, options.metrics}, method_of(optimizer, replica.parameters)});
   });
   return std::move(*parts);
 }
 
-Worker::Worker(Replica& replica, const Adam& optimizer, const CompileOptions& options)
+Worker::Worker(Replica& replica, const Optimizer& optimizer, const CompileOptions& options)
     : replica_(replica),
       member_(replica.member),
       variables_(options.variables),
       parts_(build(replica, optimizer, options)),
       exchange_(member_, replica.parameters, std::ssize(parts_.loss.names())),
+      total_(replica, parts_.loss, exchange_, variables_),
       ledger_(replica.parameters, replica.step),
       player_(member_) {
   require_same_problem();
 }
 
 std::string Worker::settings() const {
-  return settings_of(replica_) +
-         settings_of(parts_.loss, parts_.metrics.names(), parts_.optimizer.options(), variables_);
+  return settings_of(replica_) + parts_.optimizer->settings() +
+         settings_of(parts_.loss, parts_.metrics.names(), variables_);
 }
 
 void Worker::require_same_problem() const {
@@ -64,18 +66,7 @@ void Worker::require_same_problem() const {
   });
 }
 
-Script Worker::bounding() const {
-  Script script;
-  for (std::int64_t i = 0; i < std::ssize(variables_); ++i) {
-    script.push_back(
-        {Phase::update, [value = replica_.variables()[i], bounds = variables_[i].bounds()] {
-           value.clamp_(bounds.lower, bounds.upper);
-         }});
-  }
-  return script;
-}
-
-void Worker::load_script(const Loss::Scripts& scripts) {
+void Worker::load_script(Descent& descent, const Loss::Scripts& scripts) {
   Script whole;
   const auto append = [&](const Script& part) {
     whole.insert(whole.end(), part.begin(), part.end());
@@ -85,14 +76,40 @@ void Worker::load_script(const Loss::Scripts& scripts) {
   }
   append(exchange_.rest());
   append({ledger_.judge(exchange_.losses(), exchange_.gradient(), /*may_be_best=*/true),
-          parts_.optimizer.update(replica_.parameters, exchange_.gradient(), ledger_.skip())});
-  append(bounding());
+          descent.update(replica_.parameters, exchange_.gradient(), ledger_.skip())});
+  append(total_.bounding());
   player_.load(std::move(whole));
   loaded_ = scripts;
 }
 
 News Worker::step(News news) {
   const Timeline::Use profiled(timeline_.get());
+  if (auto* descent = dynamic_cast<Descent*>(parts_.optimizer.get())) {
+    return descend(*descent, std::move(news));
+  }
+  return search(dynamic_cast<Search&>(*parts_.optimizer), std::move(news));
+}
+
+News Worker::search(Search& search, News news) {
+  news = exchange_.share(news);
+  if (news.ends_training()) return news;
+  Trial here = here_ && !parts_.loss.in_batches() ? *here_ : total_.at(replica_.parameters);
+  ledger_.judge(here.losses, here.gradient, /*may_be_best=*/true).run();
+  require_finite();
+  // Whatever is thrown, no parameters that were only tried may stay.
+  const auto settle = c10::make_scope_exit([&] {
+    replica_.parameters.copy_(here.parameters);
+    follow_step();
+  });
+  const std::variant<Trial, Stop> outcome = search.step(total_, here);
+  exchange_.losses().copy_(here.losses);
+  if (const Stop* stop = std::get_if<Stop>(&outcome)) return {.finished = *stop};
+  here_ = here = std::get<Trial>(outcome);
+  ++replica_.step;
+  return news;
+}
+
+News Worker::descend(Descent& descent, News news) {
   Loss::Scripts scripts;
   const auto begin = [&] {
     exchange_.clear();
@@ -103,8 +120,9 @@ News Worker::step(News news) {
   news = exchange_.begin(news);
   if (news.ends_training()) return news;
 
-  if (news.new_script) load_script(scripts);
+  if (news.new_script) load_script(descent, scripts);
   player_.play();
+  ++descents_;
   ++replica_.step;
   if (!member_.queues) require_finite();
   return news;
@@ -158,6 +176,19 @@ void Worker::refine(const Refinement& refinement) {
     together(*member_.hosts, [&] { parts_.loss.reload_points(true, false); });
   });
   ledger_.forget_best();
+  forget_loss();
+}
+
+void Worker::reload_points() {
+  parts_.loss.reload_points(true, true);
+  ledger_.forget_best();
+  forget_loss();
+}
+
+void Worker::set_loss_weights(const std::vector<double>& weights) {
+  parts_.loss.set_weights(weights);
+  ledger_.forget_best();
+  forget_loss();
 }
 
 void Worker::require_finite() {
@@ -181,13 +212,14 @@ void Worker::go_back_to(const Tensor& weights, Tally::Mark mark) {
   replica_.parameters.copy_(weights);
   replica_.step = mark.step;
   ledger_.restart_at(mark.step);
-  parts_.optimizer.reset();
+  parts_.optimizer->reset();
 }
 
 void Worker::restore_best() { go_back_to(ledger_.best(), tally().best); }
 
 void Worker::resample(bool interior, bool boundary) {
   const Timeline::Use profiled(timeline_.get());
+  forget_loss();
   if (interior) replica_.sampler.redraw(Region::interior);
   if (boundary) replica_.sampler.redraw(Region::boundary);
   timed(Phase::sampling, [&] { parts_.loss.reload_points(interior, boundary); });
@@ -197,16 +229,17 @@ void Worker::save(State& state) const {
   state.put_count("step", replica_.step);
   if (!variables_.empty()) state.put("variables", replica_.variables());
   replica_.sampler.save(state);
-  parts_.optimizer.save(state);
+  parts_.optimizer->save(state);
   ledger_.save(state);
 }
 
 void Worker::load(const State& state) {
+  forget_loss();
   replica_.step = state.count("step");
   state.copy_out("parameters", replica_.weights());
   if (!variables_.empty()) state.copy_out("variables", replica_.variables());
   replica_.sampler.load(state);
-  parts_.optimizer.load(state);
+  parts_.optimizer->load(state);
   ledger_.load(state, replica_.step);
   parts_.loss.reload_points(true, true);
 }
@@ -236,8 +269,7 @@ std::string Worker::placement() const {
   add("gradient", exchange_.gradient());
   add("best weights", ledger_.best());
   add("last finite weights", ledger_.last_finite());
-  add("Adam's mean", parts_.optimizer.mean());
-  add("Adam's mean square", parts_.optimizer.mean_square());
+  for (const auto& [what, tensor] : parts_.optimizer->memory()) add(what, tensor);
   for (const Term& term : parts_.loss.terms()) {
     add(fmt::format("points of \"{}\", {}", term.name(), term.points().placement()),
         term.points().held());

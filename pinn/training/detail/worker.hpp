@@ -1,14 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <pinn/optim/detail/adam_state.hpp>
+#include <pinn/optim/detail/method.hpp>
 #include <pinn/training/detail/exchange.hpp>
 #include <pinn/training/detail/ledger.hpp>
 #include <pinn/training/detail/loss.hpp>
 #include <pinn/training/detail/metrics.hpp>
+#include <pinn/training/detail/total_loss.hpp>
 #include <pinn/training/history.hpp>
 
 namespace pinn::detail {
@@ -18,7 +20,7 @@ class Worker {
  public:
   // Collective over the replicas.
 
-  Worker(Replica& replica, const Adam& optimizer, const CompileOptions& options);
+  Worker(Replica& replica, const Optimizer& optimizer, const CompileOptions& options);
 
   /// Shares the news, and unless they end training, updates the weights.
   [[nodiscard]] News step(News news);
@@ -34,7 +36,14 @@ class Worker {
 
   void resample(bool interior, bool boundary);
   void restore_best();
-  void reset_optimizer() const { parts_.optimizer.reset(); }
+  void reset_optimizer() { parts_.optimizer->reset(); }
+  /// The parameters, or what the user's functions make of them, may have changed from outside.
+  void forget_loss() { here_.reset(); }
+  /// Follows a sampler or weights of the loss that make earlier losses no match for later ones.
+  void reload_points();
+  void set_loss_weights(const std::vector<double>& weights);
+  /// Counts on from the replica's step.
+  void follow_step() const { ledger_.restart_at(replica_.step); }
   void save(State& state) const;
   void load(const State& state);
   /// Starts a new timeline, or stops keeping one.
@@ -44,6 +53,8 @@ class Worker {
   [[nodiscard]] std::vector<double> losses() const;
   [[nodiscard]] Tally tally() const;
 
+  /// Of the loss and its gradient, for steps.
+  [[nodiscard]] std::int64_t evaluations() const { return descents_ + total_.evaluations(); }
   [[nodiscard]] const Replica& replica() const { return replica_; }
   [[nodiscard]] const Loss& loss() const { return parts_.loss; }
   [[nodiscard]] const Metrics& metrics() const { return parts_.metrics; }
@@ -56,13 +67,15 @@ class Worker {
   struct Parts {
     Loss loss;
     Metrics metrics;
-    AdamState optimizer;
+    std::unique_ptr<Method> optimizer;
   };
 
-  static Parts build(const Replica& replica, const Adam& optimizer, const CompileOptions& options);
+  static Parts build(const Replica& replica, const Optimizer& optimizer,
+                     const CompileOptions& options);
   void require_same_problem() const;
-  [[nodiscard]] Script bounding() const;
-  void load_script(const Loss::Scripts& scripts);
+  void load_script(Descent& descent, const Loss::Scripts& scripts);
+  [[nodiscard]] News descend(Descent& descent, News news);
+  [[nodiscard]] News search(Search& search, News news);
   [[nodiscard]] Tensor losses_on(Split split);
   [[nodiscard]] Evaluation evaluation_with(const Tensor& train_losses);
   void require_finite();
@@ -73,6 +86,10 @@ class Worker {
   std::vector<Variable> variables_;
   Parts parts_;
   Exchange exchange_;
+  TotalLoss total_;
+  /// The loss at the present parameters, where a search has left it.
+  std::optional<Trial> here_;
+  std::int64_t descents_ = 0;
   Ledger ledger_;
   Player player_;
   /// Of which the player's script was made.

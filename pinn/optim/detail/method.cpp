@@ -1,0 +1,22 @@
+#include <cmath>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include <pinn/optim/detail/adam_state.hpp>
+#include <pinn/optim/detail/lbfgs_state.hpp>
+#include <pinn/optim/detail/method.hpp>
+
+namespace pinn::detail {
+
+std::unique_ptr<Method> method_of(const Optimizer& optimizer, const Tensor& parameters) {
+  return std::visit([&](const auto& options) { return start(options, parameters); },
+                    optimizer.choice());
+}
+
+void require_option(bool holds, std::string_view option, double value, std::string_view range) {
+  if (holds && std::isfinite(value)) return;
+  throw std::invalid_argument(fmt::format("{} is {}, but must be {}", option, value, range));
+}
+
+}  // namespace pinn::detail

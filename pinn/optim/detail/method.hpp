@@ -1,0 +1,55 @@
+// What the training loop knows of an optimiser.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <pinn/detail/state.hpp>
+#include <pinn/distributed/detail/script.hpp>
+#include <pinn/optim/detail/objective.hpp>
+#include <pinn/optim/optimizer.hpp>
+
+namespace pinn::detail {
+
+/// An optimiser with its memory: a `Descent` or a `Search`.
+class Method {
+ public:
+  virtual ~Method() = default;
+
+  /// Forgets all steps so far.
+  virtual void reset() = 0;
+  virtual void save(State& state) const = 0;
+  virtual void load(const State& state) = 0;
+  /// Its options, as lines of "name: value" that a resumed run must match.
+  [[nodiscard]] virtual std::string settings() const = 0;
+  /// Its large tensors, each with what to call it.
+  [[nodiscard]] virtual std::vector<std::pair<std::string, Tensor>> memory() const = 0;
+};
+
+/// Turns each gradient into an update, and decides nothing, so the host need not wait for it.
+class Descent : public Method {
+ public:
+  /// One update, unless the float32 scalar `skip` is then 1.
+  [[nodiscard]] virtual Action update(const Tensor& parameters, const Tensor& gradient,
+                                      const Tensor& skip) = 0;
+};
+
+/// Tries parameters until it finds better ones.
+class Search : public Method {
+ public:
+  /// Collective. The next parameters, or why there are none.
+  [[nodiscard]] virtual std::variant<Trial, Stop> step(Objective& objective, const Trial& here) = 0;
+};
+
+/// Checks the options.
+[[nodiscard]] std::unique_ptr<Method> method_of(const Optimizer& optimizer,
+                                                const Tensor& parameters);
+
+/// Throws unless `value` is finite and `holds`. `option` is such as "Adam's lr".
+void require_option(bool holds, std::string_view option, double value, std::string_view range);
+
+}  // namespace pinn::detail

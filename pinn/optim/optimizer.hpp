@@ -1,0 +1,45 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+#include <pinn/optim/adam.hpp>
+#include <pinn/optim/lbfgs.hpp>
+
+namespace pinn {
+
+/// Any optimiser's options.
+class Optimizer {
+ public:
+  using Choice = std::variant<Adam, LBFGS>;
+
+  template <std::convertible_to<Choice> Options>
+  Optimizer(Options options)  // NOLINT(google-explicit-constructor)
+      : choice_(std::move(options)) {}
+
+  /// Not part of the stable interface.
+  [[nodiscard]] const Choice& choice() const { return choice_; }
+
+ private:
+  Choice choice_;
+};
+
+/// Why training ended.
+enum class Stop : std::uint8_t {
+  iterations,
+  evaluations,
+  time_limit,
+  callback,
+  small_gradient,
+  small_decrease,
+  /// No step lowers the loss any more, which is usually the end of the precision.
+  no_progress
+};
+
+/// In words, such as "the time is up".
+[[nodiscard]] std::string_view text_of(Stop stop);
+
+}  // namespace pinn

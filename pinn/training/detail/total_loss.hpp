@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <pinn/optim/detail/objective.hpp>
+#include <pinn/training/detail/exchange.hpp>
+#include <pinn/training/detail/loss.hpp>
+
+namespace pinn::detail {
+
+/// A replica's loss, summed with the others'. It leaves what it tries in the replica's parameters.
+class TotalLoss final : public Objective {
+ public:
+  TotalLoss(const Replica& replica, Loss& loss, const Exchange& exchange,
+            const std::vector<Variable>& variables);
+
+  [[nodiscard]] Trial at(const Tensor& parameters) override;
+  [[nodiscard]] double agreed(double number) override;
+  void agree(const Tensor& values) override;
+
+  [[nodiscard]] std::int64_t evaluations() const { return evaluations_; }
+  /// Puts the replica's variables within their bounds.
+  [[nodiscard]] Script bounding() const;
+
+ private:
+  const Replica& replica_;
+  Loss& loss_;
+  const Exchange& exchange_;
+  /// Of each variable; undefined if none has a bound.
+  Tensor lower_;
+  Tensor upper_;
+  std::int64_t evaluations_ = 0;
+};
+
+}  // namespace pinn::detail
