@@ -28,4 +28,5 @@ dependencies:
   - pytest
   - numpy
   - h5py
+  - matplotlib-base
   - pip

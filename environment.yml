@@ -23,9 +23,16 @@ dependencies:
   - pytest
   - numpy
   - h5py
+  - matplotlib-base
+  - scikit-build-core
+  - mpi4py  # only for the tests of scripts that import it
   - vtk-base  # only for the tests, which read our files with it
   - pip
   - clang-tools=22
   - clang-22  # for the built-in headers that clang-tidy needs
   - ruff
   - mypy
+  # conda-forge's onnx would hold PyTorch back at 2.10.
+  - pip:
+      - onnx
+      - onnxscript

@@ -38,8 +38,9 @@ set(CMAKE_CUDA_RUNTIME_LIBRARY Shared) # the one that LibTorch uses
 enable_language(CUDA)
 find_package(CUDAToolkit 12 REQUIRED)
 
+set(PINN_CUDA_LIBRARIES
+  CUDA::cudart "${NCCL_LIBRARY}" "${LibTorch_C10_CUDA_LIBRARY}" "${LibTorch_CUDA_LIBRARY}")
 add_library(pinn_cuda INTERFACE IMPORTED)
 target_include_directories(pinn_cuda INTERFACE "${NCCL_INCLUDE_DIR}")
-target_link_libraries(pinn_cuda INTERFACE CUDA::cudart "${NCCL_LIBRARY}"
-  "${LibTorch_C10_CUDA_LIBRARY}" "${LibTorch_CUDA_LIBRARY}")
+target_link_libraries(pinn_cuda INTERFACE ${PINN_CUDA_LIBRARIES})
 set(PINN_WITH_CUDA ON)

@@ -9,7 +9,8 @@ cache=${PINN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pinn}
 debian_packages=(g++ cmake ninja-build ccache mpich libmpich-dev libhdf5-dev libeigen3-dev
   libxsimd-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev pybind11-dev
   python3-dev python3-venv clang-format clang-tidy)
-pypi_packages=("torch>=2.10,<2.16" numpy h5py vtk pytest ruff mypy)
+pypi_packages=("torch>=2.10,<2.16" numpy h5py matplotlib onnx onnxscript mpi4py scikit-build-core
+  vtk pytest ruff mypy)
 
 fail() {
   echo "run: $*" >&2

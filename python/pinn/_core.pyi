@@ -1,17 +1,358 @@
-from collections.abc import Sequence
+"""The extension module. The package's other modules document what it does."""
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+from torch import Tensor
+
+from ._types import Array, FilePath, Flags
+
+_Numbers = Sequence[float]
+_Residual = Callable[[Tensor, Tensor, Tensor], list[Tensor]]
+_Operator = Callable[[Tensor, Tensor], Tensor]
+_Field = Callable[[Tensor], Tensor]
 
 __version__: str
 
-class Geometry:
-    @property
-    def dim(self) -> int: ...
-    def inside(self, x: NDArray[np.float64], epsilon: float, /) -> NDArray[np.bool_]: ...
-    def on_boundary(self, x: NDArray[np.float64], epsilon: float, /) -> NDArray[np.bool_]: ...
-    def sample_interior(self, n: int, sequence: str, seed: int, /) -> NDArray[np.float64]: ...
-    def sample_boundary(self, n: int, sequence: str, seed: int, /) -> NDArray[np.float64]: ...
+class NonFiniteLoss(ArithmeticError): ...
 
-def hypercube(lower: Sequence[float], upper: Sequence[float], /) -> Geometry: ...
-def rectangle(lower: Sequence[float], upper: Sequence[float], /) -> Geometry: ...
+def under_mpi() -> bool: ...
+def gpu_count() -> int: ...
+
+class Runtime:
+    rank: int
+    ranks: int
+    replicas: int
+    def __init__(
+        self,
+        strategy: str,
+        backend: str,
+        devices: str,
+        threads: int,
+        timeout: float,
+        tf32: bool,
+        alone: bool,
+        /,
+    ) -> None: ...
+    def broadcast(self, data: bytes, /) -> bytes: ...
+    def gather(self, data: bytes, /) -> list[bytes]: ...
+
+# Geometry
+
+class Region(Enum):
+    interior = 0
+    boundary = 1
+    initial = 2
+
+class Draw:
+    total: int
+    sequence: str
+    seed: int
+    round: int
+    def __init__(self, total: int, sequence: str, seed: int, /) -> None: ...
+
+class Formula:
+    steps: list[tuple[int, int, int, float]]
+    def __init__(self, steps: Sequence[tuple[int, int, int, float]], /) -> None: ...
+
+class Geometry:
+    dim: int
+    space_dim: int
+    time_axis: int | None
+    bounds: tuple[Array, Array]
+    boundary_names: list[str]
+    def inside(self, x: Array, /) -> Flags: ...
+    def on_boundary(self, x: Array, part: str, /) -> Flags: ...
+    def on_initial(self, x: Array, /) -> Flags: ...
+    def normals(self, x: Array, part: str, /) -> Array: ...
+    def signed_distances(self, x: Array, /) -> Array: ...
+    def distance_factor(self, parts: Sequence[str], /) -> Formula: ...
+    def measure(self, region: Region, /) -> float: ...
+    def sample(self, region: Region, draw: Draw, /) -> Array: ...
+    def sample_part(self, part: str, draw: Draw, /) -> Array: ...
+    def named(self, name: str, where: Callable[[Array], bool] | None, /) -> Geometry: ...
+    def renamed(self, old: str, new: str, /) -> Geometry: ...
+    def translated(self, offset: _Numbers, /) -> Geometry: ...
+    def scaled(self, factor: float, center: _Numbers, /) -> Geometry: ...
+    def rotated(self, angle: float, center: _Numbers, /) -> Geometry: ...
+    def rotated_about(self, axis: _Numbers, angle: float, center: _Numbers, /) -> Geometry: ...
+    def __or__(self, other: Geometry, /) -> Geometry: ...
+    def __sub__(self, other: Geometry, /) -> Geometry: ...
+    def __and__(self, other: Geometry, /) -> Geometry: ...
+
+def hypercube(lower: _Numbers, upper: _Numbers, /) -> Geometry: ...
+def rectangle(lower: _Numbers, upper: _Numbers, /) -> Geometry: ...
+def cuboid(lower: _Numbers, upper: _Numbers, /) -> Geometry: ...
+def hypersphere(center: _Numbers, radius: float, /) -> Geometry: ...
+def disk(center: _Numbers, radius: float, /) -> Geometry: ...
+def sphere(center: _Numbers, radius: float, /) -> Geometry: ...
+def ellipse(center: _Numbers, major: float, minor: float, angle: float, /) -> Geometry: ...
+def star(center: _Numbers, radius: float, cos: _Numbers, sin: _Numbers, /) -> Geometry: ...
+def cylinder(base: _Numbers, top: _Numbers, radius: float, /) -> Geometry: ...
+def polygon(vertices: Sequence[_Numbers], /) -> Geometry: ...
+def point_cloud(points: Array, boundary: Array, normals: Array, /) -> Geometry: ...
+def mesh_file(path: FilePath, /) -> Geometry: ...
+def mesh(vertices: Array, triangles: Sequence[Sequence[int]], /) -> Geometry: ...
+def time_domain(t0: float, t1: float, /) -> Geometry: ...
+def with_parameters(geometry: Geometry, lower: _Numbers, upper: _Numbers, /) -> Geometry: ...
+def with_time(geometry: Geometry, t0: float, t1: float, /) -> Geometry: ...
+
+# Derivatives and networks
+
+def gradient(y: Tensor, x: Tensor, i: int, /) -> Tensor: ...
+def jacobian(y: Tensor, x: Tensor, i: int, j: int, /) -> Tensor: ...
+def hessian(y: Tensor, x: Tensor, component: int, i: int, j: int, /) -> Tensor: ...
+def laplacian(y: Tensor, x: Tensor, component: int, axes: Sequence[int], /) -> Tensor: ...
+
+class Variable:
+    name: str
+    def __init__(self, name: str, initial: float, lower: float, upper: float, /) -> None: ...
+    def __call__(self) -> Tensor: ...
+
+class Transforms:
+    def __init__(self, input: _Field | None, output: _Operator | None, /) -> None: ...
+
+class Normalization:
+    mean: list[float]
+    variance: list[float]
+    def __init__(self, mean: _Numbers, variance: _Numbers, /) -> None: ...
+
+class PeriodicFeatures:
+    axis: int
+    period: float
+    harmonics: int
+    def __init__(self, axis: int, period: float, harmonics: int, /) -> None: ...
+
+class FourierFeatures:
+    frequencies: list[float]
+    def __init__(self, sigmas: _Numbers, count: int, seed: int, given: _Numbers, /) -> None: ...
+
+class FNNOptions:
+    initializer: str
+    transforms: Transforms
+    normalization: Normalization
+    periodic: list[PeriodicFeatures]
+    fourier: FourierFeatures
+    factors: list[Formula]
+
+class FNN:
+    widths: list[list[int]]
+    activation: str
+    options: FNNOptions
+    def __init__(
+        self, widths: list[list[int]], activation: str, options: FNNOptions, /
+    ) -> None: ...
+
+def custom_network(
+    inputs: int, outputs: int, forward: _Operator, initial: Tensor, description: str, /
+) -> FNN: ...
+
+class Network:
+    fnn: FNN
+    parameters: Tensor
+    variables: dict[str, float]
+    def __init__(
+        self, fnn: FNN, parameters: Tensor, dim: int, variables: Mapping[str, float], /
+    ) -> None: ...
+
+def adapt(runtime: Runtime, next_batch: Callable[[], Tensor | None], /) -> Normalization: ...
+def load(path: FilePath, transforms: Transforms, /) -> Network: ...
+def load_like(path: FilePath, fnn: FNN, /) -> Network: ...
+def save(path: FilePath, network: Network, geometry: Geometry, /) -> None: ...
+def read_columns(path: FilePath, names: Sequence[str], /) -> Array: ...
+
+# Problems
+
+class Condition:
+    name: str
+
+class Integral:
+    def __init__(
+        self,
+        geometry: Geometry,
+        integrand: _Residual,
+        on_boundary: bool,
+        part: str,
+        num_points: int,
+        at: _Numbers,
+        /,
+    ) -> None: ...
+
+def custom_condition(
+    dim: int,
+    pick: Callable[[Array], Array],
+    residual: _Residual,
+    name: str,
+    sees_interior: bool,
+    group: int,
+    /,
+) -> Condition: ...
+def point_set(
+    points: Array, values: Array, observed: _Operator, batch_size: int, name: str, /
+) -> Condition: ...
+def integral_condition(integral: Integral, values: _Numbers, name: str, /) -> Condition: ...
+def integrate(runtime: Runtime, network: Network, integral: Integral, /) -> list[float]: ...
+
+class PDEOptions:
+    num_domain: int
+    num_boundary: int
+    num_initial: int
+    num_test: int
+    solution: _Field | None
+    batch_size: int
+    shard_conditions: bool
+    anchors: Array
+    exclusions: Array
+    auxiliary: Callable[[Array], Array] | None
+    draw: Callable[[Region, Draw], Array] | None
+    def __init__(self, distribution: str, weak: bool, /) -> None: ...
+
+class PDE:
+    def __init__(
+        self,
+        geometry: Geometry,
+        residual: _Residual,
+        conditions: Sequence[Condition],
+        options: PDEOptions,
+        /,
+    ) -> None: ...
+
+class Collocation:
+    def __init__(self, problem: PDE, seed: int, replicas: int, /) -> None: ...
+    def training(self) -> Array: ...
+    def test(self) -> Array: ...
+    def of_condition(self, index: int, /) -> Array: ...
+    def resample(self, region: Region, /) -> None: ...
+    def add_anchors(self, points: Array, /) -> None: ...
+    def replace_with_anchors(self, points: Array, /) -> None: ...
+
+# Training
+
+class DecayKind(Enum):
+    exponential = 0
+    inverse_time = 1
+    staircase = 2
+    cosine = 3
+
+class Decay:
+    def __init__(self, steps: int, rate: float, kind: DecayKind, warmup: int, /) -> None: ...
+
+class Adam:
+    lr: float
+    beta1: float
+    beta2: float
+    epsilon: float
+    decay: Decay
+    weight_decay: float
+
+class LBFGS:
+    memory: int
+    ftol: float
+    gtol: float
+    max_line_search: int
+
+class Optimizer:
+    def __init__(self, options: Adam | LBFGS, /) -> None: ...
+
+class Engine(Enum):
+    auto = 0
+    taylor = 1
+    autograd = 2
+
+class Adaptive(Enum):
+    rar = 1
+    rad = 2
+    rar_d = 3
+
+class Refinement:
+    def __init__(
+        self, method: Adaptive, period: int, candidates: int, count: int, k: float, c: float, /
+    ) -> None: ...
+
+class Checkpoints:
+    def __init__(self, directory: FilePath, every: int, resume: bool, /) -> None: ...
+
+class Step:
+    number: int
+    losses: list[float]
+    def stop(self) -> None: ...
+    def resample(self, region: Region, /) -> None: ...
+
+class CompileOptions:
+    engine: Engine
+    variables: list[Variable]
+
+class TrainOptions:
+    iterations: int
+    display_every: int
+    checkpoints: Checkpoints
+    profile: bool
+    refinement: Refinement
+    time_limit: float
+    max_evaluations: int
+    on_evaluation: Callable[[Evaluation], None]
+    def __init__(self, on_step: Callable[[Step], None], /) -> None: ...
+
+class Evaluation:
+    step: int
+    train_losses: list[float]
+    test_losses: list[float]
+    def __init__(
+        self, step: int, train: Any, test: Any, metrics: _Numbers, variables: _Numbers, /
+    ) -> None: ...
+
+class History:
+    evaluations: list[Evaluation]
+    def __init__(
+        self,
+        losses: Sequence[str],
+        metrics: Sequence[str],
+        variables: Sequence[str],
+        evaluations: Sequence[Evaluation],
+        /,
+    ) -> None: ...
+
+class TrainResult:
+    seconds_per_step: float
+    history: History
+    stop: str
+
+class Model:
+    step: int
+    engine: str
+    def __init__(
+        self,
+        runtime: Runtime,
+        problem: PDE,
+        fnn: FNN,
+        in_float64: bool,
+        seed: int,
+        first_step: int,
+        verbose: bool,
+        /,
+    ) -> None: ...
+    def compile(self, optimizer: Optimizer, options: CompileOptions, /) -> None: ...
+    def train(self, options: TrainOptions, /) -> TrainResult: ...
+    def restore_best(self) -> None: ...
+    def assign(self, weights: Tensor, variables: Mapping[str, float], /) -> None: ...
+    def set_loss_weights(self, weights: Array, /) -> None: ...
+    def set_points(self, points: Collocation, /) -> None: ...
+    def points(self) -> Collocation: ...
+    def network(self) -> Network: ...
+    def save_checkpoint(self, path: FilePath, /) -> None: ...
+    def resume(self, path: FilePath, /) -> None: ...
+    def write_results(
+        self, directory: FilePath, result: TrainResult, figures: Mapping[str, float], /
+    ) -> None: ...
+    def write_vtk(
+        self,
+        path: FilePath,
+        nodes: int,
+        times: _Numbers,
+        parameters: _Numbers,
+        gradient: bool,
+        residual: bool,
+        fields: Mapping[str, _Operator],
+        /,
+    ) -> None: ...

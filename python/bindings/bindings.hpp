@@ -1,0 +1,22 @@
+// The extension module is private to the package, which gives it DeepXDE's spelling and its
+// documentation. _core.pyi declares all that these add.
+#pragma once
+
+#include <pybind11/eigen.h>
+#include <pybind11/functional.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+#include <pybind11/stl/filesystem.h>
+
+namespace pinn::python {
+
+namespace py = pybind11;
+
+/// For every call that may enter the autograd engine, wait for a rank, or work on other threads.
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void bind_geometry(py::module_& module);
+void bind_problem(py::module_& module);
+void bind_training(py::module_& module);
+
+}  // namespace pinn::python

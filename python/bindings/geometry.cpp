@@ -1,0 +1,148 @@
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include <pinn/geometry/mesh.hpp>
+#include <pinn/geometry/shapes.hpp>
+
+#include "bindings.hpp"
+
+namespace pinn::python {
+namespace {
+
+using Flags = Eigen::Array<bool, Eigen::Dynamic, 1>;
+using Numbers = std::vector<double>;
+
+/// Users' points may have been through float32, or been typed in.
+constexpr double epsilon = std::numeric_limits<float>::epsilon();
+
+template <class Test>
+Flags test_rows(const Points& x, const Test& test) {
+  Flags flags(x.rows());
+  for (Eigen::Index i = 0; i < x.rows(); ++i) flags[i] = test(x.row(i));
+  return flags;
+}
+
+/// Zero off the boundary.
+Points normals_at(const Geometry& geometry, const Points& x, const std::string& part) {
+  Points normals = Points::Zero(x.rows(), x.cols());
+  for (Eigen::Index i = 0; i < x.rows(); ++i) {
+    if (!geometry.on_boundary(x.row(i), part, epsilon)) continue;
+    normals.row(i) = geometry.normal(x.row(i), part, epsilon);
+  }
+  return normals;
+}
+
+Eigen::VectorXd distances_at(const Geometry& geometry, const Points& x) {
+  Eigen::VectorXd distances(x.rows());
+  for (Eigen::Index i = 0; i < x.rows(); ++i) distances[i] = geometry.signed_distance(x.row(i));
+  return distances;
+}
+
+template <class Shape, class... Arguments>
+Geometry make(Arguments... arguments) {
+  return Shape(arguments...);
+}
+
+void bind_values(py::module_& module) {
+  py::enum_<Region>(module, "Region")
+      .value("interior", Region::interior)
+      .value("boundary", Region::boundary)
+      .value("initial", Region::initial);
+  py::class_<Draw>(module, "Draw")
+      .def(py::init([](std::int64_t total, const std::string& sequence, std::uint64_t seed) {
+        return Draw{total, sequence_named(sequence), seed};
+      }))
+      .def_readonly("total", &Draw::total)
+      .def_property_readonly("sequence", [](const Draw& draw) { return name_of(draw.sequence); })
+      .def_readonly("seed", &Draw::seed)
+      .def_readonly("round", &Draw::round);
+
+  using Steps = std::vector<std::tuple<std::uint8_t, int, int, double>>;
+  py::class_<Formula>(module, "Formula")
+      .def(py::init([](const Steps& steps) {
+        Formula formula;
+        for (const auto& [op, a, b, value] : steps) {
+          formula.steps.push_back({static_cast<Formula::Op>(op), a, b, value});
+        }
+        return formula;
+      }))
+      .def_property_readonly("steps", [](const Formula& formula) {
+        Steps steps;
+        for (const auto& [op, a, b, value] : formula.steps) {
+          steps.emplace_back(static_cast<std::uint8_t>(op), a, b, value);
+        }
+        return steps;
+      });
+}
+
+void bind_shapes(py::module_& module) {
+  module.def("hypercube", make<Hypercube, Numbers, Numbers>)
+      .def("rectangle", make<Rectangle, Numbers, Numbers>)
+      .def("cuboid", make<Cuboid, Numbers, Numbers>)
+      .def("hypersphere", make<Hypersphere, Numbers, double>)
+      .def("disk", make<Disk, Numbers, double>)
+      .def("sphere", make<Sphere, Numbers, double>)
+      .def("ellipse", make<Ellipse, Numbers, double, double, double>)
+      .def("star", make<StarShaped, Numbers, double, Numbers, Numbers>)
+      .def("cylinder", make<Cylinder, Numbers, Numbers, double>)
+      .def("polygon", make<Polygon, std::vector<Numbers>>)
+      .def("point_cloud", make<PointCloud, Points, Points, Points>)
+      .def("mesh_file", make<Mesh, std::filesystem::path>)
+      .def("mesh", make<Mesh, Points, std::vector<std::array<int, 3>>>)
+      .def("time_domain", make<TimeDomain, double, double>)
+      .def("with_parameters", make<GeometryXParameters, Geometry, Numbers, Numbers>)
+      .def("with_time", [](const Geometry& geometry, double t0, double t1) -> Geometry {
+        return GeometryXTime(geometry, TimeDomain(t0, t1));
+      });
+}
+
+}  // namespace
+
+void bind_geometry(py::module_& module) {
+  bind_values(module);
+  using Self = const Geometry&;
+  py::class_<Geometry>(module, "Geometry")
+      .def_property_readonly("dim", &Geometry::dim)
+      .def_property_readonly("space_dim", &Geometry::space_dim)
+      .def_property_readonly("time_axis", &Geometry::time_axis)
+      .def_property_readonly("bounds",
+                             [](Self g) { return std::pair(g.bounds().lower, g.bounds().upper); })
+      .def_property_readonly("boundary_names", &Geometry::boundary_names)
+      .def("inside",
+           [](Self g, const Points& x) {
+             return test_rows(x, [&](const Point& p) { return g.inside(p, epsilon); });
+           })
+      .def("on_boundary",
+           [](Self g, const Points& x, const std::string& part) {
+             return test_rows(x, [&](const Point& p) { return g.on_boundary(p, part, epsilon); });
+           })
+      .def("on_initial",
+           [](Self g, const Points& x) {
+             return test_rows(x, [&](const Point& p) { return g.on_initial(p, epsilon); });
+           })
+      .def("normals", normals_at)
+      .def("signed_distances", distances_at)
+      .def("distance_factor", &Geometry::distance_factor)
+      .def("measure", py::overload_cast<Region>(&Geometry::measure, py::const_))
+      .def("sample", py::overload_cast<Region, const Draw&>(&Geometry::sample, py::const_))
+      .def("sample_part",
+           py::overload_cast<std::string_view, const Draw&>(&Geometry::sample, py::const_))
+      .def("named",
+           [](Self g, const std::string& name,
+              const std::function<bool(Eigen::RowVectorXd)>& where) {
+             return g.named(name, where ? Predicate(where) : Predicate());
+           })
+      .def("renamed", &Geometry::renamed)
+      .def("translated", &Geometry::translated)
+      .def("scaled", &Geometry::scaled)
+      .def("rotated", &Geometry::rotated)
+      .def("rotated_about", &Geometry::rotated_about)
+      .def("__or__", [](Self a, Self b) { return a | b; })
+      .def("__sub__", [](Self a, Self b) { return a - b; })
+      .def("__and__", [](Self a, Self b) { return a & b; });
+  bind_shapes(module);
+}
+
+}  // namespace pinn::python

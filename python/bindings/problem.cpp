@@ -1,0 +1,179 @@
+#include <string>
+#include <tuple>
+
+#include <pinn/derivatives/operators.hpp>
+#include <pinn/io/files.hpp>
+#include <pinn/problem/collocation.hpp>
+#include <pinn/problem/integral.hpp>
+#include <pinn/problem/point_sets.hpp>
+
+#include "tensors.hpp"
+
+namespace pinn::python {
+namespace {
+
+void bind_derivatives(py::module_& module) {
+  module
+      .def("gradient", py::overload_cast<const Tensor&, const Tensor&, int>(jacobian), WithoutGil())
+      .def("jacobian", py::overload_cast<const Tensor&, const Tensor&, int, int>(jacobian),
+           WithoutGil())
+      .def(
+          "hessian",
+          [](const Tensor& y, const Tensor& x, int component, int i, int j) {
+            return hessian(y, x, {component, i, j});
+          },
+          WithoutGil())
+      .def(
+          "laplacian",
+          [](const Tensor& y, const Tensor& x, int component, const std::vector<int>& axes) {
+            return laplacian(y, x, {component, axes});
+          },
+          WithoutGil());
+  py::class_<Variable>(module, "Variable")
+      .def(py::init([](const std::string& name, double initial, double lower, double upper) {
+        return Variable(name, initial, {lower, upper});
+      }))
+      .def_property_readonly("name", &Variable::name)
+      .def("__call__", &Variable::operator());
+}
+
+using Widths = std::vector<std::vector<int>>;
+
+FNN make_fnn(const Widths& widths, const std::string& activation, const FNNOptions& options) {
+  return PFNN(std::vector<Width>(widths.begin(), widths.end()), activation, options);
+}
+
+void bind_descriptions(py::module_& module) {
+  py::class_<Transforms>(module, "Transforms").def(py::init<Field, decltype(Transforms::output)>());
+  py::class_<Normalization>(module, "Normalization")
+      .def(py::init<std::vector<double>, std::vector<double>>())
+      .def_readonly("mean", &Normalization::mean)
+      .def_readonly("variance", &Normalization::variance);
+  py::class_<PeriodicFeatures>(module, "PeriodicFeatures")
+      .def(py::init<int, double, int>())
+      .def_readonly("axis", &PeriodicFeatures::axis)
+      .def_readonly("period", &PeriodicFeatures::period)
+      .def_readonly("harmonics", &PeriodicFeatures::harmonics);
+  py::class_<FourierFeatures>(module, "FourierFeatures")
+      .def(py::init<std::vector<double>, int, std::uint64_t, std::vector<double>>())
+      .def_readonly("frequencies", &FourierFeatures::frequencies);
+  py::class_<FNNOptions>(module, "FNNOptions")
+      .def(py::init<>())
+      .def_readwrite("initializer", &FNNOptions::initializer)
+      .def_readwrite("transforms", &FNNOptions::transforms)
+      .def_readwrite("normalization", &FNNOptions::normalization)
+      .def_readwrite("periodic", &FNNOptions::periodic)
+      .def_readwrite("fourier", &FNNOptions::fourier)
+      .def_readwrite("factors", &FNNOptions::factors);
+}
+
+void bind_networks(py::module_& module) {
+  bind_descriptions(module);
+  py::class_<FNN>(module, "FNN")
+      .def(py::init(&make_fnn))
+      .def_property_readonly("widths",
+                             [](const FNN& fnn) {
+                               Widths widths;
+                               for (const Width& width : fnn.widths()) {
+                                 widths.push_back(width.branches);
+                               }
+                               return widths;
+                             })
+      .def_property_readonly("activation", &FNN::activation)
+      .def_property_readonly("options", [](const FNN& fnn) { return fnn.options(); });
+  module.def("custom_network",
+             [](int inputs, int outputs, const decltype(NetworkCode::forward)& forward,
+                const Tensor& initial, const std::string& description) -> FNN {
+               return CustomNetwork(inputs, outputs, {forward, initial, description});
+             });
+  py::class_<Network>(module, "Network")
+      .def(py::init(
+          [](const FNN& fnn, const Tensor& parameters, int dim, const VariableValues& variables) {
+            return Network(fnn, parameters, dim, {.variables = variables});
+          }))
+      .def_property_readonly("fnn", [](const Network& network) { return network.fnn(); })
+      .def_property_readonly("parameters", &Network::parameters)
+      .def_property_readonly("variables", &Network::variables);
+  module.def("adapt", py::overload_cast<const Runtime&, const BatchSource&>(adapt), WithoutGil())
+      .def("load", load, WithoutGil())
+      .def("load_like", load_like, WithoutGil())
+      .def("save", save, WithoutGil())
+      .def("read_columns", read_columns);
+}
+
+void bind_conditions(py::module_& module) {
+  py::class_<Condition>(module, "Condition").def_property_readonly("name", &Condition::name);
+  py::class_<Integral>(module, "Integral")
+      .def(py::init([](const Geometry& geometry, const ListResidual& integrand, bool on_boundary,
+                       const std::string& part, std::int64_t num_points,
+                       const std::vector<double>& at) -> Integral {
+        const IntegralOptions options{part, num_points, at};
+        if (on_boundary) return BoundaryIntegral(geometry, integrand, options);
+        return DomainIntegral(
+            geometry, [=](const Tensor& x, const Tensor& u) { return integrand(x, u, x); },
+            options);
+      }));
+  module
+      .def("custom_condition",
+           [](int dim, const std::function<Points(const Points&)>& pick,
+              const ListResidual& residual, const std::string& name, bool sees_interior,
+              std::int64_t group) -> Condition {
+             return CustomBC(dim, pick, residual, {name, sees_interior, group});
+           })
+      .def("point_set",
+           [](const Points& points, const Points& values, const Operator& observed,
+              std::int64_t batch_size, const std::string& name) -> Condition {
+             return PointSetOperatorBC(points, values, observed,
+                                       {.batch_size = batch_size, .name = name});
+           })
+      .def("integral_condition",
+           [](const Integral& integral, const std::vector<double>& values,
+              const std::string& name) -> Condition { return IntegralBC(integral, values, name); })
+      .def("integrate", integrate, WithoutGil());
+}
+
+PDE make_pde(const Geometry& geometry, const ListResidual& residual,
+             const std::vector<Condition>& conditions, const PDEOptions& options) {
+  if (options.auxiliary) return {geometry, DataResidual(residual), conditions, options};
+  const Residual plain = [=](const Tensor& x, const Tensor& u) { return residual(x, u, x); };
+  return {geometry, plain, conditions, options};
+}
+
+void bind_pde(py::module_& module) {
+  py::class_<PDEOptions>(module, "PDEOptions")
+      .def(py::init([](const std::string& distribution, bool weak) {
+        return PDEOptions{.train_distribution = sequence_named(distribution),
+                          .scaling = weak ? Scaling::weak : Scaling::strong};
+      }))
+      .def_readwrite("num_domain", &PDEOptions::num_domain)
+      .def_readwrite("num_boundary", &PDEOptions::num_boundary)
+      .def_readwrite("num_initial", &PDEOptions::num_initial)
+      .def_readwrite("num_test", &PDEOptions::num_test)
+      .def_readwrite("solution", &PDEOptions::solution)
+      .def_readwrite("batch_size", &PDEOptions::batch_size)
+      .def_readwrite("shard_conditions", &PDEOptions::shard_conditions)
+      .def_readwrite("anchors", &PDEOptions::anchors)
+      .def_readwrite("exclusions", &PDEOptions::exclusions)
+      .def_readwrite("auxiliary", &PDEOptions::auxiliary)
+      .def_readwrite("draw", &PDEOptions::draw);
+  py::class_<PDE>(module, "PDE").def(py::init(&make_pde));
+  py::class_<Collocation>(module, "Collocation")
+      .def(py::init<const PDE&, std::uint64_t, int>())
+      .def("training", &Collocation::training)
+      .def("test", &Collocation::test)
+      .def("of_condition", &Collocation::of_condition)
+      .def("resample", &Collocation::resample)
+      .def("add_anchors", &Collocation::add_anchors)
+      .def("replace_with_anchors", &Collocation::replace_with_anchors);
+}
+
+}  // namespace
+
+void bind_problem(py::module_& module) {
+  bind_derivatives(module);
+  bind_networks(module);
+  bind_conditions(module);
+  bind_pde(module);
+}
+
+}  // namespace pinn::python

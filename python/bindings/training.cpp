@@ -1,0 +1,172 @@
+#include <ostream>
+#include <sstream>
+#include <string>
+
+#include <pinn/io/files.hpp>
+#include <pinn/io/vtk.hpp>
+
+#include "tensors.hpp"
+
+namespace pinn::python {
+namespace {
+
+/// Hands what is flushed to `sys.stdout`, which a notebook shows.
+class PythonOutput final : public std::stringbuf {
+ protected:
+  int sync() override {
+    const py::gil_scoped_acquire gil;
+    py::print(std::move(*this).str(), py::arg("end") = "", py::arg("flush") = true);
+    return 0;
+  }
+};
+
+struct Log {
+  PythonOutput buffer;
+  std::ostream stream{&buffer};
+};
+
+/// A model that owns its log.
+struct LoggingModel : Log, Model {
+  LoggingModel(const Runtime& runtime, const PDE& problem, const FNN& fnn, bool in_float64,
+               std::uint64_t seed, std::int64_t first_step, bool verbose)
+      : Model(runtime, problem, fnn,
+              {.precision = in_float64 ? Precision::float64 : Precision::float32,
+               .seed = seed,
+               .log = verbose ? &stream : nullptr,
+               .first_step = first_step}) {}
+};
+
+void bind_optimizers(py::module_& module) {
+  py::enum_<DecayKind>(module, "DecayKind")
+      .value("exponential", DecayKind::exponential)
+      .value("inverse_time", DecayKind::inverse_time)
+      .value("staircase", DecayKind::staircase)
+      .value("cosine", DecayKind::cosine);
+  py::class_<Decay>(module, "Decay").def(py::init<std::int64_t, double, DecayKind, std::int64_t>());
+  py::class_<Adam>(module, "Adam")
+      .def(py::init<>())
+      .def_readwrite("lr", &Adam::lr)
+      .def_readwrite("beta1", &Adam::beta1)
+      .def_readwrite("beta2", &Adam::beta2)
+      .def_readwrite("epsilon", &Adam::epsilon)
+      .def_readwrite("decay", &Adam::decay)
+      .def_readwrite("weight_decay", &Adam::weight_decay);
+  py::class_<LBFGS>(module, "LBFGS")
+      .def(py::init<>())
+      .def_readwrite("memory", &LBFGS::memory)
+      .def_readwrite("ftol", &LBFGS::ftol)
+      .def_readwrite("gtol", &LBFGS::gtol)
+      .def_readwrite("max_line_search", &LBFGS::max_line_search);
+  py::class_<Optimizer>(module, "Optimizer").def(py::init<Adam>()).def(py::init<LBFGS>());
+}
+
+void bind_options(py::module_& module) {
+  py::enum_<Engine>(module, "Engine")
+      .value("auto", Engine::automatic)
+      .value("taylor", Engine::taylor)
+      .value("autograd", Engine::autograd);
+  py::enum_<Adaptive>(module, "Adaptive")
+      .value("rar", Adaptive::rar)
+      .value("rad", Adaptive::rad)
+      .value("rar_d", Adaptive::rar_d);
+  py::class_<Refinement>(module, "Refinement")
+      .def(py::init<Adaptive, std::int64_t, std::int64_t, std::int64_t, double, double>());
+  py::class_<Checkpoints>(module, "Checkpoints")
+      .def(py::init<std::filesystem::path, std::int64_t, bool>());
+  py::class_<Step>(module, "Step")
+      .def_property_readonly("number", &Step::number)
+      .def_property_readonly(
+          "losses",
+          [](const Step& step) { return std::vector(step.losses().begin(), step.losses().end()); })
+      .def("stop", &Step::stop)
+      .def("resample", &Step::resample);
+  py::class_<CompileOptions>(module, "CompileOptions")
+      .def(py::init<>())
+      .def_readwrite("engine", &CompileOptions::engine)
+      .def_readwrite("variables", &CompileOptions::variables);
+  py::class_<TrainOptions>(module, "TrainOptions")
+      // By pointer, or Python would get a copy of the step.
+      .def(py::init([](const std::function<void(Step*)>& on_step) {
+        return TrainOptions{.callbacks = {[on_step](Step& step) { on_step(&step); }},
+                            .show_progress = false};
+      }))
+      .def_readwrite("iterations", &TrainOptions::iterations)
+      .def_readwrite("display_every", &TrainOptions::display_every)
+      .def_readwrite("checkpoints", &TrainOptions::checkpoints)
+      .def_readwrite("profile", &TrainOptions::profile)
+      .def_readwrite("refinement", &TrainOptions::refinement)
+      .def_readwrite("time_limit", &TrainOptions::time_limit)
+      .def_readwrite("max_evaluations", &TrainOptions::max_evaluations)
+      .def_readwrite("on_evaluation", &TrainOptions::on_evaluation);
+}
+
+void bind_results(py::module_& module) {
+  using Numbers = std::vector<double>;
+  using Names = std::vector<std::string>;
+  py::class_<Evaluation>(module, "Evaluation")
+      .def(py::init<std::int64_t, Numbers, Numbers, Numbers, Numbers>())
+      .def_readonly("step", &Evaluation::step)
+      .def_readonly("train_losses", &Evaluation::train_losses)
+      .def_readonly("test_losses", &Evaluation::test_losses);
+  py::class_<History>(module, "History")
+      .def(py::init<Names, Names, Names, std::vector<Evaluation>>())
+      .def_readonly("evaluations", &History::evaluations);
+  py::class_<TrainResult>(module, "TrainResult")
+      .def(py::init<>())
+      .def_readonly("seconds_per_step", &TrainResult::seconds_per_step)
+      .def_readwrite("history", &TrainResult::history)
+      .def_property_readonly("stop",
+                             [](const TrainResult& result) { return text_of(result.stop); });
+}
+
+void bind_model(py::module_& module) {
+  using Self = LoggingModel&;
+  using Path = const std::filesystem::path&;
+  py::class_<LoggingModel>(module, "Model")
+      .def(py::init<const Runtime&, const PDE&, const FNN&, bool, std::uint64_t, std::int64_t,
+                    bool>(),
+           WithoutGil())
+      .def(
+          "compile",
+          [](Self model, const Optimizer& optimizer, const CompileOptions& options) {
+            model.compile(optimizer, options);
+          },
+          WithoutGil())
+      .def("train", &Model::train, WithoutGil())
+      .def("restore_best", &Model::restore_best, WithoutGil())
+      .def("assign", &Model::assign, WithoutGil())
+      .def("set_loss_weights", &Model::set_loss_weights, WithoutGil())
+      .def("set_points", &Model::set_points, WithoutGil())
+      .def("points", &Model::points)
+      .def("network", &Model::network, WithoutGil())
+      .def("save_checkpoint", &Model::save_checkpoint, WithoutGil())
+      .def("resume", &Model::resume, WithoutGil())
+      .def_property_readonly("step", &Model::step)
+      .def_property_readonly("engine", &Model::engine)
+      .def(
+          "write_results",
+          [](Self model, Path directory, const TrainResult& result,
+             const std::map<std::string, double>& figures) {
+            write_results(directory, model, result, figures);
+          },
+          WithoutGil())
+      .def(
+          "write_vtk",
+          [](Self model, Path path, std::int64_t nodes, const std::vector<double>& times,
+             const std::vector<double>& parameters, bool gradient, bool residual,
+             const std::map<std::string, Operator>& fields) {
+            write_vtk(path, model, {nodes, times, parameters, gradient, residual, fields});
+          },
+          WithoutGil());
+}
+
+}  // namespace
+
+void bind_training(py::module_& module) {
+  bind_optimizers(module);
+  bind_options(module);
+  bind_results(module);
+  bind_model(module);
+}
+
+}  // namespace pinn::python

@@ -1,0 +1,150 @@
+"""Calls from the library into users' functions."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from . import config
+from ._types import Array
+
+T = TypeVar("T")
+
+
+class _Scope(threading.local):
+    #: The points of the call that is under way on this thread.
+    points: Tensor | None = None
+    #: Collects the variables that are used, by their id.
+    used: dict[int, Any] | None = None
+    #: Whether variables take their values from a file that is being loaded.
+    loading = False
+    #: For an operator that Python itself calls. Otherwise the library knows them.
+    space_axes: tuple[int, ...] = ()
+
+
+scope = _Scope()
+
+
+def in_model(function: Callable[..., T]) -> Callable[..., T]:
+    """Within `function(x, ...)`, variables stand for the model's own, on the device of x."""
+
+    def call(x: Tensor, *rest: Any) -> T:
+        outer, scope.points = scope.points, x
+        try:
+            return function(x, *rest)
+        finally:
+            scope.points = outer
+
+    return call
+
+
+@contextmanager
+def watching_variables(loading: bool = False) -> Iterator[dict[int, Any]]:
+    outer = scope.used, scope.loading
+    used: dict[int, Any] = {}
+    scope.used, scope.loading = used, loading
+    try:
+        yield used
+    finally:
+        scope.used, scope.loading = outer
+
+
+def as_array(values: Any, dtype: Any = None) -> Array:
+    """In the default precision, unless `dtype` is given."""
+    if isinstance(values, Tensor):
+        values = values.detach().cpu().numpy()
+    return np.asarray(values, dtype or config.real(np))
+
+
+def as_tensor(values: Any, like: Tensor) -> Tensor:
+    if isinstance(values, Tensor):
+        return values
+    return torch.tensor(np.asarray(values), dtype=like.dtype, device=like.device)
+
+
+def per_point(values: Any, count: int, what: str, columns: int | None = None) -> Array:
+    """A row for each of `count` points. A vector is a column, and only a number is broadcast."""
+    array = as_array(values, np.float64)
+    if array.size == 1:
+        return np.full((count, columns or 1), array.item())
+    matrix = array[:, None] if array.ndim == 1 else array
+    if matrix.ndim != 2 or len(matrix) != count or matrix.shape[1] != (columns or matrix.shape[1]):
+        raise ValueError(f"{what} has shape {array.shape}, but needs ({count}, {columns or 'k'})")
+    return matrix
+
+
+class Touched(BaseException):
+    """Not an `Exception`, so that users' handlers let it pass."""
+
+
+class Untouchable:
+    """Stands for an argument, to prove that a function does not look at it."""
+
+    def _touch(self, *_: Any) -> NoReturn:
+        raise Touched
+
+    # All else that can be done with an array raises TypeError, or asks for an attribute.
+    __getattribute__ = __eq__ = __ne__ = __bool__ = __repr__ = __hash__ = _touch
+
+
+class WithLazyArray:
+    """Calls `function(x, u, X)`, and makes the NumPy points X only if it looks at them.
+
+    Reading a tensor's numbers is what keeps a term off the fused engine.
+    """
+
+    def __init__(self, function: Callable[[Tensor, Tensor, Any], Any]) -> None:
+        self._function = function
+        self._needs_array = False
+
+    def __call__(self, x: Tensor, u: Tensor) -> Any:
+        if not self._needs_array:
+            try:
+                return self._function(x, u, Untouchable())
+            except (Touched, Exception):
+                pass
+        result = self._function(x, u, x.detach().cpu().numpy())
+        self._needs_array = True
+        return result
+
+
+class Columns:
+    """Cuts what a residual returns into the library's equations, of one column each.
+
+    As in DeepXDE, a tensor of several columns is one term of the loss: the mean over all of them.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._widths: set[tuple[int, ...]] = set()
+
+    def __call__(self, result: Any, count: int) -> list[Tensor]:
+        terms = result if isinstance(result, list | tuple) else [result]
+        equations: list[Tensor] = []
+        widths = []
+        for term in terms:
+            if not isinstance(term, Tensor):
+                raise TypeError(f"{self.name} must give tensors, not {type(term).__name__}")
+            width = term.shape[1] if term.dim() == 2 else 1
+            if width == count > 16:
+                self._refuse_broadcast()
+            equations += term.split(1, 1) if width > 1 else (term,)  # type: ignore[no-untyped-call]
+            widths.append(width)
+        self._widths.add(tuple(widths))
+        return equations
+
+    def widths(self) -> tuple[int, ...]:
+        """Of each term, once it has been called with several numbers of points."""
+        if len(self._widths) > 1:
+            self._refuse_broadcast()
+        return next(iter(self._widths))
+
+    def _refuse_broadcast(self) -> NoReturn:
+        raise ValueError(
+            f"{self.name} gives shape (N, N) for N points, so a vector (N) has met a column "
+            "(N, 1); take columns as x[:, 0:1], not x[:, 0]"
+        )

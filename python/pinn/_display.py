@@ -1,0 +1,76 @@
+"""What rank 0 prints while it trains: DeepXDE's table, and a bar below it."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from .history import TrainState
+
+_BAR_WIDTH = 24
+_REDRAW_SECONDS = 0.2
+
+
+def bracketed(numbers: Iterable[float], precision: int = 2) -> str:
+    return "[" + ", ".join(f"{number:.{precision}e}" for number in numbers) + "]"
+
+
+def _wants_bar() -> bool:
+    choice = os.environ.get("PINN_PROGRESS")
+    if choice not in (None, "bar", "lines"):
+        raise ValueError(f'unknown PINN_PROGRESS "{choice}"; choose from "bar", "lines"')
+    in_notebook = type(sys.stdout).__module__.startswith(("ipykernel", "google.colab"))
+    return choice == "bar" if choice else in_notebook or sys.stdout.isatty()
+
+
+class Display:
+    """The bar uses carriage returns alone, which a notebook understands as a terminal does."""
+
+    def __init__(self, is_on: bool, iterations: int) -> None:
+        self._is_on = is_on
+        self._has_bar = _wants_bar() and is_on
+        self._iterations = iterations
+        self._has_header = False
+        self._bar_length = 0
+        self._start = self._drawn = time.monotonic()
+
+    def say(self, text: str) -> None:
+        if self._is_on:
+            self.erase_bar()
+            print(text, flush=True)
+
+    def evaluated(self, state: TrainState) -> None:
+        cells = [bracketed(numbers) for numbers in (state.loss_train, state.loss_test)]
+        width = len(cells[0]) + 4
+        if not self._has_header:
+            self._has_header = True
+            self.say(f"{'Step':10}{'Train loss':{width}}{'Test loss':{width}}Test metric")
+        self.say(
+            f"{state.step:<10}{cells[0]:{width}}{cells[1]:{width}}{bracketed(state.metrics_test)}"
+        )
+
+    def stepped(self, done: int, losses: Callable[[], list[float]]) -> None:
+        if not self._has_bar or (now := time.monotonic()) - self._drawn < _REDRAW_SECONDS:
+            return
+        share = min(done / self._iterations, 1)
+        minutes, seconds = divmod(round((now - self._start) * (1 - share) / share), 60)
+        bar = "#" * int(share * _BAR_WIDTH)
+        text = f"[{bar:.<{_BAR_WIDTH}}] {share:4.0%}  {minutes}:{seconds:02} left  loss {np.sum(losses()):.2e}"
+        print(f"\r{text:{self._bar_length}}", end="", flush=True)
+        self._drawn, self._bar_length = now, max(len(text), self._bar_length)
+
+    def erase_bar(self) -> None:
+        if self._bar_length:
+            print("\r" + " " * self._bar_length + "\r", end="", flush=True)
+            self._bar_length = 0
+
+    def finish(self, state: TrainState) -> None:
+        self.say(
+            f"\nBest model at step {state.best_step}:\n"
+            f"  train loss: {state.best_loss_train:.2e}\n"
+            f"  test loss: {state.best_loss_test:.2e}\n"
+            f"  test metric: {bracketed(state.best_metrics)}\n\n"
+            f"Stopped at step {state.step} after {time.monotonic() - self._start:.1f} s: {state.stop}\n"
+        )

@@ -1,0 +1,153 @@
+"""A `data.PDE` as the library takes it."""
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from . import _core, _ranks, config
+from ._calls import Columns, as_array, in_model, per_point
+from ._types import Array, ArrayFunction
+from .geometry import Geometry
+from .icbc._term import term_of
+
+if TYPE_CHECKING:
+    from .data import PDE
+
+_numpys_generator = threading.Lock()
+
+
+class Problem:
+    """With `outputs`, the solution's width, it is for a model: all ranks then make it together."""
+
+    def __init__(self, data: "PDE", outputs: int | None = None) -> None:
+        is_shared = outputs is not None
+        self.seed = _ranks.from_rank_0(_seed()) if is_shared else _seed()
+        self.terms = [
+            term_of(condition, f"bcs[{i}] ({type(condition).__name__})", data.geom, is_shared)
+            for i, condition in enumerate(data.bcs)
+        ]
+        self._has_pde = data.pde is not None
+        self._columns = Columns("the PDE")
+        options = _options_of(data)
+        if is_shared:
+            options.anchors, options.exclusions = _ranks.from_rank_0(
+                (options.anchors.copy(), options.exclusions.copy())
+            )
+        if outputs and data.soln and _width_of(data.soln, data.geom) == outputs:
+            options.solution = _on_tensors(data.soln)
+        residual = _residual(data.pde, self._columns, takes_auxiliary(data.pde, data))
+        conditions = [term.core for term in self.terms]
+        self.core = _core.PDE(data.geom._hull(), residual, conditions, options)
+
+    def points(self) -> _core.Collocation:
+        is_weak = config.parallel_scaling == "weak"
+        return _core.Collocation(self.core, self.seed, _ranks.runtime().replicas if is_weak else 1)
+
+    def share_conditions(self, points: _core.Collocation) -> None:
+        """Collective. `points` are this problem's."""
+        if _ranks.size() == 1:
+            return
+        _ranks.gather(lambda: [len(points.of_condition(i)) for i in range(len(self.terms))])
+        for term in self.terms:
+            term.share_rows()
+
+    def names(self) -> list[str]:
+        """Of DeepXDE's terms, once compiled."""
+        count = len(self._columns.widths()) if self._has_pde else 0
+        equations = ["pde"] if count == 1 else [f"pde[{i}]" for i in range(count)]
+        return equations + [term.name for term in self.terms]
+
+    def merging(self) -> Array:
+        """A matrix with a row for each of those, and a 1 for each of the library's in it."""
+        widths = [*self._columns.widths(), *(term.width() for term in self.terms)]
+        matrix = np.repeat(np.eye(len(widths), dtype=bool), widths, axis=1)
+        return matrix if self._has_pde else matrix[1:]
+
+
+def some_points(geometry: Geometry) -> Array:
+    """A few points of its box, for a first look at a function."""
+    lower, upper = (np.ravel(corner) for corner in geometry.bbox)
+    return as_array(np.linspace(lower, upper, 9)[1:-1])
+
+
+def _seed() -> int:
+    return config.random_seed or 0
+
+
+def takes_auxiliary(function: Callable[..., Any] | None, data: "PDE") -> bool:
+    """Whether there is a third argument for `function`, and it takes one."""
+    if function is None or data.auxiliary_var_fn is None:
+        return False
+    try:
+        inspect.signature(function).bind(None, None, None)
+    except TypeError:
+        return False
+    return True
+
+
+def _options_of(data: "PDE") -> _core.PDEOptions:
+    options = _core.PDEOptions(data.train_distribution, config.parallel_scaling == "weak")
+    options.num_domain, options.num_boundary = int(data.num_domain), int(data.num_boundary)
+    options.num_initial, options.num_test = int(data.num_initial), int(data.num_test or 0)
+    options.batch_size, options.shard_conditions = data.batch_size or 0, data.shard_conditions
+    if data._first_anchors is not None:
+        options.anchors = data._first_anchors
+    elif data.pde is None and not (data.num_domain or data.num_boundary or data.num_initial):
+        options.num_domain = 1  # for the residual that stands in
+    if data.exclusions is not None:
+        options.exclusions = data.exclusions
+    if (auxiliary := data.auxiliary_var_fn) and takes_auxiliary(data.pde, data):
+        what = "auxiliary_var_function"
+        options.auxiliary = lambda x: per_point(auxiliary(as_array(x)), len(x), what)
+    if not data.geom._is_native():
+        options.draw = _drawing_from(data.geom)
+    return options
+
+
+def _residual(
+    pde: Callable[..., Any] | None, columns: Columns, with_auxiliary: bool
+) -> Callable[..., list[Tensor]]:
+    def residual(x: Tensor, u: Tensor, auxiliary: Tensor) -> list[Tensor]:
+        if pde is None:
+            return columns(x.new_zeros(len(x), 1), len(x))
+        return columns(pde(x, u, auxiliary) if with_auxiliary else pde(x, u), x.shape[0])
+
+    return in_model(residual)
+
+
+def _width_of(solution: ArrayFunction, geometry: Geometry) -> int | None:
+    """None if it cannot be taken at just any points. It is then left out of result files."""
+    points = some_points(geometry)
+    try:
+        with np.errstate(all="ignore"):
+            return per_point(solution(points), len(points), "solution").shape[1]
+    except Exception:
+        return None
+
+
+def _on_tensors(solution: ArrayFunction) -> Callable[[Tensor], Tensor]:
+    return lambda x: torch.tensor(per_point(solution(as_array(x)), len(x), "solution")).to(x)
+
+
+def _drawing_from(geometry: Geometry) -> Callable[[_core.Region, _core.Draw], Array]:
+    @functools.lru_cache(maxsize=8)
+    def draw(region: str, total: int, sequence: str, seed: int, round: int) -> Array:
+        kind = "points" if region == "interior" else f"{region}_points"
+        with _numpys_generator:
+            state = np.random.get_state()
+            np.random.seed([seed % 2**32, seed >> 32, round, len(region)])
+            try:
+                if sequence != "uniform":
+                    return as_array(getattr(geometry, f"random_{kind}")(total, sequence))
+                options = {"boundary": False} if region == "interior" else {}
+                return as_array(getattr(geometry, f"uniform_{kind}")(total, **options))
+            finally:
+                np.random.set_state(state)
+
+    return lambda region, d: draw(region.name, d.total, d.sequence, d.seed, d.round)

@@ -1,0 +1,179 @@
+"""The library's model behind a `Model`, from one `compile` to the next.
+
+The script owns the truth: the module's weights, the variables, the problem's points. They are
+pushed to the library before it works, and pulled from it afterwards.
+"""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from . import _core, _ranks, config
+from ._calls import watching_variables
+from ._prediction import predict
+from ._problem import Problem, some_points
+from ._types import Array
+from .data import PDE
+from .nn._weights import Weights
+from .variable import Variable, entries_of, own_value, set_entries
+
+
+class Session:
+    """Collective to make. `variables` are those to train."""
+
+    def __init__(
+        self,
+        data: PDE,
+        net: torch.nn.Module,
+        variables: Sequence[Variable],
+        step: int,
+        verbose: bool,
+    ) -> None:
+        self._data, self._net, self.variables = data, net, variables
+        self.weights = Weights(net, torch.tensor(some_points(data.geom)))
+        dtype = self.weights.get().dtype
+        if dtype != config.real(torch):
+            raise ValueError(
+                f"the network is in {dtype}, but the default is {config.default_float()}; call "
+                "config.set_default_float before making the network"
+            )
+        self.problem = problem = Problem(data, self.weights.outputs)
+        self.core = _core.Model(
+            _ranks.runtime(),
+            problem.core,
+            self.weights.fnn,
+            dtype == torch.float64,
+            problem.seed,
+            step,
+            verbose,
+        )
+        self._entries = _entries_of(variables)
+        self._edits = -1
+        self._state: tuple[Tensor, dict[str, float]] | None = None
+        self._loss_weights: Array | None = None
+        self.merging: Array = np.empty((0, 0))
+        self._push_points()
+        problem.share_conditions(data._points)
+
+    def compile(self, optimizer: _core.Optimizer, engine: _core.Engine) -> None:
+        options = _core.CompileOptions()
+        options.engine = engine
+        options.variables = [entry for entries in self._entries for entry in entries]
+        self.push()
+        with self.at_work(), watching_variables() as used:
+            self.core.compile(optimizer, options)
+        self.merging = self.problem.merging()
+        for variable in used.values():
+            if not any(variable is trained for trained in self.variables):
+                warnings.warn(
+                    f'the variable "{variable.label}" is used, but is not among compile\'s '
+                    "external_trainable_variables, so it is not trained",
+                    stacklevel=3,
+                )
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Meanwhile the trained variables stand for the library's, in users' functions."""
+        outer = [variable._entries for variable in self.variables]
+        for variable, entries in zip(self.variables, self._entries, strict=True):
+            variable._entries = entries
+        try:
+            yield
+        finally:
+            for variable, earlier in zip(self.variables, outer, strict=True):
+                variable._entries = earlier
+
+    def push(self) -> None:
+        """Collective. Rank 0's weights, variables and points become everyone's."""
+        self._push_points()
+        if _ranks.size() > 1:
+            weights, values = _ranks.from_rank_0((self.weights.get().numpy(), self._values()))
+            self._take(torch.from_numpy(weights), values)
+            self._state = None
+        self.push_weights()
+
+    def push_weights(self) -> None:
+        """And the variables."""
+        weights, values = self.weights.get(), self._values()
+        if not self._state or not weights.equal(self._state[0]) or values != self._state[1]:
+            self.core.assign(weights, values)
+            self._state = weights, values
+
+    def push_changes(self) -> None:
+        """After a callback, which does the same on every rank."""
+        self._push_points()
+        self.push_weights()
+
+    def names(self) -> list[str]:
+        """Of the trained variables' entries."""
+        return [entry.name for entries in self._entries for entry in entries]
+
+    def pull(self) -> None:
+        network = self.core.network()
+        self._take(network.parameters, network.variables)
+        if self._edits == self._data._edits:
+            self._data._points = self.core.points()
+
+    def set_loss_weights(self, weights: ArrayLike | None) -> None:
+        names = self.problem.names()
+        given = np.ones(len(names)) if weights is None else np.array(weights, np.float64)
+        if given.shape != (len(names),):
+            raise ValueError(f"loss_weights is {weights}, but needs one for each of {names}")
+        if self._loss_weights is None or not np.array_equal(given, self._loss_weights):
+            self.core.set_loss_weights((given / self.merging.sum(axis=1)) @ self.merging)
+            self._loss_weights = given
+
+    def merged(self, losses: Sequence[float]) -> Array:
+        """The library's terms, as DeepXDE's."""
+        return np.asarray(self.merging @ losses)
+
+    def frozen_prediction(self, points: Callable[[], Any]) -> Callable[[], Array]:
+        """Predicts later, with the weights and variables that the module has now."""
+        weights, values = self.weights.get(), self._values()
+
+        def prediction() -> Array:
+            present, pushed = (self.weights.get(), self._values()), self._state
+            self._take(weights, values)
+            try:
+                return np.asarray(predict(self._net, points()))
+            finally:
+                self._take(*present)
+                self._state = pushed
+
+        return prediction
+
+    def _values(self) -> dict[str, float]:
+        return {
+            entry.name: value
+            for variable, entries in zip(self.variables, self._entries, strict=True)
+            for entry, value in zip(entries, own_value(variable).flatten().tolist(), strict=True)
+        }
+
+    def _take(self, weights: Tensor, values: Mapping[str, float]) -> None:
+        self.weights.set(weights)
+        for variable, entries in zip(self.variables, self._entries, strict=True):
+            set_entries(variable, entries, values)
+        self._state = weights, self._values()
+
+    def _push_points(self) -> None:
+        if self._edits != self._data._edits:
+            self.core.set_points(self._data._points)
+            self._data._points, self._edits = self.core.points(), self._data._edits
+
+
+def _entries_of(variables: Sequence[Variable]) -> list[list[_core.Variable]]:
+    """Those that share a name are numbered from the second on."""
+    counts: Counter[str] = Counter()
+    entries = []
+    for variable in variables:
+        counts[variable.label] += 1
+        suffix = f"#{counts[variable.label]}" if counts[variable.label] > 1 else ""
+        entries.append(entries_of(variable, variable.label + suffix))
+    return entries

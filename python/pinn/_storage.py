@@ -1,0 +1,89 @@
+"""A model's files."""
+
+import warnings
+from pathlib import Path
+
+import torch
+
+from . import _core, _ranks
+from ._calls import watching_variables
+from ._problem import some_points
+from ._session import Session
+from .data import PDE
+from .history import LossHistory
+from .nn import FNN
+from .nn._fnn import assign
+from .nn._weights import Weights
+from .variable import take_values
+
+
+def file_meant_by(path: Path) -> Path:
+    """Scripts spell out the suffix that DeepXDE's `save` gives."""
+    stem = str(path).removesuffix(".pt").removesuffix(".ckpt")
+    ours = Path(f"{stem}.h5")
+    is_newer = ours.exists() and (not path.is_file() or ours.stat().st_mtime > path.stat().st_mtime)
+    return ours if is_newer else path
+
+
+def save(path: str, session: Session | None, net: torch.nn.Module, data: PDE) -> None:
+    if session is not None:
+        session.push_weights()
+        with session.at_work():
+            session.core.save_checkpoint(path)
+        return
+    weights = Weights(net, torch.tensor(some_points(data.geom)))
+    network = _core.Network(weights.fnn, weights.get(), data.geom.dim, {})
+    _core.save(path, network, data.geom._hull())
+
+
+def resume(path: Path, session: Session) -> dict[str, float]:
+    """Collective. Returns the file's values of the variables that the session does not train."""
+    session.push()
+    with session.at_work(), watching_variables(loading=True) as used:
+        session.core.resume(path)
+    session.pull()
+    values = session.core.network().variables
+    others = {name: value for name, value in values.items() if name not in session.names()}
+    take_values(used.values(), others)
+    if others and session.names():
+        warnings.warn(
+            f"{path} has variables that this model does not train: {[*others]}", stacklevel=3
+        )
+    return others
+
+
+def load_weights(path: Path, net: torch.nn.Module) -> None:
+    """Without a problem, only an FNN says what its points are."""
+    if not isinstance(net, FNN) or not (tensors := net._in_library_order()):
+        raise TypeError("to restore a module of your own, give the model its problem")
+    with watching_variables(loading=True) as used:
+        saved = _core.load_like(path, net._description())
+    take_values(used.values(), saved.variables)
+    assign(tensors, saved.parameters)
+
+
+def load_state_dict(path: Path, net: torch.nn.Module) -> None:
+    """Of a file that DeepXDE saved. Nothing but tensors is unpickled."""
+
+    def read() -> object:
+        return torch.load(path, "cpu", weights_only=True) if _ranks.rank() == 0 else None
+
+    saved = _ranks.gather(read)[0]
+    if not isinstance(saved, dict):
+        raise ValueError(f"{path} holds no state dict")
+    net.load_state_dict(saved.get("model_state_dict", saved))
+
+
+def history_of(history: LossHistory) -> _core.History:
+    """The entries that have the terms and metrics of the last `compile`."""
+    rows = zip(
+        history.steps, history.loss_train, history.loss_test, history.metrics_test, strict=True
+    )
+    names, metrics = history.loss_names, history.metric_names
+    blank = [float("nan")] * len(metrics)
+    evaluations = [
+        _core.Evaluation(step, train, test, found if len(found) == len(metrics) else blank, [])
+        for step, train, test, found in rows
+        if len(train) == len(names)
+    ]
+    return _core.History(names, metrics, [], evaluations)

@@ -1,0 +1,165 @@
+"""One call of `Model.train`: what Python does around the library's loop, and when it calls back."""
+
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from . import _core, _ranks
+from ._display import Display
+from ._errors import Interrupted
+from ._session import Session
+from .callbacks import Callback
+
+if TYPE_CHECKING:
+    from .model import Model
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Ctrl-C comes out as KeyboardInterrupt, whatever the library or another rank makes of it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    interrupts: list[KeyboardInterrupt] = []
+
+    def interrupt(*_: Any) -> None:
+        interrupts.append(KeyboardInterrupt())
+        raise interrupts[-1]
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception:
+        if not interrupts:
+            raise
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if interrupts:
+        raise interrupts[0] from None
+
+
+class Training:
+    """Callbacks hear of every `tick`-th step."""
+
+    def __init__(
+        self,
+        model: "Model",
+        session: Session,
+        callbacks: Sequence[Callback],
+        iterations: int,
+        tick: int,
+        verbose: bool,
+    ) -> None:
+        self._model, self._session, self._callbacks = model, session, callbacks
+        self._state = model.train_state
+        self._display = Display(verbose and _ranks.rank() == 0, iterations)
+        self._tick = tick
+        self._first_step: int | None = None
+        self._pulled_at = -1
+        # The package's own say when they need the weights, and change nothing behind its back.
+        self._has_foreign = any(type(c).__module__ != Callback.__module__ for c in callbacks)
+        self.step: _core.Step | None = None
+        self.options = _core.TrainOptions(self._on_step)
+        self.options.iterations = iterations
+        self.options.on_evaluation = self._on_evaluation
+
+    def run(self) -> _core.TrainResult:
+        result = _core.TrainResult()
+        self._model.stop_training = False
+        self._session.push()
+        self._session.set_loss_weights(self._model.loss_weights)
+        for callback in self._callbacks:
+            callback.set_model(self._model)
+        try:
+            with interruptible(), self._session.at_work():
+                self._tell("on_train_begin")
+                self._begin_tick()
+                result = self._train()
+        finally:
+            self._display.erase_bar()
+            del self.options  # it holds this object, out of the garbage collector's sight
+            self._session.pull()
+            self._state.step = self._pulled_at = self._session.core.step
+        if self._steps_done() % self._tick:
+            self._end_tick()
+        self._tell("on_train_end")
+        self._display.finish(self._state)
+        _ranks.barrier()  # the script may now read what rank 0 has written
+        return result
+
+    def pull(self) -> None:
+        """Brings the module, the variables and the points to the present step."""
+        if self._pulled_at != self._state.step:
+            self._session.pull()
+            self._pulled_at = self._state.step
+
+    def say(self, text: str) -> None:
+        if _ranks.rank() == 0:
+            self._display.erase_bar()
+            print(text, flush=True)
+
+    def _train(self) -> _core.TrainResult:
+        try:
+            result = self._session.core.train(self.options)
+        except _core.NonFiniteLoss as fault:
+            self._state.stop = str(fault)
+            warnings.warn(f"training stopped: {fault}", RuntimeWarning, stacklevel=5)
+            return _core.TrainResult()
+        except Interrupted as stop:
+            if _ranks.rank() == 0:
+                print(f"pinn: {stop}", file=sys.stderr)
+            raise
+        self._state.stop, self._state.seconds_per_step = result.stop, result.seconds_per_step
+        return result
+
+    def _steps_done(self) -> int:
+        return 0 if self._first_step is None else self._state.step - self._first_step
+
+    def _tell(self, *events: str) -> None:
+        if self._has_foreign:
+            self.pull()
+        for event in events:
+            for callback in self._callbacks:
+                getattr(callback, event)()
+        if self._has_foreign:
+            self._session.push_changes()
+            self._session.set_loss_weights(self._model.loss_weights)
+
+    def _begin_tick(self) -> None:
+        if self._has_foreign and self._steps_done() < self.options.iterations:
+            self._tell("on_epoch_begin", "on_batch_begin")
+
+    def _end_tick(self) -> None:
+        self._tell("on_batch_end", "on_epoch_end")
+
+    def _on_step(self, step: _core.Step) -> None:
+        self._state.step = step.number
+        done = self._steps_done()
+        self._display.stepped(done, lambda: step.losses)
+        if not self._callbacks or done % self._tick:
+            return
+        self.step = step
+        try:
+            self._state._losses_of_step = lambda: self._session.merged(step.losses)
+            self._end_tick()
+            if self._model.stop_training:
+                step.stop()
+            else:
+                self._begin_tick()
+        finally:
+            self.step = self._state._losses_of_step = None
+
+    def _on_evaluation(self, evaluation: _core.Evaluation) -> None:
+        self._state.step = evaluation.step
+        if self._first_step is None:
+            self._pulled_at = -1  # it may have resumed
+        self.pull()
+        self._model._record(self._session, evaluation)
+        self._display.evaluated(self._state)
+        if self._first_step is None:
+            self._first_step = evaluation.step

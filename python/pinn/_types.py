@@ -1,0 +1,18 @@
+"""Names for the types that users' functions take and give."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+Array = NDArray[Any]
+Flags = NDArray[np.bool_]
+FilePath = str | PathLike[str]
+
+#: Of points (N, dim): gives (N, k), (N) or a number.
+ArrayFunction = Callable[[Array], Any]
+#: Of the points and the solution there.
+Operator = Callable[[Tensor, Tensor], Any]

@@ -1,0 +1,109 @@
+"""Tensor functions under DeepXDE's names. The backend is always PyTorch.
+
+`tf` holds the few functions that older scripts take from TensorFlow, on torch's tensors.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch as torch
+from torch import Tensor
+from torch.nn import functional
+
+from . import config
+from ._calls import scope
+from ._errors import Unsupported
+from ._types import Array
+from .variable import Variable as Variable
+
+backend_name = "pytorch"
+pytorch = sys.modules[__name__]
+float32, float64 = torch.float32, torch.float64
+
+abs, cos, exp, matmul, minimum = torch.abs, torch.cos, torch.exp, torch.matmul, torch.minimum
+pow, reshape, sigmoid, sin = torch.pow, torch.reshape, torch.sigmoid, torch.sin
+square, tanh, zeros, zeros_like = torch.square, torch.tanh, torch.zeros, torch.zeros_like
+elu, gelu, relu = functional.elu, functional.gelu, functional.relu
+selu, silu = functional.selu, functional.silu
+is_tensor = torch.is_tensor
+
+
+def as_tensor(data: Any, dtype: torch.dtype | None = None) -> Tensor:
+    """Within a residual it is on the device of the points."""
+    device = None if scope.points is None else scope.points.device
+    return torch.as_tensor(data, dtype=dtype, device=device)
+
+
+def from_numpy(np_array: Array) -> Tensor:
+    return as_tensor(np_array)
+
+
+def to_numpy(input_tensor: Tensor) -> Array:
+    return np.asarray(input_tensor.detach().cpu())
+
+
+def shape(input_tensor: Tensor) -> list[int]:
+    return list(input_tensor.shape)
+
+
+def ndim(input_tensor: Tensor) -> int:
+    return input_tensor.dim()
+
+
+def concat(values: Sequence[Tensor], axis: int) -> Tensor:
+    return torch.cat(list(values), axis)
+
+
+def stack(values: Sequence[Tensor], axis: int = 0) -> Tensor:
+    return torch.stack(list(values), axis)
+
+
+def expand_dims(tensor: Tensor, axis: int) -> Tensor:
+    return tensor.unsqueeze(axis)
+
+
+def sum(input_tensor: Tensor, dim: int, keepdims: bool = False) -> Tensor:
+    return input_tensor.sum(dim, keepdims)
+
+
+def mean(input_tensor: Tensor, dim: int, keepdims: bool = False) -> Tensor:
+    return input_tensor.mean(dim, keepdims)
+
+
+def reduce_sum(input_tensor: Tensor, axis: int | None = None, keepdims: bool = False) -> Tensor:
+    return input_tensor.sum(axis, keepdims)
+
+
+def reduce_mean(input_tensor: Tensor, axis: int | None = None, keepdims: bool = False) -> Tensor:
+    return input_tensor.mean(axis, keepdims)
+
+
+class _TensorFlow:
+    _ELEMENTWISE = (
+        "abs atan cos cosh exp log maximum minimum pow sigmoid sin sinh sqrt square tan tanh where"  # noqa: E501
+    )
+
+    def __init__(self) -> None:
+        for name in self._ELEMENTWISE.split():
+            setattr(self, name, self._taking_numbers(getattr(torch, name)))
+        for function in (concat, stack, expand_dims, reduce_sum, reduce_mean, reshape, matmul):
+            setattr(self, function.__name__, function)
+        self.zeros_like, self.ones_like = torch.zeros_like, torch.ones_like
+        self.float32, self.float64 = float32, float64
+        self.math = self
+
+    @staticmethod
+    def _taking_numbers(function: Any) -> Any:
+        return lambda *values: function(
+            *(v if isinstance(v, Tensor) else as_tensor(v, config.real(torch)) for v in values)
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise Unsupported(f"pinn runs on PyTorch, and its tf has no {name}: use torch's own")
+
+
+tf = _TensorFlow()

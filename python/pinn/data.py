@@ -1,0 +1,171 @@
+"""Problems: equations on a geometry, with their conditions and their points."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._calls import as_array, per_point
+from ._problem import Problem
+from ._types import Array, ArrayFunction
+from .geometry import Geometry
+
+__all__ = ["PDE", "TimePDE"]
+
+
+class PDE:
+    """Equations on a geometry. Under `mpirun`, each rank makes only its share of the points.
+
+    Args:
+        geometry: Where they hold.
+        pde: The residual `(x, y)` of tensors, or None. It gives a tensor, or a list of them, with a
+            row for each point. It is called with any number of points.
+        bcs: A condition, or a list of them.
+        num_domain: Interior points.
+        num_boundary: Boundary points. The residual is taken on them too.
+        train_distribution: "Hammersley", "Halton", "Sobol", "LHS", "pseudo" or "uniform".
+        anchors: More points, which resampling leaves. Under `mpirun`, rank 0's are used.
+        exclusions: Drawn points at these are left out.
+        solution: The true solution, of NumPy points. Only metrics and results use it.
+        num_test: Interior points for test losses and metrics. By default the training points.
+        auxiliary_var_function: Of NumPy points. What it gives is the residual's third argument.
+        batch_size: How many of the residual's points each step takes; by default all.
+        shard_conditions: Splits the points of the conditions among the ranks too.
+    """
+
+    num_initial = 0
+
+    def __init__(
+        self,
+        geometry: Geometry,
+        pde: Callable[..., Any] | None,
+        bcs: Any,
+        num_domain: int = 0,
+        num_boundary: int = 0,
+        train_distribution: str = "Hammersley",
+        anchors: ArrayLike | None = None,
+        exclusions: ArrayLike | None = None,
+        solution: ArrayFunction | None = None,
+        num_test: int | None = None,
+        auxiliary_var_function: ArrayFunction | None = None,
+        *,
+        batch_size: int | None = None,
+        shard_conditions: bool = False,
+    ) -> None:
+        if not isinstance(geometry, Geometry):
+            raise TypeError(f"a {type(geometry).__name__} is not a pinn.geometry.Geometry")
+        self.geom, self.pde, self.soln = geometry, pde, solution
+        self.bcs = list(bcs) if isinstance(bcs, list | tuple) else [] if bcs is None else [bcs]
+        self.num_domain, self.num_boundary, self.num_test = num_domain, num_boundary, num_test
+        self.train_distribution = train_distribution
+        self.anchors = self._first_anchors = None if anchors is None else self._rows(anchors)
+        self.exclusions = None if exclusions is None else self._rows(exclusions)
+        self.auxiliary_var_fn = auxiliary_var_function
+        self.batch_size, self.shard_conditions = batch_size, shard_conditions
+        self._points = Problem(self).points()
+        #: How often the points have been changed from Python.
+        self._edits = 0
+
+    @property
+    def train_x_all(self) -> Array:
+        """The points of the residual, over all ranks."""
+        return as_array(self._points.training())
+
+    @property
+    def train_x_bc(self) -> Array:
+        """The points of one condition after another."""
+        return np.vstack([as_array(np.empty((0, self.geom.dim))), *self._of_conditions()])
+
+    @property
+    def num_bcs(self) -> list[int]:
+        """How many points each condition has."""
+        return [len(points) for points in self._of_conditions()]
+
+    @property
+    def train_x(self) -> Array:
+        """`train_x_bc`, then `train_x_all`."""
+        return np.vstack([self.train_x_bc, self.train_x_all]) if self.pde else self.train_x_bc
+
+    @property
+    def test_x(self) -> Array:
+        """`train_x_bc`, then the test points."""
+        if not self.num_test:
+            return self.train_x
+        return np.vstack([self.train_x_bc, as_array(self._points.test())])
+
+    @property
+    def train_y(self) -> Array | None:
+        """The true solution at `train_x`."""
+        return self._truth_at(self.train_x)
+
+    @property
+    def test_y(self) -> Array | None:
+        """The true solution at `test_x`."""
+        return self._truth_at(self.test_x)
+
+    def train_points(self) -> Array:
+        return self.train_x_all
+
+    def bc_points(self) -> Array:
+        return self.train_x_bc
+
+    def test_points(self) -> Array:
+        return self.test_x
+
+    def resample_train_points(self, pde_points: bool = True, bc_points: bool = True) -> None:
+        """Draws new interior points, and new boundary and initial points."""
+        if pde_points:
+            self._points.resample(_core.Region.interior)
+        if bc_points:
+            self._points.resample(_core.Region.boundary)
+        self._edits += 1
+
+    def add_anchors(self, anchors: ArrayLike) -> None:
+        """More points for the residual. The conditions keep theirs."""
+        points = self._rows(anchors)
+        self._points.add_anchors(points)
+        self.anchors = points if self.anchors is None else np.vstack([points, self.anchors])
+        self._edits += 1
+
+    def replace_with_anchors(self, anchors: ArrayLike) -> None:
+        """The residual has only these points, until it is resampled. The conditions keep theirs."""
+        self.anchors = self._rows(anchors)
+        self._points.replace_with_anchors(self.anchors)
+        self._edits += 1
+
+    def _rows(self, points: ArrayLike) -> Array:
+        rows = as_array(points)
+        return rows[:, None] if rows.ndim == self.geom.dim == 1 else np.atleast_2d(rows)
+
+    def _of_conditions(self) -> Sequence[Array]:
+        return [as_array(self._points.of_condition(i)) for i in range(len(self.bcs))]
+
+    def _truth_at(self, points: Array) -> Array | None:
+        return None if self.soln is None else per_point(self.soln(points), len(points), "solution")
+
+
+class TimePDE(PDE):
+    """A `PDE` with time as its last axis, and `num_initial` points at the first instant."""
+
+    def __init__(
+        self,
+        geometryxtime: Geometry,
+        pde: Callable[..., Any] | None,
+        ic_bcs: Any,
+        num_domain: int = 0,
+        num_boundary: int = 0,
+        num_initial: int = 0,
+        train_distribution: str = "Hammersley",
+        anchors: ArrayLike | None = None,
+        exclusions: ArrayLike | None = None,
+        solution: ArrayFunction | None = None,
+        num_test: int | None = None,
+        auxiliary_var_function: ArrayFunction | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_initial = num_initial
+        points = num_domain, num_boundary, train_distribution, anchors, exclusions
+        known = solution, num_test, auxiliary_var_function
+        super().__init__(geometryxtime, pde, ic_bcs, *points, *known, **options)

@@ -1,0 +1,45 @@
+"""Shapes and their samplers. Points are arrays with a row for each: space, then time."""
+
+from ._base import CSGDifference, CSGIntersection, CSGUnion, Geometry, Shape
+from ._primitives import (
+    Cuboid,
+    Cylinder,
+    Disk,
+    Ellipse,
+    Hypercube,
+    Hypersphere,
+    Interval,
+    Mesh,
+    PointCloud,
+    Polygon,
+    Rectangle,
+    Sphere,
+    StarShaped,
+    Triangle,
+)
+from ._products import GeometryXParameters, GeometryXTime, TimeDomain
+
+__all__ = [
+    "CSGDifference",
+    "CSGIntersection",
+    "CSGUnion",
+    "Cuboid",
+    "Cylinder",
+    "Disk",
+    "Ellipse",
+    "Geometry",
+    "GeometryXParameters",
+    "GeometryXTime",
+    "Hypercube",
+    "Hypersphere",
+    "Interval",
+    "Mesh",
+    "PointCloud",
+    "Polygon",
+    "Rectangle",
+    "Shape",
+    "Sphere",
+    "StarShaped",
+    "TimeDomain",
+    "Triangle",
+]

@@ -1,0 +1,216 @@
+"""What every geometry answers: in Python for one of the user's, and in C++ for a `Shape`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from .. import _core, _formulas
+from .._calls import as_array
+from .._types import Array, Flags
+
+Region = _core.Region
+
+_OVERRIDABLE = ["inside", "on_boundary", "boundary_normal", "random_points", "uniform_points", "random_boundary_points", "uniform_boundary_points", "random_initial_points", "uniform_initial_points"]
+
+
+class Geometry:
+    """The base of a geometry of your own.
+
+    Define `inside`, `on_boundary`, `random_points` and `random_boundary_points`, and for a Neumann
+    or Robin condition `boundary_normal`. Draw from NumPy's global generator, which pinn seeds so
+    that all ranks get the same points.
+
+    Args:
+        dim: The number of coordinates of a point.
+        bbox: The lowest and the highest corner of a box around it.
+        diam: Its diameter.
+    """
+
+    def __init__(self, dim: int, bbox: Sequence[ArrayLike], diam: float) -> None:
+        self.dim = dim
+        self.bbox = bbox
+        self.diam = diam
+        self.idstr = type(self).__name__
+
+    def inside(self, x: ArrayLike) -> Flags:
+        """Whether each point is in the geometry or on its boundary."""
+        raise self._lacks("inside")
+
+    def on_boundary(self, x: ArrayLike) -> Flags:
+        """Whether each point is on the boundary."""
+        raise self._lacks("on_boundary")
+
+    def boundary_normal(self, x: ArrayLike) -> Array:
+        """The outward unit normal at each point, and zero off the boundary."""
+        raise self._lacks("boundary_normal")
+
+    def periodic_point(self, x: ArrayLike, component: int = 0) -> Array:
+        """Moves the points at either end of the axis `component` to the other end."""
+        images = np.array(x)
+        lower, upper = (np.ravel(corner)[component] for corner in self.bbox)
+        reach = 1e-6 * (upper - lower)
+        ends = [images[..., component] - lower <= reach, upper - images[..., component] <= reach]
+        images[..., component] = np.select(ends, [upper, lower], images[..., component])
+        return images
+
+    def random_points(self, n: int, random: str = "pseudo") -> Array:
+        """Interior points, from "pseudo", "LHS", "Halton", "Hammersley" or "Sobol"."""
+        raise self._lacks("random_points")
+
+    def random_boundary_points(self, n: int, random: str = "pseudo") -> Array:
+        """Points on the boundary, uniform by its measure."""
+        raise self._lacks("random_boundary_points")
+
+    def uniform_points(self, n: int, boundary: bool = True) -> Array:
+        """A grid of about `n` points, or random ones where there is no grid."""
+        return self.random_points(n)
+
+    def uniform_boundary_points(self, n: int) -> Array:
+        """About `n` points, evenly along the boundary."""
+        return self.random_boundary_points(n)
+
+    def union(self, other: "Geometry") -> "Geometry":
+        """Also written `self | other`."""
+        return _combined(self, other, "__or__")
+
+    def difference(self, other: "Geometry") -> "Geometry":
+        """Also written `self - other`."""
+        return _combined(self, other, "__sub__")
+
+    def intersection(self, other: "Geometry") -> "Geometry":
+        """Also written `self & other`."""
+        return _combined(self, other, "__and__")
+
+    __or__, __sub__, __and__ = union, difference, intersection
+
+    def _lacks(self, method: str) -> NotImplementedError:
+        return NotImplementedError(f"{type(self).__name__} must define {method}")
+
+    def _is_native(self) -> bool:
+        """Whether the library's geometry says all that there is to say of it."""
+        return False
+
+    def _hull(self) -> _core.Geometry:
+        """A geometry of the library that holds it."""
+        return _core.hypercube(*(np.ravel(corner).tolist() for corner in self.bbox))
+
+
+CSGUnion, CSGDifference, CSGIntersection = (
+    Geometry.union,
+    Geometry.difference,
+    Geometry.intersection,
+)
+
+
+class Shape(Geometry):
+    """A geometry that the library samples. Its methods take one point as well as many.
+
+    `part` is one of `boundary_names`, or empty for the whole boundary. Samplers give the default
+    precision, and without a `seed` take one from NumPy's global generator.
+    """
+
+    def __init__(self, core: _core.Geometry) -> None:
+        lower, upper = core.bounds
+        super().__init__(core.dim, (lower, upper), float(np.linalg.norm(upper - lower)))
+        self._shape = core
+
+    @property
+    def boundary_names(self) -> list[str]:
+        """The named parts of the boundary. A condition takes a name in place of its predicate."""
+        return self._shape.boundary_names
+
+    @property
+    def volume(self) -> float:
+        """The length, area or volume."""
+        return self._shape.measure(Region.interior)
+
+    def inside(self, x: ArrayLike) -> Flags:
+        return self._ask(self._shape.inside, x)
+
+    def on_boundary(self, x: ArrayLike, part: str = "") -> Flags:
+        return self._ask(self._shape.on_boundary, x, part)
+
+    def boundary_normal(self, x: ArrayLike, part: str = "") -> Array:
+        return as_array(self._ask(self._shape.normals, x, part))
+
+    def signed_distance(self, x: ArrayLike) -> Array:
+        """The distance to the boundary, negative inside. After `|`, `-` or `&` it is a bound."""
+        return self._ask(self._shape.signed_distances, x)
+
+    def mindist2boundary(self, x: ArrayLike) -> Array:
+        """The size of `signed_distance`."""
+        return np.asarray(np.abs(self.signed_distance(x)))
+
+    def distance_factor(self, *parts: str) -> _formulas.Formula:
+        """A smooth function of tensors that is zero on `parts`, by default on all the boundary."""
+        return _formulas.Formula(self._shape.distance_factor(list(parts)).steps)
+
+    def boundary_constraint_factor(
+        self, x: Any, smoothness: str = "C0+", where: str | None = None
+    ) -> torch.Tensor:
+        """`distance_factor` at `x`, which is smooth whatever `smoothness` is."""
+        return self.distance_factor(*[where] if where else [])(torch.as_tensor(x))
+
+    def random_points(self, n: int, random: str = "pseudo", *, seed: int | None = None) -> Array:
+        return as_array(self._shape.sample(Region.interior, draw_of(n, random, seed)))
+
+    def random_boundary_points(
+        self, n: int, random: str = "pseudo", *, seed: int | None = None, part: str = ""
+    ) -> Array:
+        return as_array(self._shape.sample_part(part, draw_of(n, random, seed)))
+
+    def uniform_points(self, n: int, boundary: bool = True) -> Array:
+        return as_array(self._shape.sample(Region.interior, draw_of(n, "uniform", 0)))
+
+    def uniform_boundary_points(self, n: int) -> Array:
+        return as_array(self._shape.sample(Region.boundary, draw_of(n, "uniform", 0)))
+
+    def named(self, name: str, where: Callable[[Array], Any] | None = None) -> "Shape":
+        """A copy with `name` on the boundary where `where(x)` holds, by default all of it."""
+        return Shape(self._shape.named(name, where and (lambda x: bool(where(x)))))
+
+    def renamed(self, old_name: str, new_name: str) -> "Shape":
+        return Shape(self._shape.renamed(old_name, new_name))
+
+    def translated(self, offset: Sequence[float]) -> "Shape":
+        return Shape(self._shape.translated(offset))
+
+    def scaled(self, factor: float, center: Sequence[float] = ()) -> "Shape":
+        return Shape(self._shape.scaled(factor, center))
+
+    def rotated(
+        self, angle: float, center: Sequence[float] = (), axis: Sequence[float] | None = None
+    ) -> "Shape":
+        """By `angle` radians: anticlockwise in the plane, or in space about `axis`."""
+        if axis is None:
+            return Shape(self._shape.rotated(angle, center))
+        return Shape(self._shape.rotated_about(axis, angle, center))
+
+    def _ask(self, question: Callable[..., Array], x: ArrayLike, *arguments: Any) -> Array:
+        points = as_array(x, np.float64)
+        if points.ndim not in (1, 2) or points.shape[-1] != self.dim:
+            raise ValueError(f"the points must have shape (N, {self.dim}), not {points.shape}")
+        answers = question(points.reshape(-1, self.dim), *arguments)
+        return answers[0] if points.ndim == 1 else answers
+
+    def _is_native(self) -> bool:
+        methods = (getattr(self, name, Shape.inside) for name in _OVERRIDABLE)
+        return all(getattr(method, "__module__", "").startswith(__package__) for method in methods)
+
+    def _hull(self) -> _core.Geometry:
+        return self._shape
+
+
+def draw_of(n: int, sequence: str, seed: int | None) -> _core.Draw:
+    return _core.Draw(int(n), sequence, int(np.random.randint(2**31)) if seed is None else seed)
+
+
+def _combined(a: Geometry, b: Geometry, operator: str) -> Geometry:
+    if a._is_native() and b._is_native():
+        return Shape(getattr(a._hull(), operator)(b._hull()))
+    from ._combination import Combination  # which builds on this module
+
+    return Combination(a, b, operator)

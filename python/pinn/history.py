@@ -1,0 +1,112 @@
+"""What `Model.train` returns."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ._types import Array
+
+if TYPE_CHECKING:
+    from .data import PDE
+
+__all__ = ["LossHistory", "TrainState"]
+
+
+class LossHistory:
+    """An entry for each evaluation, over all calls of `train`. Losses are weighted."""
+
+    def __init__(self) -> None:
+        self.steps: list[int] = []
+        self.loss_train: list[Array] = []
+        self.loss_test: list[Array] = []
+        self.metrics_test: list[list[float]] = []
+        #: Of the terms of the loss and of the metrics, as last compiled.
+        self.loss_names: list[str] = []
+        self.metric_names: list[str] = []
+
+    def append(
+        self, step: int, loss_train: Array, loss_test: Array, metrics_test: list[float]
+    ) -> None:
+        self.steps.append(step)
+        self.loss_train.append(loss_train)
+        self.loss_test.append(loss_test)
+        self.metrics_test.append(metrics_test)
+
+
+class TrainState:
+    """The last evaluation, and the one with the lowest training loss.
+
+    For callbacks, `step` and `loss_train` follow each step. `stop` says why training last ended,
+    and `seconds_per_step` is the median of that call, without its evaluations.
+    """
+
+    def __init__(self, data: "PDE | None") -> None:
+        self._data = data
+        self.step = 0
+        self._loss_train: Array = np.empty(0)
+        self._losses_of_step: Callable[[], Array] | None = None
+        self.loss_test: Array = np.empty(0)
+        self.metrics_test: list[float] = []
+        self.best_step = 0
+        self.best_loss_train = self.best_loss_test = np.inf
+        self.best_metrics: list[float] = []
+        self.stop = ""
+        self.seconds_per_step = 0.0
+        # Predictions are made only when they are looked at, as there may be millions.
+        self._test_set: Callable[[], tuple[Array, Array | None]] | None = None
+        self._prediction: Callable[[], Array] | None = None
+        self._best_prediction: Callable[[], Array] | None = None
+
+    @property
+    def loss_train(self) -> Array:
+        return self._losses_of_step() if self._losses_of_step else self._loss_train
+
+    @property
+    def iteration(self) -> int:
+        return self.step
+
+    epoch = iteration
+
+    @property
+    def X_train(self) -> Array | None:
+        return self._data.train_x if self._data else None
+
+    @property
+    def y_train(self) -> Array | None:
+        return self._data.train_y if self._data else None
+
+    @property
+    def X_test(self) -> Array | None:
+        return self._test_set()[0] if self._test_set else None
+
+    @property
+    def y_test(self) -> Array | None:
+        """The true solution at `X_test`."""
+        return self._test_set()[1] if self._test_set else None
+
+    @property
+    def y_pred_test(self) -> Array | None:
+        """The prediction at `X_test`, at the last evaluation."""
+        return self._prediction() if self._prediction else None
+
+    @property
+    def best_y(self) -> Array | None:
+        """The prediction at `X_test`, at the best evaluation."""
+        return self._best_prediction() if self._best_prediction else None
+
+    def disregard_best(self) -> None:
+        self.best_loss_train = np.inf
+
+    def update_best(self) -> None:
+        if (loss := float(self.loss_train.sum())) < self.best_loss_train:
+            self.best_step, self.best_loss_train = self.step, loss
+            self.best_loss_test = float(self.loss_test.sum())
+            self.best_metrics, self._best_prediction = self.metrics_test, self._prediction
+
+    def _watch(self, points: Callable[[], Array]) -> None:
+        """Fixes the test set, the first time: the best prediction must stay at its points."""
+        data = self._data
+        if self._test_set is None and data is not None:
+            self._test_set = functools.cache(lambda: (x := points(), data._truth_at(x)))

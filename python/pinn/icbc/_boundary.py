@@ -1,0 +1,205 @@
+"""Conditions at the points that a predicate picks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from .. import grad
+from .._calls import Touched, Untouchable, WithLazyArray, as_tensor, per_point
+from .._types import Array, ArrayFunction
+from ..geometry import Geometry
+from ._term import Term, is_overridden
+from ._values import Value
+
+Selector = Callable[[Array, Any], Any] | str
+#: What gives the data of some points, and the residual of (x, u, data).
+Equation = tuple[Callable[[Array], Array], Callable[..., Any]]
+
+
+class BC:
+    """The base of a condition of your own, which defines `error`.
+
+    Args:
+        geom: Says which points are on the boundary.
+        on_boundary: A predicate `(x, flag)`, or the name of a part of the boundary.
+        component: The column of the solution that is held.
+    """
+
+    def __init__(self, geom: Geometry, on_boundary: Selector, component: int = 0) -> None:
+        names = getattr(geom, "boundary_names", [])
+        if isinstance(on_boundary, str) and on_boundary not in ["", *names]:
+            raise ValueError(f"the boundary has no part {on_boundary!r}; its parts are {names}")
+        if not isinstance(on_boundary, str) and not callable(on_boundary):
+            raise TypeError("a condition needs a predicate (x, flag), or the name of a part")
+        self.geom = geom
+        self.component = component
+        self._selector = on_boundary
+
+    def filter(self, X: Array) -> Array:
+        """The rows of `X` that it applies to."""
+        return self._picked(X, self._selector)
+
+    def collocation_points(self, X: Array) -> Array:
+        """Its points, given those of the problem."""
+        return self.filter(X)
+
+    def normal_derivative(
+        self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int
+    ) -> Tensor:
+        """∂u/∂n of its component, in the rows from `beg` to `end`."""
+        return self._slope(inputs, outputs, as_tensor(self._normals(X), inputs))[beg:end]
+
+    def error(
+        self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int, aux_var: Any = None
+    ) -> Tensor:
+        """What must vanish in the rows from `beg` to `end`. `X` is `inputs` in NumPy."""
+        data_at, residual = self._equation(type(self).__name__)
+        errors: Tensor = residual(inputs, outputs, as_tensor(data_at(X), inputs))
+        return errors[beg:end]
+
+    def _equation(self, name: str) -> Equation:
+        raise NotImplementedError(f"{type(self).__name__} must define error")
+
+    def _build(self, term: Term) -> None:
+        data_at, residual = self._equation(term.name)
+
+        def rows_among(X: Array) -> Array:
+            points = self.collocation_points(X)
+            return np.hstack([points, data_at(points)]) if len(points) else points
+
+        term.pick(rows_among, residual, self._sees_interior(term, self._selector))
+
+    def _flags(self, X: Array, *part: str) -> Array:
+        return self.geom.on_boundary(X, *part)
+
+    def _part(self, selector: Selector) -> list[str]:
+        return [selector] if selector and isinstance(selector, str) else []
+
+    def _picked(self, X: Array, selector: Selector) -> Array:
+        flags = self._flags(X, *self._part(selector))
+        if not isinstance(selector, str):
+            flags = np.array([bool(selector(x, flag)) for x, flag in zip(X, flags, strict=True)])
+        return X[flags]
+
+    def _sees_interior(self, term: Term, selector: Selector) -> bool:
+        """False if it provably refuses all points off the boundary, which need then not be made."""
+        picks_itself = is_overridden(self, "filter") or is_overridden(self, "collocation_points")
+        # Another geometry's boundary may run through the problem's interior.
+        if picks_itself or self.geom is not term.geometry or not self.geom._is_native():
+            return True
+        try:
+            point: Any = Untouchable()
+            return not isinstance(selector, str) and bool(selector(point, np.False_))
+        except (Touched, Exception):
+            return True
+
+    def _normals(self, X: Array) -> Array:
+        normals = self.geom.boundary_normal(X, *self._part(self._selector))
+        return per_point(normals, len(X), "boundary_normal", X.shape[1])
+
+    def _checked_normals(self, X: Array, name: str) -> Array:
+        normals = self._normals(X)
+        if (flat := ~normals.any(axis=1)).any():
+            raise ValueError(f"{name} needs a normal at {X[flat][0]}, which is off the boundary")
+        return normals
+
+    def _held(self, u: Tensor) -> Tensor:
+        if not 0 <= self.component < u.shape[1]:
+            raise ValueError(
+                f"a {type(self).__name__} holds component {self.component}, but the solution has "
+                f"{u.shape[1]}"
+            )
+        return u if u.shape[1] == 1 else u.narrow(1, self.component, 1)
+
+    def _slope(self, x: Tensor, u: Tensor, normals: Tensor) -> Tensor:
+        return (grad.jacobian(self._held(u), x) * normals).sum(1, keepdim=True)
+
+
+class DirichletBC(BC):
+    """u = func(X)"""
+
+    def __init__(
+        self, geom: Geometry, func: ArrayFunction, on_boundary: Selector = "", component: int = 0
+    ) -> None:
+        super().__init__(geom, on_boundary, component)
+        self.func = func
+
+    def _equation(self, name: str) -> Equation:
+        value = Value(self.func, name)
+        return value.data_at, lambda x, u, data: self._held(u) - value.at(x, data)
+
+
+class IC(DirichletBC):
+    """u = func(X) at the first instant. The flag that `on_initial` gets says whether x is there."""
+
+    def __init__(
+        self, geom: Geometry, func: ArrayFunction, on_initial: Selector = "", component: int = 0
+    ) -> None:
+        if not hasattr(geom, "on_initial") or (on_initial and isinstance(on_initial, str)):
+            raise TypeError("an IC needs a geometry with time, and takes no part of the boundary")
+        super().__init__(geom, func, on_initial, component)
+
+    def _flags(self, X: Array, *part: str) -> Array:
+        return np.ravel(self.geom.on_initial(X))  # type: ignore[attr-defined]
+
+
+class NeumannBC(BC):
+    """∂u/∂n = func(X), where n is the outward normal."""
+
+    def __init__(
+        self, geom: Geometry, func: ArrayFunction, on_boundary: Selector = "", component: int = 0
+    ) -> None:
+        super().__init__(geom, on_boundary, component)
+        self.func = func
+
+    def _equation(self, name: str) -> Equation:
+        value = Value(self.func, name)
+        return (
+            lambda X: np.hstack([value.data_at(X), self._checked_normals(X, name)]),
+            lambda x, u, data: self._slope(x, u, data[:, 1:]) - value.at(x, data[:, :1]),
+        )
+
+
+class RobinBC(BC):
+    """∂u/∂n = func(X, y), with NumPy points X and a tensor y of all components."""
+
+    def __init__(
+        self,
+        geom: Geometry,
+        func: Callable[[Array, Tensor], Any],
+        on_boundary: Selector = "",
+        component: int = 0,
+    ) -> None:
+        super().__init__(geom, on_boundary, component)
+        self.func = func
+
+    def _equation(self, name: str) -> Equation:
+        target = WithLazyArray(lambda x, u, X: self.func(X, u))
+
+        def residual(x: Tensor, u: Tensor, normals: Tensor) -> Tensor:
+            slopes = as_tensor(target(x, u), x)
+            return self._slope(x, u, normals) - (slopes[:, None] if slopes.dim() == 1 else slopes)
+
+        return lambda X: self._checked_normals(X, name), residual
+
+
+class OperatorBC(BC):
+    """func(inputs, outputs, X) = 0, with tensors and the NumPy points X of this condition.
+
+    If `func` looks at X, it runs on autograd.
+    """
+
+    def __init__(
+        self,
+        geom: Geometry,
+        func: Callable[[Tensor, Tensor, Array], Any],
+        on_boundary: Selector = "",
+    ) -> None:
+        super().__init__(geom, on_boundary)
+        self.func = func
+
+    def _equation(self, name: str) -> Equation:
+        operator = WithLazyArray(self.func)
+        return lambda X: X[:, :0], lambda x, u, _: operator(x, u)

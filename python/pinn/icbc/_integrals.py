@@ -1,0 +1,55 @@
+"""Integrals of the solution, as results and as constraints."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from .. import _core
+from .._calls import Columns, in_model
+from ..geometry import Shape
+from ._term import Term
+
+
+class Integral:
+    """An integral, for `Model.integrate` or an `IntegralBC`.
+
+    Args:
+        geom: One of the library's shapes. It need not be the problem's.
+        integrand: `(x, u)` over the shape, or `(x, u, normals)` over a boundary. It may give a list.
+        boundary: The name of a part, or "" for the whole boundary. By default, the interior.
+        num_points: About as many are used, with equal weights.
+        at: The coordinates that follow the shape's own, such as a time.
+    """
+
+    def __init__(
+        self,
+        geom: Shape,
+        integrand: Callable[..., Any],
+        boundary: str | None = None,
+        num_points: int = 1024,
+        at: Sequence[float] = (),
+    ) -> None:
+        if not geom._is_native():
+            raise TypeError("an Integral needs one of the library's own shapes")
+        columns, on_boundary = Columns("the integrand"), boundary is not None
+
+        def equations(x: Tensor, u: Tensor, normals: Tensor) -> list[Tensor]:
+            return columns(integrand(x, u, normals) if on_boundary else integrand(x, u), len(x))
+
+        self._core = _core.Integral(
+            geom._hull(), in_model(equations), on_boundary, boundary or "", num_points, at
+        )
+
+
+class IntegralBC:
+    """Holds an integral at `values`: a number, or one for each entry of the integrand."""
+
+    def __init__(self, integral: Integral, values: ArrayLike) -> None:
+        self.integral, self.values = integral, np.ravel(values)
+
+    def _build(self, term: Term) -> None:
+        values = term.shared(self.values).tolist()
+        term.fix(_core.integral_condition(self.integral._core, values, term.name), len(values))

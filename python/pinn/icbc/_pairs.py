@@ -1,0 +1,137 @@
+"""Conditions that tie two points. A row is both with their data, and their residuals add up."""
+
+import numpy as np
+from torch import Tensor
+
+from .. import grad
+from .._calls import as_tensor, per_point
+from .._types import Array, ArrayFunction
+from ..geometry import Geometry
+from ._boundary import BC, Equation, Selector
+from ._term import Term
+from ._values import Value
+
+
+class _Paired(BC):
+    """Its points are the first of each pair, and then the second of each."""
+
+    def error(
+        self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int, aux_var: object = None
+    ) -> Tensor:
+        data_at, residual = self._equation(type(self).__name__)
+        own = as_tensor(data_at(X[beg:end]), inputs)
+        data = own.new_zeros(len(X), own.shape[1])
+        data[beg:end] = own
+        first, second = residual(inputs, outputs, data)[beg:end].chunk(2)
+        return Tensor.add(first, second)
+
+    def _build(self, term: Term) -> None:
+        data_at, residual = self._equation(term.name)
+
+        def rows_among(X: Array) -> Array:
+            points = self.collocation_points(X)
+            if not len(points):
+                return points
+            return np.hstack(np.split(np.hstack([points, data_at(points)]), 2))
+
+        term.pick(
+            rows_among, residual, any(self._sees_interior(term, s) for s in self._selectors()), 2
+        )
+
+    def _selectors(self) -> list[Selector]:
+        return [self._selector]
+
+
+def _halves(count: int, first: float, second: float) -> Array:
+    return np.repeat([[first], [second]], count // 2, axis=0)
+
+
+class PeriodicBC(_Paired):
+    """Ties each point to its image at the other end of the axis `component_x`.
+
+    `derivative_order`, from 0 to 4, is that of the derivative along the axis that is tied.
+    """
+
+    def __init__(
+        self,
+        geom: Geometry,
+        component_x: int,
+        on_boundary: Selector = "",
+        derivative_order: int = 0,
+        component: int = 0,
+    ) -> None:
+        super().__init__(geom, on_boundary, component)
+        if not 0 <= derivative_order <= 4 or not 0 <= component_x < geom.dim:
+            raise ValueError(f"a PeriodicBC ties derivative 0 to 4 along one of {geom.dim} axes")
+        self.component_x, self.derivative_order = component_x, derivative_order
+
+    def collocation_points(self, X: Array) -> Array:
+        points = self.filter(X)
+        return np.vstack([points, self.geom.periodic_point(points, self.component_x)])
+
+    def _equation(self, name: str) -> Equation:
+        def residual(x: Tensor, u: Tensor, signs: Tensor) -> Tensor:
+            quantity = self._held(u)
+            for _ in range(self.derivative_order):
+                quantity = grad.jacobian(quantity, x, 0, self.component_x)
+            return quantity * signs
+
+        return lambda X: _halves(len(X), 1, -1), residual
+
+
+class Interface2DBC(_Paired):
+    """⟨u(x₁), d₁⟩ + ⟨u(x₂), d₂⟩ = func(x₁) for a vector u in the plane, on two edges of one length.
+
+    d is the outward "normal", or the "tangent" that is a quarter turn clockwise from it. Each point
+    of the first edge is paired with the one as far along the second, walking round the boundary
+    one way on the first and the other way on the second.
+    """
+
+    def __init__(
+        self,
+        geom: Geometry,
+        func: ArrayFunction,
+        on_boundary1: Selector,
+        on_boundary2: Selector,
+        direction: str = "normal",
+    ) -> None:
+        super().__init__(geom, on_boundary1)
+        if direction not in ("normal", "tangent") or geom.dim != 2:
+            raise ValueError('an Interface2DBC is in the plane, and "normal" or "tangent"')
+        self.func, self.direction, self._other = func, direction, on_boundary2
+
+    def collocation_points(self, X: Array) -> Array:
+        first, second = self._picked(X, self._selector), self._picked(X, self._other)
+        if len(first) != len(second):
+            raise ValueError(
+                f"an Interface2DBC has {len(first)} points on one edge and {len(second)} on the "
+                'other; it needs edges of one length, and train_distribution="uniform"'
+            )
+        return np.vstack([self._along_edge(first), self._along_edge(second)[::-1]])
+
+    def _along_edge(self, points: Array) -> Array:
+        if not len(points):
+            return points
+        tangent = self._normals(points).mean(axis=0)[::-1] * [1, -1]
+        return points[np.argsort(points @ tangent)]
+
+    def _normals(self, X: Array) -> Array:
+        return per_point(self.geom.boundary_normal(X), len(X), "boundary_normal", 2)
+
+    def _selectors(self) -> list[Selector]:
+        return [self._selector, self._other]
+
+    def _equation(self, name: str) -> Equation:
+        value = Value(self.func, name)
+
+        def data_at(X: Array) -> Array:
+            normals = self._checked_normals(X, name)
+            directions = normals if self.direction == "normal" else normals[:, ::-1] * [1, -1]
+            jumps = np.tile(value.data_at(X[: len(X) // 2]), (2, 1))
+            return np.hstack([directions, jumps, _halves(len(X), 1, 0)])
+
+        def residual(x: Tensor, u: Tensor, data: Tensor) -> Tensor:
+            along = (u[:, :2] * data[:, :2]).sum(1, keepdim=True)
+            return along - data[:, 3:] * value.at(x, data[:, 2:3])
+
+        return data_at, residual

@@ -1,0 +1,90 @@
+"""Conditions at points of the user's own: observations."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from .. import _core
+from .._calls import WithLazyArray, as_array, as_tensor, in_model, per_point
+from .._errors import Unsupported
+from .._types import Array
+from ._term import Term
+
+
+class PointSetOperatorBC:
+    """func(inputs, outputs, X) = values, at `points`.
+
+    Under `mpirun`, rank 0's arrays are used.
+
+    Args:
+        points: Shape (N, dim).
+        values: Shape (N, k) or (N), or a number. One that is not finite is an error.
+        func: As an `OperatorBC`'s.
+        batch_size: How many of the points each step takes, at random; by default all.
+        shuffle: Batches are always random.
+    """
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        values: ArrayLike,
+        func: Callable[[Tensor, Tensor, Array], Any],
+        batch_size: int | None = None,
+        shuffle: bool = True,
+    ) -> None:
+        what = f"a {type(self).__name__}"
+        if batch_size and not shuffle:
+            raise Unsupported(f"the batches of {what} are always shuffled")
+        if isinstance(values, Tensor) and values.requires_grad:
+            raise Unsupported(f"the values of {what} are data; put a variable in an operator")
+        self.points = as_array(points)
+        if self.points.ndim != 2:
+            raise ValueError(f"the points of {what} have shape {self.points.shape}, not (N, dim)")
+        self.values = as_array(per_point(values, len(self.points), f"the values of {what}"))
+        self.func, self.batch_size = func, batch_size
+
+    def collocation_points(self, X: Array) -> Array:
+        return self.points
+
+    def error(
+        self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int, aux_var: Any = None
+    ) -> Tensor:
+        """What must vanish, where the rows from `beg` to `end` are its points."""
+        observed: Tensor = self.func(inputs, outputs, X)[beg:end]
+        return observed.reshape(end - beg, -1) - as_tensor(self.values, inputs)
+
+    def _build(self, term: Term) -> None:
+        points, values = term.shared(self.points), term.shared(self.values)
+        observed = in_model(WithLazyArray(self.func))
+        condition = _core.point_set(points, values, observed, self.batch_size or 0, term.name)
+        term.fix(condition, values.shape[1])
+
+
+class PointSetBC(PointSetOperatorBC):
+    """u = values, at `points`. `component` is a column of the solution, or a list of them."""
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        values: ArrayLike,
+        component: int | Sequence[int] = 0,
+        batch_size: int | None = None,
+        shuffle: bool = True,
+    ) -> None:
+        columns = np.atleast_1d(component).tolist()
+
+        def observed(_: Tensor, u: Tensor, __: Array) -> Tensor:
+            if not all(0 <= column < u.shape[1] for column in columns):
+                raise ValueError(
+                    f"a PointSetBC holds component {component}, but the solution has {u.shape[1]}"
+                )
+            picked = [u.narrow(1, column, 1) for column in columns]
+            return picked[0] if len(picked) == 1 else torch.cat(picked, 1)
+
+        super().__init__(points, values, observed, batch_size, shuffle)
+        checked = per_point(values, len(self.points), "the values of a PointSetBC", len(columns))
+        self.values, self.component = as_array(checked), component

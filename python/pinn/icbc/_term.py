@@ -1,0 +1,99 @@
+"""A condition as the library takes it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .. import _core, _ranks
+from .._calls import Columns, WithLazyArray, as_array, in_model
+from .._types import Array
+from ..geometry import Geometry
+
+
+class Term:
+    """What one `compile` makes of one condition."""
+
+    core: _core.Condition
+
+    def __init__(self, name: str, geometry: Geometry, is_shared: bool) -> None:
+        self.name = name
+        self.geometry = geometry
+        self._is_shared = is_shared
+        self._columns = Columns(name)
+        self._fixed_width = 0
+        self._last_pick: _LastPick | None = None
+
+    def width(self) -> int:
+        """How many of the library's equations it is, once compiled."""
+        return self._fixed_width or sum(self._columns.widths())
+
+    def shared(self, values: Array) -> Array:
+        """Rank 0's, if the ranks are compiling together."""
+        return _ranks.from_rank_0(values) if self._is_shared else values
+
+    def fix(self, core: _core.Condition, width: int) -> None:
+        self.core, self._fixed_width = core, width
+
+    def pick(
+        self,
+        rows_among: Callable[[Array], Array],
+        residual: Callable[[Tensor, Tensor, Tensor], Any],
+        sees_interior: bool,
+        group: int = 1,
+    ) -> None:
+        """As the library's `CustomBC`."""
+        columns, self._last_pick = self._columns, _LastPick(rows_among)
+        equations = in_model(lambda x, u, data: columns(residual(x, u, data), x.shape[0]))
+        self.core = _core.custom_condition(
+            self.geometry.dim, self._last_pick, equations, self.name, sees_interior, group
+        )
+
+    def share_rows(self) -> None:
+        """Collective. Values that a function draws at random become rank 0's."""
+        if self._last_pick:
+            self._last_pick.memory = _ranks.from_rank_0(self._last_pick.memory)
+
+
+class _LastPick:
+    """The library asks for the same rows several times, and a predicate is slow."""
+
+    def __init__(self, rows_among: Callable[[Array], Array]) -> None:
+        self._rows_among = rows_among
+        self.memory: tuple[Array, Array] | None = None
+
+    def __call__(self, points: Array) -> Array:
+        memory = self.memory
+        if memory is None or not np.array_equal(memory[0], points):
+            rows = as_array(self._rows_among(as_array(points)), np.float64)
+            memory = self.memory = points.copy(), rows
+        return memory[1]
+
+
+def term_of(condition: Any, name: str, geometry: Geometry, is_shared: bool) -> Term:
+    term = Term(name, geometry, is_shared)
+    if not hasattr(condition, "_build") and not hasattr(condition, "error"):
+        raise TypeError(f"{name} is not a condition")
+    if hasattr(condition, "_build") and not is_overridden(condition, "error"):
+        condition._build(term)
+        return term
+    error = WithLazyArray(lambda x, u, X: condition.error(X, x, u, 0, x.shape[0]))
+    term.pick(condition.collocation_points, lambda x, u, _: _padded(error(x, u), len(x)), True)
+    return term
+
+
+def is_overridden(condition: Any, method: str) -> bool:
+    module = getattr(getattr(condition, method, None), "__module__", __package__)
+    return not module.startswith(__package__)
+
+
+def _padded(errors: Tensor, count: int) -> Tensor:
+    """With a row for each point and the same mean square, for errors of pairs or of all points."""
+    rows = torch.atleast_1d(errors)
+    if len(rows) >= count:
+        return rows
+    zeros = rows.new_zeros(count - len(rows), *rows.shape[1:])
+    return torch.cat([rows * math.sqrt(count / max(len(rows), 1)), zeros])

@@ -1,0 +1,65 @@
+"""The value that a condition asks for."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .._calls import as_array, as_tensor, in_model, per_point, watching_variables
+from .._types import Array, ArrayFunction
+
+
+class _Points(Tensor):
+    """A tensor that NumPy's elementwise functions take, so that a value stays differentiable."""
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        name = {"power": "pow", "true_divide": "div"}.get(ufunc.__name__, ufunc.__name__)
+        if method != "__call__" or options or not hasattr(torch, name):
+            return NotImplemented
+        return getattr(torch, name)(*(as_tensor(one, self) for one in inputs))
+
+
+class Value:
+    """`func` at the points: kept as their data, unless it depends on a variable."""
+
+    def __init__(self, func: ArrayFunction | float, name: str) -> None:
+        self._func = func if callable(func) else lambda _: func
+        self._what = f"the value of {name}"
+        self._is_live = False
+        self._takes_tensors = True
+
+    def data_at(self, points: Array) -> Array:
+        """A column."""
+        with watching_variables() as used:
+            try:
+                values = in_model(lambda _: self._call(points))(torch.tensor(points))
+            except Exception:
+                if not used:
+                    raise
+        self._is_live = bool(used)
+        if self._is_live:
+            return np.zeros((len(points), 1))
+        return per_point(values, len(points), self._what, 1)
+
+    def at(self, x: Tensor, data: Tensor) -> Tensor:
+        """`data` is the column that `data_at` gave."""
+        if not self._is_live:
+            return data
+        values = as_tensor(self._live(x), x).as_subclass(Tensor)
+        if values.numel() == 1 or values.shape in ((len(x),), (len(x), 1)):
+            return values.reshape(-1, 1)
+        raise ValueError(f"{self._what} has shape {tuple(values.shape)}, but needs ({len(x)}, 1)")
+
+    def _call(self, points: Any) -> Any:
+        values = self._func(points)
+        # A variable that is returned as it is has not been seen yet.
+        return values + 0 if isinstance(values, Tensor) else values
+
+    def _live(self, x: Tensor) -> Any:
+        if self._takes_tensors:
+            try:
+                return self._call(x.as_subclass(_Points))
+            except Exception:
+                self._takes_tensors = False
+        return self._call(as_array(x))

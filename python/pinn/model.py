@@ -1,0 +1,371 @@
+"""A network, fitted to a problem."""
+
+import copy
+import functools
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from . import _core, _ranks, _storage, optimizers
+from . import metrics as named_metrics
+from ._calls import as_array, in_model
+from ._errors import Unsupported
+from ._prediction import predict, predict_split
+from ._session import Session
+from ._training import Training, interruptible
+from ._types import Array, FilePath, Operator
+from .callbacks import Callback
+from .data import PDE
+from .history import LossHistory, TrainState
+from .icbc import Integral
+from .training import Checkpoints, Refinement
+from .variable import Variable, adopt, take_values
+
+__all__ = ["LossHistory", "Model", "TrainState"]
+
+#: As in DeepXDE, callbacks hear of every thousandth iteration of L-BFGS, and of the last.
+_LBFGS_TICK = 1000
+
+
+class Model:
+    """A network, fitted to a problem by all ranks.
+
+    Under `mpirun` every rank must call `compile`, `train`, `restore`, `integrate` and the `write_`
+    methods. `predict` and `save` involve no other rank. The weights are always those of `net`.
+
+    Args:
+        data: The problem. Without one, the model can only be restored and predict.
+        net: Any module that takes points (N, dim) to the solution (N, outputs).
+    """
+
+    def __init__(self, data: PDE | None, net: torch.nn.Module) -> None:
+        self.data, self.net = data, net
+        self.losshistory = LossHistory()
+        self.train_state = TrainState(data)
+        self.stop_training = False
+        self.opt_name = ""
+        self.loss_weights: ArrayLike | None = None
+        self.metrics: list[named_metrics.Metric] = []
+        self.external_trainable_variables: list[Variable] = []
+        self._session: Session | None = None
+        self._training: Training | None = None
+        self._result = _core.TrainResult()
+        #: Of a file that was restored, for variables that a later `compile` names.
+        self._restored_values: dict[str, float] = {}
+
+    def compile(
+        self,
+        optimizer: str,
+        lr: float | None = None,
+        loss: str | Sequence[str] = "MSE",
+        metrics: Sequence[str | named_metrics.Metric] | None = None,
+        decay: Sequence[Any] | None = None,
+        loss_weights: ArrayLike | None = None,
+        external_trainable_variables: Tensor | Sequence[Tensor] | None = None,
+        verbose: int = 1,
+        *,
+        engine: str = "auto",
+        **options: Any,
+    ) -> None:
+        """Checks the problem and starts an optimiser. Weights, step and history stay.
+
+        Args:
+            optimizer: "adam", "adamw" or "L-BFGS".
+            lr: Adam's learning rate.
+            loss: "MSE": each term is a mean of squares.
+            metrics: Names from `pinn.metrics`, or functions `(y_true, y_pred)`.
+            decay: ("inverse time", steps, rate), ("step", steps, factor), ("exponential", factor)
+                or ("cosine", steps, last_lr).
+            loss_weights: One for each entry of the residual, then one for each condition.
+            external_trainable_variables: The variables to train.
+            verbose: 0 keeps it from saying how it will run.
+            engine: "auto", "taylor" (fused) or "autograd".
+            options: The optimiser's own, such as beta1, weight_decay or warmup.
+        """
+        self._require_idle("compile")
+        _require_mse(loss)
+        if engine not in _core.Engine.__members__:
+            raise ValueError(f'the engine is "auto", "taylor" or "autograd", not {engine!r}')
+        chosen = optimizers._make(optimizer, lr, decay, options)
+        functions = [named_metrics.get(metric) for metric in metrics or ()]
+        if functions and self._problem().soln is None:
+            raise ValueError("metrics need the true solution: give the PDE its solution")
+        variables = _variables_in(external_trainable_variables, self.net)
+        take_values(variables, self._restored_values)
+        with interruptible():
+            session = self._new_session(variables, bool(verbose))
+            session.compile(chosen, _core.Engine.__members__[engine])
+        session.set_loss_weights(loss_weights)
+
+        self._session, self._restored_values = session, {}
+        self.opt_name, self.loss_weights, self.metrics = optimizer, loss_weights, functions
+        self.external_trainable_variables = variables
+        self.losshistory.loss_names = session.problem.names()
+        self.losshistory.metric_names = [
+            metric if isinstance(metric, str) else getattr(metric, "__name__", "metric")
+            for metric in metrics or ()
+        ]
+
+    def train(
+        self,
+        iterations: int | None = None,
+        batch_size: int | None = None,
+        display_every: int = 1000,
+        disregard_previous_best: bool = False,
+        callbacks: Sequence[Callback] | None = None,
+        model_restore_path: FilePath | None = None,
+        model_save_path: FilePath | None = None,
+        epochs: int | None = None,
+        verbose: int = 1,
+        *,
+        time_limit: float | None = None,
+        checkpoints: Checkpoints | None = None,
+        refinement: Refinement | None = None,
+        profile: bool = False,
+    ) -> tuple[LossHistory, TrainState]:
+        """Takes more steps. After Ctrl-C or an error, the model has the weights of the last one.
+
+        A loss that is not finite stops it with a warning, at the last weights that were.
+
+        Args:
+            iterations: Steps. L-BFGS takes its own from `optimizers.set_LBFGS_options`.
+            batch_size: Has no effect, as in DeepXDE; see `data.PDE`'s.
+            display_every: Steps between evaluations, which also come at the start and the end.
+            disregard_previous_best: Starts the record of the best evaluation anew.
+            callbacks: Called around each step.
+            model_restore_path: Restored first.
+            model_save_path: Saved to at the end.
+            epochs: An old name for `iterations`.
+            verbose: 0 prints nothing.
+            time_limit: In seconds.
+            checkpoints: Lets the call outlive its process.
+            refinement: Moves points to where the residual is large.
+            profile: Prints where the time of a step goes.
+        """
+        self._require_idle("train")
+        session = self._compiled()
+        iterations = epochs if iterations is None else iterations
+        is_lbfgs = optimizers.is_external_optimizer(self.opt_name)
+        if is_lbfgs:
+            iterations = optimizers.LBFGS_options["maxiter"]
+        if iterations is None:
+            raise ValueError("train needs a number of iterations")
+        if batch_size is not None:
+            warnings.warn("train's batch_size has no effect; give it to the PDE", stacklevel=2)
+        if model_restore_path is not None:
+            self.restore(model_restore_path)
+        if disregard_previous_best:
+            self.train_state.disregard_best()
+
+        tick = _LBFGS_TICK if is_lbfgs else 1
+        training = Training(self, session, callbacks or (), int(iterations), tick, bool(verbose))
+        options = training.options
+        options.display_every, options.profile = int(display_every), profile
+        options.time_limit = time_limit or 0
+        options.max_evaluations = optimizers.LBFGS_options["maxfun"] if is_lbfgs else 0
+        if checkpoints:
+            options.checkpoints = _core.Checkpoints(*astuple(checkpoints))
+        if refinement:
+            options.refinement = refinement._for_library()
+        self._training = training
+        try:
+            self._result = training.run()
+        finally:
+            self._training = None
+        if model_save_path is not None:
+            self.save(model_save_path, verbose=verbose)
+        return self.losshistory, self.train_state
+
+    def predict(
+        self,
+        x: ArrayLike,
+        operator: Operator | None = None,
+        callbacks: Sequence[Callback] | None = None,
+        *,
+        split: bool = False,
+    ) -> Any:
+        """The solution at the points `x`, or `operator(x, u)`: an array, or a list of them.
+
+        With `split`, every rank must call it. Each then takes a share of rank 0's points, and all
+        get the whole result.
+        """
+        self._pull()
+        points = as_array(x, np.float64)
+        if points.ndim == 1:  # one point, as torch's layers take it
+            result = self.predict(points[None], operator, callbacks, split=split)
+            return [entry[0] for entry in result] if isinstance(result, list) else result[0]
+        if points.ndim != 2 or (self.data and points.shape[1] != self.data.geom.dim):
+            dim = self.data.geom.dim if self.data else "dim"
+            raise ValueError(f"the points must have shape (N, {dim}), not {points.shape}")
+        for callback in callbacks or ():
+            callback.set_model(self)
+            callback.on_predict_begin()
+        result = (predict_split if split else predict)(self.net, points, operator, self.data)
+        for callback in callbacks or ():
+            callback.on_predict_end()
+        return result
+
+    def integrate(self, integral: Integral) -> list[float]:
+        """A number for each entry of the integrand, with the points split over the ranks."""
+        session = self._pushed()
+        with session.at_work():
+            return _core.integrate(_ranks.runtime(), session.core.network(), integral._core)
+
+    @property
+    def engine(self) -> str:
+        """What `compile` chose: "taylor", "autograd", or "mixed" if terms differ."""
+        return self._compiled().core.engine
+
+    def restore_best(self) -> None:
+        """Goes back to the step with the lowest training loss since `compile`."""
+        session = self._compiled()
+        session.core.restore_best()
+        session.pull()
+        self.train_state.step = session.core.step
+
+    def state_dict(self) -> Mapping[str, Any]:
+        self._pull()
+        return self.net.state_dict()
+
+    def save(
+        self,
+        save_path: FilePath,
+        use_iteration_suffix: bool = True,
+        protocol: str = "backend",
+        verbose: int = 0,
+    ) -> str:
+        """Rank 0 writes `<save_path>-<step>.h5`, whose name all ranks get. C++ can load it too.
+
+        It holds the weights and variables and, if the model is compiled, the optimiser's state.
+        """
+        if protocol != "backend":
+            raise Unsupported(f"pinn saves as HDF5, and has no protocol {protocol!r}")
+        suffix = f"-{self.train_state.step}" if use_iteration_suffix else ""
+        path = f"{str(save_path).removesuffix('.h5')}{suffix}.h5"
+        self._pull()
+        if _ranks.rank() == 0:
+            _storage.save(path, self._session, self.net, self._problem())
+            if verbose:
+                self._say(f"Step {self.train_state.step}: saved {path}")
+        return path
+
+    def restore(self, save_path: FilePath, device: Any = None, verbose: int = 0) -> None:
+        """Takes the weights, variables and step of a file of pinn's, or the weights of DeepXDE's.
+
+        If the model is compiled as the saved one was, training goes on as if it had never stopped.
+        The network must have the same layers and transforms. `device` has no effect.
+        """
+        self._require_idle("restore")
+        path = _ranks.from_rank_0(_storage.file_meant_by(Path(save_path)))
+        if path.suffix == ".pt":
+            _storage.load_state_dict(path, self.net)
+        elif self.data is None:
+            _storage.load_weights(path, self.net)
+        else:
+            session = self._session or self._new_session([], verbose=False)
+            self._restored_values = _storage.resume(path, session)
+            self.train_state.step = session.core.step
+        if verbose:
+            self._say(f"Restored {path}")
+
+    def write_results(self, directory: FilePath, **figures: float) -> None:
+        """Rank 0 writes the model, history, solution and summary, for `python -m pinn plot`."""
+        session = self._pushed()
+        self._result.history = _storage.history_of(self.losshistory)
+        metrics = zip(self.losshistory.metric_names, self.train_state.metrics_test, strict=False)
+        with session.at_work():
+            session.core.write_results(directory, self._result, {**dict(metrics), **figures})
+
+    def write_vtk(
+        self,
+        path: FilePath,
+        *,
+        nodes: int = 10_000,
+        times: Sequence[float] = (),
+        parameters: Sequence[float] = (),
+        gradient: bool = True,
+        residual: bool = True,
+        fields: Mapping[str, Operator] | None = None,
+    ) -> None:
+        """Rank 0 writes the solution as VTKHDF, for ParaView, with further `fields` by name."""
+        session = self._pushed()
+        operators = {name: in_model(field) for name, field in (fields or {}).items()}
+        with session.at_work():
+            session.core.write_vtk(path, nodes, times, parameters, gradient, residual, operators)
+
+    def print_model(self) -> None:
+        self._say(str(self.net))
+
+    def _problem(self) -> PDE:
+        if not isinstance(self.data, PDE):
+            raise TypeError(f"this needs a data.PDE, but the model has {type(self.data).__name__}")
+        return self.data
+
+    def _new_session(self, variables: Sequence[Variable], verbose: bool) -> Session:
+        return Session(self._problem(), self.net, variables, self.train_state.step, verbose)
+
+    def _compiled(self) -> Session:
+        if self._session is None:
+            raise RuntimeError("the model is not compiled: call compile first")
+        return self._session
+
+    def _pushed(self) -> Session:
+        self._pull()
+        self._compiled().push()
+        return self._compiled()
+
+    def _require_idle(self, action: str) -> None:
+        if self._training:
+            raise RuntimeError(f"a callback cannot call {action}")
+
+    def _pull(self) -> None:
+        if self._training:
+            self._training.pull()
+
+    def _say(self, text: str) -> None:
+        if self._training:
+            self._training.say(text)
+        elif _ranks.rank() == 0:
+            print(text)
+
+    def _record(self, session: Session, evaluation: _core.Evaluation) -> None:
+        """Enters an evaluation of the weights that the module has now."""
+        state, data = self.train_state, copy.copy(self._problem())
+        data._points = session.core.points()
+        state._watch(lambda: data.test_x)
+        state._loss_train = session.merged(evaluation.train_losses)
+        state.loss_test = session.merged(evaluation.test_losses)
+        state._prediction = functools.cache(session.frozen_prediction(lambda: state.X_test))
+        state.metrics_test = [metric(*_truth_and_prediction(state)) for metric in self.metrics]
+        state.update_best()
+        self.losshistory.append(state.step, state.loss_train, state.loss_test, state.metrics_test)
+
+
+def _truth_and_prediction(state: TrainState) -> tuple[Array, Array]:
+    truth, prediction = as_array(state.y_test), as_array(state.y_pred_test)
+    if truth.shape != prediction.shape:
+        raise ValueError(f"the solution has shape {truth.shape}, the network {prediction.shape}")
+    return truth, prediction
+
+
+def _require_mse(loss: Any) -> None:
+    for one in loss if isinstance(loss, list | tuple) else [loss]:
+        if not isinstance(one, str) or one.lower() not in ("mse", "mean squared error"):
+            raise Unsupported(f'every term of pinn\'s loss is "MSE", and none can be {one!r}')
+
+
+def _variables_in(given: Tensor | Sequence[Tensor] | None, net: torch.nn.Module) -> list[Variable]:
+    """Each once. The module's own parameters are trained anyway."""
+    tensors = [] if given is None else [given] if isinstance(given, Tensor) else list(given)
+    if not all(isinstance(tensor, Tensor) and tensor.is_leaf for tensor in tensors):
+        raise TypeError("external_trainable_variables must be pinn.Variables, not results of them")
+    own = {id(parameter) for parameter in net.parameters()}
+    distinct = {id(tensor): tensor for tensor in tensors if id(tensor) not in own}.values()
+    return [tensor if isinstance(tensor, Variable) else adopt(tensor) for tensor in distinct]

@@ -1,0 +1,42 @@
+"""A trained network, for programs that have no pinn."""
+
+import copy
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import _ranks
+from .._calls import in_model
+from .._types import FilePath
+from ._fnn import FNN
+
+
+def _program(net: torch.nn.Module, dim: int | None) -> Any:
+    if dim is None and isinstance(net, FNN) and net._input_transform is None:
+        dim = net._widths[0][0]
+    if dim is None:
+        raise TypeError("give dim, the number of coordinates of a point")
+    x: Tensor = next(net.parameters()).new_ones(3, dim)
+    points = {0: torch.export.Dim("points")}
+    # As in a model's call, variables that are not being trained are plain constants.
+    trace = in_model(lambda x, frozen: torch.export.export(frozen, (x,), dynamic_shapes=(points,)))
+    return trace(x, copy.deepcopy(net).eval())
+
+
+def export(net: torch.nn.Module, dim: int | None = None) -> torch.nn.Module:
+    """A copy of `net` that is made of torch's operators alone, with its transforms traced into it.
+
+    `dim`, the number of coordinates of a point, is needed unless the first layer tells it.
+    """
+    module: torch.nn.Module = _program(net, dim).module()
+    return module
+
+
+def export_onnx(net: torch.nn.Module, path: FilePath, dim: int | None = None) -> None:
+    """Rank 0 writes the same as ONNX, from "x" (N, dim) to "u". It needs the package onnxscript."""
+    if _ranks.rank() == 0:
+        options: dict[str, Any] = {"external_data": False, "verbose": False, "dynamo": True}
+        torch.onnx.export(
+            _program(net, dim), f=path, input_names=["x"], output_names=["u"], **options
+        )

@@ -1,0 +1,80 @@
+"""Changes of a network's inputs that are data, and so are saved with it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from .. import _core, _ranks
+from .._calls import as_array
+
+
+@dataclass(frozen=True)
+class Normalization:
+    """Takes each input z to (z − mean) / √variance. One whose variance is 0 is only shifted."""
+
+    mean: Sequence[float] = ()
+    variance: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class PeriodicFeatures:
+    """Replaces an input z with cos and sin of 2πkz / period, for k from 1 to `harmonics`."""
+
+    axis: int
+    period: float
+    harmonics: int = 1
+
+
+@dataclass(frozen=True)
+class FourierFeatures:
+    """Replaces the inputs z with cos(b·z) and sin(b·z), for `count` random b of each sigma.
+
+    If `frequencies` are given, they are the vectors b, one after another.
+    """
+
+    sigmas: Sequence[float] = ()
+    count: int = 32
+    seed: int = 0
+    frequencies: Sequence[float] = ()
+
+
+def adapt(rows: ArrayLike | Iterable[ArrayLike]) -> Normalization:
+    """The mean and variance of each column, over the rows of all ranks together.
+
+    Every rank must call it, with its own rows (N, inputs), or with an iterator of such batches.
+    """
+    batches = rows if hasattr(rows, "__next__") else [rows]
+    tensors = (torch.tensor(as_array(batch, np.float64)) for batch in batches)  # type: ignore[union-attr]
+    found = _core.adapt(_ranks.runtime(), lambda: next(tensors, None))
+    return Normalization(found.mean, found.variance)
+
+
+def embed(
+    inputs: Tensor,
+    normalization: Normalization,
+    periodic: Sequence[PeriodicFeatures],
+    fourier: FourierFeatures,
+) -> Tensor:
+    """What the library does, as torch code that can be exported."""
+
+    def waves(phases: Tensor) -> Tensor:
+        return torch.cat([phases.cos(), phases.sin()], 1)
+
+    features = inputs
+    if len(normalization.mean):
+        spreads = [math.sqrt(variance) or 1 for variance in normalization.variance]
+        features = (inputs - inputs.new_tensor(normalization.mean)) / inputs.new_tensor(spreads)
+    if periodic:
+        columns = list(features.tensor_split(features.shape[1], 1))
+        for one in periodic:
+            rates = [2 * math.pi * (k + 1) / one.period for k in range(one.harmonics)]
+            columns[one.axis] = waves(inputs[:, one.axis : one.axis + 1] * inputs.new_tensor(rates))
+        features = torch.cat(columns, 1)
+    if not len(fourier.frequencies):
+        return features
+    return waves(features @ inputs.new_tensor(fourier.frequencies).view(-1, features.shape[1]).T)

@@ -1,0 +1,93 @@
+"""The multi-scale Fourier networks of Wang, Wang and Perdikaris (2021). They run on autograd."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor
+
+from .. import config
+from ._base import NN, Activation, activation_of, make_linear, refuse
+
+
+class _Multiscale(NN):
+    """Sends several sets of Fourier features through the same hidden layers."""
+
+    def __init__(
+        self,
+        layer_sizes: Sequence[int],
+        activation: str | Activation,
+        initializer: str,
+        scales: Sequence[tuple[int, float]],
+        strands: int,
+    ) -> None:
+        super().__init__()
+        if len(layer_sizes) < 3 or layer_sizes[1] % 2 or not strands:
+            raise ValueError("a Fourier network needs sigmas, and an even width after its inputs")
+        self.activation = activation_of(activation)
+        self.b = torch.nn.ParameterList(
+            torch.nn.Parameter(
+                sigma * torch.randn(inputs, layer_sizes[1] // 2, dtype=config.real(torch)),
+                requires_grad=False,
+            )
+            for inputs, sigma in scales
+        )
+        self.linears = torch.nn.ModuleList(
+            make_linear(i, [o], initializer) for i, o in pairwise(layer_sizes[1:-1])
+        )
+        self.last = make_linear(strands * layer_sizes[-2], [layer_sizes[-1]], initializer)
+
+    def _hidden(self, phases: Sequence[Tensor]) -> Sequence[Tensor]:
+        stacked = torch.cat(list(phases))
+        y = torch.cat([stacked.cos(), stacked.sin()], 1)
+        for linear in self.linears:
+            y = self.activation(linear(y))
+        return y.tensor_split(len(phases))
+
+
+class MsFFN(_Multiscale):
+    """`layer_sizes[1]` Fourier features for each of the `sigmas`, joined before the last layer."""
+
+    def __init__(
+        self,
+        layer_sizes: Sequence[int],
+        activation: str | Activation,
+        kernel_initializer: str,
+        sigmas: Sequence[float],
+        dropout_rate: float = 0,
+    ) -> None:
+        refuse(dropout_rate=dropout_rate)
+        scales = [(layer_sizes[0], sigma) for sigma in sigmas]
+        super().__init__(layer_sizes, activation, kernel_initializer, scales, len(scales))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        x = self._transform_input(inputs)
+        strands = self._hidden([x @ b for b in self.b])
+        return self._transform_output(inputs, self.last(torch.cat(list(strands), 1)))
+
+
+class STMsFFN(_Multiscale):
+    """Space and time get features of their own; each pair of scales is multiplied at the end."""
+
+    def __init__(
+        self,
+        layer_sizes: Sequence[int],
+        activation: str | Activation,
+        kernel_initializer: str,
+        sigmas_x: Sequence[float],
+        sigmas_t: Sequence[float],
+        dropout_rate: float = 0,
+    ) -> None:
+        refuse(dropout_rate=dropout_rate)
+        scales = [(layer_sizes[0] - 1, s) for s in sigmas_x] + [(1, s) for s in sigmas_t]
+        pairs = len(sigmas_x) * len(sigmas_t)
+        super().__init__(layer_sizes, activation, kernel_initializer, scales, pairs)
+        self._of_space = len(sigmas_x)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        x, n = self._transform_input(inputs), self._of_space
+        hidden = self._hidden(
+            [(x[:, :-1] if k < n else x[:, -1:]) @ b for k, b in enumerate(self.b)]
+        )
+        products = [in_space * in_time for in_space in hidden[:n] for in_time in hidden[n:]]
+        return self._transform_output(inputs, self.last(torch.cat(products, 1)))

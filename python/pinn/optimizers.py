@@ -1,0 +1,88 @@
+"""The optimisers that `Model.compile` takes by name, and L-BFGS's settings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from . import _core
+from ._errors import Unsupported
+
+__all__ = ["LBFGS_options", "is_external_optimizer", "set_LBFGS_options"]
+
+LBFGS_options: dict[str, Any] = {}
+
+_DECAYS = {
+    "inverse time": _core.DecayKind.inverse_time,
+    "step": _core.DecayKind.staircase,
+    "cosine": _core.DecayKind.cosine,
+    "exponential": _core.DecayKind.exponential,
+}
+
+
+def set_LBFGS_options(
+    maxcor: int = 100,
+    ftol: float = 0,
+    gtol: float = 1e-8,
+    maxiter: int = 15000,
+    maxfun: int | None = None,
+    maxls: int = 50,
+) -> None:
+    """Sets L-BFGS for the models that are compiled afterwards.
+
+    Args:
+        maxcor: How many past steps shape the next.
+        ftol: It stops once a step lowers the loss by no more than this share of it.
+        gtol: It stops once no entry of the gradient is larger.
+        maxiter: Iterations in one call of `train`.
+        maxfun: Evaluations in one call of `train`; by default 1.25 `maxiter`, and a line search.
+        maxls: Evaluations in one line search.
+    """
+    maxfun = int(1.25 * maxiter) + maxls if maxfun is None else maxfun
+    LBFGS_options.update(
+        maxcor=maxcor, ftol=ftol, gtol=gtol, maxiter=maxiter, maxfun=maxfun, maxls=maxls
+    )
+
+
+def is_external_optimizer(optimizer: str) -> bool:
+    """Whether it is L-BFGS, whose iterations `set_LBFGS_options` sets."""
+    return optimizer.lower() in ("l-bfgs", "l-bfgs-b", "lbfgs")
+
+
+def _decay(decay: Sequence[Any] | None, lr: float, warmup: int) -> _core.Decay:
+    name, *numbers = decay or ("exponential", 0, 1)
+    if name not in _DECAYS:
+        raise Unsupported(f"pinn has no decay {name!r}; choose from {list(_DECAYS)}")
+    if name == "exponential" and len(numbers) == 1:
+        numbers = [1, *numbers]
+    if len(numbers) != 2:
+        raise ValueError(f"the decay {name!r} takes a number of steps and a rate, not {numbers}")
+    steps, rate = numbers
+    return _core.Decay(int(steps), rate / lr if name == "cosine" else rate, _DECAYS[name], warmup)
+
+
+def _make(
+    name: str, lr: float | None, decay: Sequence[Any] | None, options: dict[str, Any]
+) -> _core.Optimizer:
+    if not isinstance(name, str):
+        raise Unsupported("pinn runs its own optimisers: give compile the name of one")
+    chosen: _core.Adam | _core.LBFGS
+    if is_external_optimizer(name):
+        chosen = _core.LBFGS()
+        names = {"memory": "maxcor", "ftol": "ftol", "gtol": "gtol", "max_line_search": "maxls"}
+        options = {ours: LBFGS_options[theirs] for ours, theirs in names.items()} | options
+    elif name.lower() in ("adam", "adamw"):
+        if lr is None:
+            raise ValueError(f"{name} needs a learning rate: compile({name!r}, lr=1e-3)")
+        chosen = _core.Adam()
+        chosen.lr, chosen.decay = lr, _decay(decay, lr, options.pop("warmup", 0))
+        chosen.weight_decay = 0.01 if name.lower() == "adamw" else 0
+    else:
+        raise Unsupported(f'pinn has no optimiser {name!r}; choose "adam", "adamw" or "L-BFGS"')
+    for option, value in options.items():
+        if not hasattr(chosen, option):
+            known = [known for known in dir(chosen) if not known.startswith("_")]
+            raise TypeError(f"{name} has no option {option!r}; it has {known}")
+        setattr(chosen, option, value)
+    return _core.Optimizer(chosen)
+
+
+set_LBFGS_options()

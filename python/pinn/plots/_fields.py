@@ -1,0 +1,100 @@
+"""Values at points of any dimension, as a row of panels for each column."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.tri import Triangulation
+
+from .._types import Array, Flags
+from ._sources import Fields
+
+_SLICES = 4
+_MOST_ROWS = 8
+
+
+def draw_fields(
+    fields: Fields, values: Array, name: str, reference: Array | None = None, signed: bool = False
+) -> Figure:
+    """Curves get `reference` beside them. `signed` values get colours that centre on zero."""
+    x, time = fields.x, fields.time_axis
+    dim, rows = x.shape[1], min(values.shape[1], _MOST_ROWS)
+    sliced = None if dim <= 2 else time if time and time > 1 else dim - 1
+    columns = _SLICES if sliced else 2 if dim == 2 and time == 1 else 1
+    size = (1.2 + (3.2 if sliced else 4.4) * columns, 0.4 + 3.2 * rows)
+    figure, grid = pyplot.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
+    for k, panels in enumerate(grid):
+        title = name if values.shape[1] == 1 else f"{name}[{k}]"
+        truth = None if reference is None or k >= reference.shape[1] else reference[:, k]
+        panels[0].set_xlabel(fields.axis_name(0))
+        if dim == 1:
+            _curve(panels[0], x[:, 0], values[:, k], truth, "network")
+            panels[0].set_ylabel(title)
+            panels[0].legend()
+            continue
+        colours = _colours(values[:, k], signed)
+        parts = _slices(x, sliced) if sliced else [(0.0, np.ones(len(x), bool))]
+        for panel, (level, kept) in zip(panels, parts, strict=False):
+            shown = _map(panel, x[kept, :2], values[kept, k], colours)
+            where = f" at {fields.axis_name(sliced)} = {level:.3g}" if sliced else ""
+            panel.set(title=title + where, xlabel=fields.axis_name(0), ylabel=fields.axis_name(1))
+            if time != 1 and 0.1 < np.ptp(x[:, 0]) / (np.ptp(x[:, 1]) or 1) < 10:
+                panel.set_aspect("equal")
+        figure.colorbar(shown, ax=panels[: len(parts)].tolist())
+        if columns == 2:
+            for level, kept in _slices(x, 1):
+                known = None if truth is None else truth[kept]
+                _curve(panels[1], x[kept, 0], values[kept, k], known, f"t = {level:.3g}")
+            panels[1].set(xlabel=fields.axis_name(0), ylabel=title)
+            panels[1].legend(fontsize="small")
+    return figure
+
+
+def _colours(values: Array, signed: bool) -> dict[str, Any]:
+    finite = np.append(values[np.isfinite(values)], [] if np.isfinite(values).any() else [0])
+    if not signed:
+        return {"cmap": "viridis", "vmin": finite.min(), "vmax": finite.max()}
+    reach = np.abs(finite).max() or 1
+    return {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
+
+
+def _near(coordinates: Array, level: float) -> Flags:
+    """One layer of a grid, or a thin slab of scattered points."""
+    gaps = np.abs(coordinates - level)
+    return np.asarray(gaps <= max(gaps.min() * (1 + 1e-6), np.quantile(gaps, 0.004)))
+
+
+def _slices(x: Array, axis: int) -> list[tuple[float, Flags]]:
+    """Along `axis`. In up to four dimensions, the axis that is left over is held at its middle."""
+    middle = np.ones(len(x), bool)
+    for other in range(2, x.shape[1] if x.shape[1] == 4 else 0):
+        if other != axis:
+            middle &= _near(x[:, other], float(np.quantile(x[:, other], 0.5, method="nearest")))
+    levels = np.quantile(x[:, axis], np.linspace(0, 1, _SLICES), method="nearest")
+    slabs = [(float(level), _near(x[:, axis], level)) for level in levels]
+    return [(level, slab & middle if (slab & middle).any() else slab) for level, slab in slabs]
+
+
+def _curve(panel: Axes, x: Array, values: Array, truth: Array | None, label: str) -> None:
+    order = np.argsort(x)
+    panel.plot(x[order], values[order], label=label)
+    if truth is not None:
+        is_first = len(panel.lines) == 1
+        panel.plot(x[order], truth[order], "k:", label="true" if is_first else "_true")
+
+
+def _map(panel: Axes, x: Array, values: Array, colours: dict[str, Any]) -> Any:
+    x, first = np.unique(x, axis=0, return_index=True)
+    values = values[first]
+    unit = (x - x.min(axis=0)) / np.maximum(np.ptp(x, axis=0), 1e-30)
+    try:
+        triangles = Triangulation(unit[:, 0], unit[:, 1]).triangles
+    except (RuntimeError, ValueError):  # too few points, or all in a line
+        return panel.scatter(x[:, 0], x[:, 1], c=values, **colours)
+    # Long triangles bridge the holes and notches of the shape.
+    corners = unit[triangles]
+    longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    mesh = Triangulation(x[:, 0], x[:, 1], triangles, longest > 3 * np.median(longest))
+    return panel.tripcolor(mesh, values, shading="gouraud", **colours)

@@ -1,0 +1,154 @@
+"""What pictures are drawn from: a live model, or the files of a run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from .. import _ranks
+from .._calls import as_array
+from .._types import Array, FilePath
+from ..history import LossHistory, TrainState
+from ..model import Model
+from ..utils import _filled_out
+
+Source = Model | LossHistory | TrainState | FilePath
+
+_GRID_POINTS = 10_000
+
+
+@dataclass
+class Curves:
+    steps: Array
+    totals: dict[str, Array]
+    terms: dict[str, Array] = field(default_factory=dict)
+    metrics: dict[str, Array] = field(default_factory=dict)
+
+
+@dataclass
+class Fields:
+    x: Array
+    u: Array
+    exact: Array | None = None
+    residual: Array | None = None
+    time_axis: int | None = None
+    points: Array | None = None
+    owners: Array | None = None
+
+    def axis_name(self, axis: int) -> str:
+        if axis == self.time_axis:
+            return "t"
+        is_space = axis < (self.time_axis or self.x.shape[1]) <= 3
+        return "xyz"[axis] if is_space else f"x{axis}"
+
+
+def curves_of(source: Source) -> Curves:
+    if isinstance(source, Model):
+        source = source.losshistory
+    if isinstance(source, TrainState):
+        raise TypeError("the losses are in the LossHistory")
+    if isinstance(source, LossHistory):
+        tables = map(_filled_out, (source.loss_train, source.loss_test, source.metrics_test))
+        return _curves(np.array(source.steps), source.loss_names, source.metric_names, *tables)
+    if not (path := Path(source) / "history.h5").exists():
+        # The file does not say where the terms end and the metrics begin.
+        table = _table(Path(source) / "loss.dat")[1]
+        return Curves(table[:, 0], {}, {f"column {i}": c for i, c in enumerate(table.T[1:], 2)})
+    with _opened(path, "pinn history") as file:
+        names = (list(map(_text, file.attrs[key])) for key in ("loss_names", "metric_names"))
+        tables = map(np.asarray, (file["train_loss"], file["test_loss"], file["metrics"]))
+        return _curves(file["step"][()], next(names), next(names), *tables)
+
+
+def fields_of(source: Source, with_residual: bool = False) -> Fields:
+    if isinstance(source, Model):
+        return _fields_of_model(source, with_residual)
+    if isinstance(source, LossHistory):
+        raise TypeError("the solution is in the TrainState")
+    if isinstance(source, TrainState):
+        if source._data is None or source.best_y is None:
+            raise ValueError("there is no best state before the model has been trained")
+        fields = Fields(as_array(source.X_test), source.best_y, source.y_test)
+        fields.time_axis = source._data.geom._hull().time_axis
+        return fields
+    if not (path := Path(source) / "solution.h5").exists():
+        return _fields_of_dat(Path(source))
+    with _opened(path, "pinn solution") as file:
+        arrays = {name: file[name][()] for name in file}
+        known = map(arrays.get, ("u_exact", "residual"))
+        fields = Fields(arrays["x"], arrays["u"], next(known), next(known))
+        fields.points, fields.owners = arrays.get("points"), arrays.get("point_replicas")
+        if "time_axis" in file.attrs:
+            fields.time_axis = int(np.ravel(file.attrs["time_axis"])[0])
+        return fields
+
+
+def _curves(steps: Array, terms: Sequence[str], metrics: Sequence[str], *tables: Array) -> Curves:
+    train, test, found = tables
+    return Curves(
+        steps,
+        {"train loss": np.nansum(train, axis=1), "test loss": np.nansum(test, axis=1)},
+        dict(zip(terms, train.T, strict=False)) if len(terms) > 1 else {},
+        dict(zip(metrics, found.T, strict=False)),
+    )
+
+
+def _fields_of_model(model: Model, with_residual: bool) -> Fields:
+    data = model._problem()
+    is_gridded = data.geom.dim <= 4
+    x = data.geom.uniform_points(_GRID_POINTS) if is_gridded else data.test_x[-_GRID_POINTS:]
+    fields = Fields(x, model.predict(x), data._truth_at(x), time_axis=data.geom._hull().time_axis)
+    if with_residual and data.pde:
+        residual = model.predict(x, data.pde)
+        fields.residual = np.column_stack(residual if isinstance(residual, list) else [residual])
+    fields.points = data.train_x_all
+    shares = np.array_split(fields.points, _ranks.runtime().replicas)
+    fields.owners = np.repeat(np.arange(len(shares)), [len(share) for share in shares])
+    return fields
+
+
+def _fields_of_dat(folder: Path) -> Fields:
+    """The widths of train.dat and test.dat together tell the points from the solution."""
+    header, test = _table(folder / "test.dat")
+    train = _table(folder / "train.dat")[1]
+    outputs = test.shape[1] - train.shape[1]
+    has_truth = "y_true" in header
+    dim = train.shape[1] - (outputs if has_truth else 0)
+    if outputs < 1 or dim < 1:
+        raise ValueError(f"the train.dat and test.dat of {folder} are not of one run")
+    return Fields(test[:, :dim], test[:, -outputs:], test[:, dim:-outputs] if has_truth else None)
+
+
+def _table(path: Path) -> tuple[str, Array]:
+    if not path.exists():
+        raise ValueError(f"{path.parent} has neither the results of write_results nor {path.name}")
+    try:
+        raw = path.read_bytes()
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        rows = [line for line in text.splitlines() if line.partition("#")[0].strip()]
+        if not rows:
+            raise ValueError("it has no rows")
+        return text.strip().splitlines()[0], np.loadtxt(rows, ndmin=2)
+    except ValueError as error:
+        raise ValueError(f"{path} is not a table of numbers: {error}") from None
+
+
+def _text(value: Any) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+@contextmanager
+def _opened(path: Path, kind: str) -> Iterator[Any]:
+    try:
+        with h5py.File(path, "r") as file:
+            if _text(file.attrs.get("format")) != kind:
+                raise ValueError(f'{path} is not a "{kind}" file')
+            if np.max(file.attrs["format_version"]) > 1:
+                raise ValueError(f"{path} is from a later release of pinn")
+            yield file
+    except (OSError, KeyError) as error:
+        raise ValueError(f"{path} cannot be read: {error}") from None

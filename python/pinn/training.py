@@ -1,0 +1,53 @@
+"""Options of `Model.train` that DeepXDE lacks."""
+
+from dataclasses import astuple, dataclass
+
+from . import _core
+from ._types import FilePath
+
+__all__ = ["Checkpoints", "Refinement"]
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """Lets one call of `train` outlive its process. Give each call a directory of its own.
+
+    SIGTERM, SIGINT and SIGUSR1 then make it write a checkpoint and raise `Interrupted`.
+
+    Args:
+        directory: It keeps the last two.
+        every: Steps between checkpoints, with one more at the end. 0 writes one only for a signal.
+        resume: Goes on from the newest, if there is one, on any number of ranks.
+    """
+
+    directory: FilePath
+    every: int = 0
+    resume: bool = False
+
+
+@dataclass(frozen=True)
+class Refinement:
+    """Moves points to where the residual is large, in the same way on any number of ranks.
+
+    Args:
+        method: "rar" adds the candidates with the largest residuals. "rad" replaces the interior
+            points with candidates that are drawn by their residuals, and "rar_d" adds such.
+        period: In steps.
+        candidates: New interior points to choose from; 0 is ten times `num_domain`.
+        count: How many "rar" and "rar_d" add.
+        k: With ε the residual's norm, points are drawn in proportion to ε^k / mean(ε^k) + c.
+        c: See `k`.
+    """
+
+    method: str
+    period: int = 1000
+    candidates: int = 0
+    count: int = 10
+    k: float = 1
+    c: float = 1
+
+    def _for_library(self) -> _core.Refinement:
+        methods = _core.Adaptive.__members__
+        if self.method not in methods:
+            raise ValueError(f"unknown refinement {self.method!r}; choose from {[*methods]}")
+        return _core.Refinement(methods[self.method], *astuple(self)[1:])
