@@ -59,7 +59,7 @@ def work(examples: Path, name: str, *task: str, ranks: int = 1) -> list[float] |
             check=False,
         )
         if done.returncode != 0:
-            return done.stderr.strip()[-1500:]
+            return (done.stderr or done.stdout).strip()[-1500:]
         return [float(word) for word in (folder / "figures").read_text().split()]
 
 

@@ -49,6 +49,7 @@ pinn_test_program(pinn_tests
   training/bad_input_test.cpp
   training/batches_test.cpp
   training/checkpoints_test.cpp
+  training/optimizers_test.cpp
   training/refinement_test.cpp
   training/training_test.cpp)
 # Starting the program costs more than most tests do, so it runs whole.

@@ -1,7 +1,7 @@
 """Calls from the library into users' functions."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
 
@@ -22,6 +22,8 @@ class _Scope(threading.local):
     used: dict[int, Any] | None = None
     #: Whether variables take their values from a file that is being loaded.
     loading = False
+    #: What variables are worth, by their id, while a network is traced for export.
+    constants: Mapping[int, Tensor] = {}
     #: For an operator that Python itself calls. Otherwise the library knows them.
     space_axes: tuple[int, ...] = ()
 
@@ -104,7 +106,9 @@ class WithLazyArray:
     def __call__(self, x: Tensor, u: Tensor) -> Any:
         if not self._needs_array:
             try:
-                return self._function(x, u, Untouchable())
+                result = self._function(x, u, Untouchable())
+                if type(result) is not Untouchable:
+                    return result
             except (Touched, Exception):
                 pass
         result = self._function(x, u, x.detach().cpu().numpy())

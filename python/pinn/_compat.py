@@ -11,7 +11,7 @@ from ._errors import Unsupported
 _SUBMODULES = {
     "backend": "pytorch",
     "data": "pde",
-    "geometry": "csg geometry geometry_1d geometry_2d geometry_3d geometry_nd pointcloud timedomain",
+    "geometry": "csg geometry geometry_1d geometry_2d geometry_3d geometry_nd timedomain",
     "icbc": "boundary_conditions initial_conditions",
     "nn": "pytorch",
     "optimizers": "config",

@@ -5,8 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 
-import numpy as np
-
 from .history import TrainState
 
 _BAR_WIDTH = 24
@@ -57,7 +55,8 @@ class Display:
         share = min(done / self._iterations, 1)
         minutes, seconds = divmod(round((now - self._start) * (1 - share) / share), 60)
         bar = "#" * int(share * _BAR_WIDTH)
-        text = f"[{bar:.<{_BAR_WIDTH}}] {share:4.0%}  {minutes}:{seconds:02} left  loss {np.sum(losses()):.2e}"
+        text = f"[{bar:.<{_BAR_WIDTH}}] {share:4.0%}  {minutes}:{seconds:02} left"
+        text += f"  loss {sum(losses()):.2e}"
         print(f"\r{text:{self._bar_length}}", end="", flush=True)
         self._drawn, self._bar_length = now, max(len(text), self._bar_length)
 
@@ -67,10 +66,11 @@ class Display:
             self._bar_length = 0
 
     def finish(self, state: TrainState) -> None:
+        seconds = time.monotonic() - self._start
         self.say(
             f"\nBest model at step {state.best_step}:\n"
             f"  train loss: {state.best_loss_train:.2e}\n"
             f"  test loss: {state.best_loss_test:.2e}\n"
             f"  test metric: {bracketed(state.best_metrics)}\n\n"
-            f"Stopped at step {state.step} after {time.monotonic() - self._start:.1f} s: {state.stop}\n"
+            f"Stopped at step {state.step} after {seconds:.1f} s: {state.stop}\n"
         )

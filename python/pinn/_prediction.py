@@ -23,7 +23,7 @@ def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | No
     net.eval()
     try:
         # A transform may differentiate too.
-        with torch.enable_grad():  # type: ignore[no-untyped-call]
+        with torch.enable_grad():
             if operator is not None:
                 return _to_numpy(_apply(operator, net, points.requires_grad_(), data))
             blocks = torch.split(points, _BLOCK)

@@ -126,7 +126,7 @@ def _width_of(solution: ArrayFunction, geometry: Geometry) -> int | None:
     points = some_points(geometry)
     try:
         with np.errstate(all="ignore"):
-            return per_point(solution(points), len(points), "solution").shape[1]
+            return len(per_point(solution(points), len(points), "solution").T)
     except Exception:
         return None
 

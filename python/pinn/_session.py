@@ -125,7 +125,7 @@ class Session:
         names = self.problem.names()
         given = np.ones(len(names)) if weights is None else np.array(weights, np.float64)
         if given.shape != (len(names),):
-            raise ValueError(f"loss_weights is {weights}, but needs one for each of {names}")
+            raise ValueError(f"loss_weights is {given.tolist()}, but needs one for each of {names}")
         if self._loss_weights is None or not np.array_equal(given, self._loss_weights):
             self.core.set_loss_weights((given / self.merging.sum(axis=1)) @ self.merging)
             self._loss_weights = given

@@ -106,7 +106,7 @@ def _checked_monitor(monitor: str) -> str:
 
 
 class PDEPointResampler(_Periodic):
-    """Draws new interior points (`pde_points`), and new boundary and initial points (`bc_points`)."""
+    """Redraws the interior points (`pde_points`), and the boundary and initial (`bc_points`)."""
 
     def __init__(self, period: int = 100, pde_points: bool = True, bc_points: bool = False) -> None:
         super().__init__(period)
@@ -188,7 +188,7 @@ class Timer(Callback):
 
 
 class ModelCheckpoint(_Periodic):
-    """Calls `model.save(filepath)` each period; with `save_better_only`, at a new low of the loss."""
+    """Calls `model.save(filepath)` each period; with `save_better_only`, at a new lowest loss."""
 
     def __init__(
         self,

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,11 +70,7 @@ def saveplot(
 def save_loss_history(loss_history: LossHistory, fname: FilePath) -> None:
     """A row for each evaluation: the step, each training and test term, and each metric."""
     history = loss_history
-    groups: list[Sequence[ArrayLike]] = [
-        history.loss_train,
-        history.loss_test,
-        history.metrics_test,
-    ]
+    groups = history.loss_train, history.loss_test, history.metrics_test
     columns = [np.reshape(history.steps, (-1, 1)), *map(_filled_out, groups)]
     _write(fname, "step, loss_train, loss_test, metrics_test", columns)
 
@@ -114,7 +111,7 @@ def dat_to_csv(dat_file_path: FilePath, csv_file_path: FilePath, columns: Sequen
         csv.writer(file).writerows([columns, *rows.tolist()])
 
 
-def _filled_out(rows: Sequence[ArrayLike]) -> Array:
+def _filled_out(rows: Sequence[Any]) -> Array:
     """With NaN where one `compile` had fewer terms or metrics than another."""
     table = np.full((len(rows), max(map(np.size, rows), default=0)), np.nan)
     for full, row in zip(table, rows, strict=True):

@@ -114,6 +114,8 @@ def resolved(argument: Any) -> Any:
         return type(argument)(map(resolved, argument))
     if not isinstance(argument, Variable) or scope.points is None:
         return argument
+    if id(argument) in scope.constants:
+        return scope.constants[id(argument)]
     if scope.used is not None:
         scope.used[id(argument)] = argument
     entries = argument._entries

@@ -63,6 +63,21 @@ TEST_F(Job, HasAsManyReplicasAsWereStarted) {
   EXPECT_EQ(std::to_string(job.replicas()), started);
 }
 
+TEST_F(Job, EveryOptimiserTakesTheFirstStepsOfOneRank) {
+  for (const Optimizer& optimizer : std::vector<Optimizer>{LBFGS()}) {
+    const auto ten_steps = [&](const Runtime& runtime) {
+      Model model(runtime, problem_with(), small_net(), quiet_double);
+      model.compile(optimizer);
+      EXPECT_EQ(model.train({.iterations = 10, .callbacks = {Resampler{4}}}).iterations, 10);
+      return weights(model);
+    };
+    const Tensor found = ten_steps(job);
+    EXPECT_LT((found - ten_steps(alone())).abs().max().item<double>(), 1e-8)
+        << optimizer.choice().index();
+    expect_identical_replicas(found);
+  }
+}
+
 TEST_F(Job, AgreesWithOneRankOnEverySequence) {
   for (const char* sequence : {"pseudo", "uniform", "Halton", "Hammersley", "Sobol", "LHS"}) {
     SCOPED_TRACE(sequence);

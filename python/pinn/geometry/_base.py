@@ -13,7 +13,11 @@ from .._types import Array, Flags
 
 Region = _core.Region
 
-_OVERRIDABLE = ["inside", "on_boundary", "boundary_normal", "random_points", "uniform_points", "random_boundary_points", "uniform_boundary_points", "random_initial_points", "uniform_initial_points"]
+_OVERRIDABLE = ["inside", "on_boundary", "boundary_normal"] + [
+    f"{spread}_{region}points"
+    for spread in ("random", "uniform")
+    for region in ("", "boundary_", "initial_")
+]
 
 
 class Geometry:

@@ -18,7 +18,7 @@ class Integral:
 
     Args:
         geom: One of the library's shapes. It need not be the problem's.
-        integrand: `(x, u)` over the shape, or `(x, u, normals)` over a boundary. It may give a list.
+        integrand: `(x, u)` over the shape, or `(x, u, normals)` over a boundary.
         boundary: The name of a part, or "" for the whole boundary. By default, the interior.
         num_points: About as many are used, with equal weights.
         at: The coordinates that follow the shape's own, such as a time.

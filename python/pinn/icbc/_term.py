@@ -92,7 +92,7 @@ def is_overridden(condition: Any, method: str) -> bool:
 
 def _padded(errors: Tensor, count: int) -> Tensor:
     """With a row for each point and the same mean square, for errors of pairs or of all points."""
-    rows = torch.atleast_1d(errors)
+    rows = errors if errors.dim() else errors[None]
     if len(rows) >= count:
         return rows
     zeros = rows.new_zeros(count - len(rows), *rows.shape[1:])

@@ -95,5 +95,5 @@ def refuse(**options: Any) -> None:
     for name, value in options.items():
         if value:
             raise Unsupported(
-                f'pinn\'s networks have no {name}; use the optimiser "adamw", or a module of your own'
+                f'pinn\'s networks have no {name}; use "adamw", or a module of your own'
             )

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from .. import _ranks
-from .._calls import in_model
+from .._calls import in_model, scope, watching_variables
 from .._types import FilePath
+from ..variable import own_value
 from ._fnn import FNN
 
 
@@ -19,9 +20,14 @@ def _program(net: torch.nn.Module, dim: int | None) -> Any:
         raise TypeError("give dim, the number of coordinates of a point")
     x: Tensor = next(net.parameters()).new_ones(3, dim)
     points = {0: torch.export.Dim("points")}
-    # As in a model's call, variables that are not being trained are plain constants.
-    trace = in_model(lambda x, frozen: torch.export.export(frozen, (x,), dynamic_shapes=(points,)))
-    return trace(x, copy.deepcopy(net).eval())
+    frozen = copy.deepcopy(net).eval()
+    with watching_variables() as used:
+        in_model(frozen)(x)
+    scope.constants = {key: own_value(variable).clone() for key, variable in used.items()}
+    try:
+        return in_model(lambda x: torch.export.export(frozen, (x,), dynamic_shapes=(points,)))(x)
+    finally:
+        scope.constants = {}
 
 
 def export(net: torch.nn.Module, dim: int | None = None) -> torch.nn.Module:

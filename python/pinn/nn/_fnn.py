@@ -113,7 +113,7 @@ class FNN(NN):
         if self._input_transform is None or self._has_run:
             source = "its feature transform gives" if self._input_transform else "the points have"
             raise ValueError(
-                f"the network's first layer takes {self._widths[0][0]} inputs, but {source} {inputs}"
+                f"the first layer takes {self._widths[0][0]} inputs, but {source} {inputs}"
             )
         dtype = next(self.parameters()).dtype
         self._widths[0] = [inputs]

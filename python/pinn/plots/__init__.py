@@ -70,7 +70,7 @@ def residual(source: Source, path: FilePath | None = None) -> Figure:
 
 
 def points(source: Source, path: FilePath | None = None) -> Figure:
-    """The training points along the first two axes, coloured by the rank or device that has them."""
+    """The training points along the first two axes, coloured by the rank that has them."""
     fields = fields_of(source)
     if fields.points is None or fields.owners is None:
         raise _NotThere("the run has no training points")

@@ -52,7 +52,8 @@ def curves_of(source: Source) -> Curves:
     if isinstance(source, TrainState):
         raise TypeError("the losses are in the LossHistory")
     if isinstance(source, LossHistory):
-        tables = map(_filled_out, (source.loss_train, source.loss_test, source.metrics_test))
+        groups: list[Any] = [source.loss_train, source.loss_test, source.metrics_test]
+        tables = map(_filled_out, groups)
         return _curves(np.array(source.steps), source.loss_names, source.metric_names, *tables)
     if not (path := Path(source) / "history.h5").exists():
         # The file does not say where the terms end and the metrics begin.

@@ -1,0 +1,83 @@
+"""Small problems with known solutions."""
+
+import numpy as np
+import torch
+
+import pinn as dde
+
+
+def on_boundary(_, flag):
+    return flag
+
+
+def line():
+    return dde.geometry.Interval(0, 1)
+
+
+def square():
+    return dde.geometry.Rectangle([0, 0], [1, 1])
+
+
+def bump(x):
+    return np.prod(np.sin(np.pi * x), axis=1, keepdims=True)
+
+
+def poisson(x, u):
+    """`bump` solves it, in any dimension."""
+    laplacian = sum(dde.grad.hessian(u, x, i=i, j=i) for i in range(x.shape[1]))
+    return laplacian + x.shape[1] * np.pi**2 * torch.sin(np.pi * x).prod(1, keepdim=True)
+
+
+def problem(geometry=None, pde=poisson, conditions=None, **options):
+    geometry = geometry or line()
+    if conditions is None:
+        conditions = dde.DirichletBC(geometry, lambda _: 0, on_boundary)
+    options = {"num_domain": 24, "num_boundary": 8, "solution": bump} | options
+    return dde.data.PDE(geometry, pde, conditions, **options)
+
+
+def network(inputs=1, outputs=1):
+    return dde.nn.FNN([inputs, 12, 12, outputs], "tanh", "Glorot normal")
+
+
+def compiled(data=None, net=None, optimizer="adam", **options):
+    data = data or problem()
+    model = dde.Model(data, net or network(data.geom.dim))
+    model.compile(optimizer, **{"lr": 1e-2} | options)
+    return model
+
+
+def exactly(function, inputs=1, outputs=1):
+    """A network that is `function`, whatever its weights."""
+    net = network(inputs, outputs)
+    net.apply_output_transform(lambda x, y: function(x) + 0 * y)
+    return net
+
+
+def losses_of(model):
+    return model.train(0)[0].loss_train[-1]
+
+
+def weights_of(model):
+    return torch.nn.utils.parameters_to_vector(model.net.parameters()).detach().numpy().copy()
+
+
+def converge(model, iterations=300, **options):
+    dde.optimizers.set_LBFGS_options(maxiter=iterations)
+    model.compile("L-BFGS", **options)
+    return model.train()
+
+
+def error_of(model, solution=bump):
+    x = model.data.geom.random_points(200, "Sobol")
+    return dde.metrics.l2_relative_error(solution(x), model.predict(x))
+
+
+def inverse(source, **options):
+    """u″ + c sin πx = 0, observed where c = π²."""
+    x = np.linspace(0, 1, 9)[:, None]
+
+    def pde(x, u):
+        return dde.grad.hessian(u, x) + source * torch.sin(np.pi * x)
+
+    return problem(pde=pde, conditions=dde.PointSetBC(x, bump(x)), **options)

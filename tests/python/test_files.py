@@ -1,0 +1,187 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import torch
+from onnx.reference import ReferenceEvaluator
+from problems import bump, compiled, inverse, line, network, problem, square, weights_of
+
+import pinn as dde
+from pinn import plots
+
+
+def constrained(scale=1):
+    net = network(2)
+    net.apply_feature_transform(lambda x: 2 * x - 1)
+    net.apply_output_transform(lambda x, y: scale * x[:, :1] * y)
+    return net
+
+
+def test_dat_files_have_deepxdes_columns():
+    model = compiled(problem(num_test=5), metrics=["l2 relative error"])
+    history, state = model.train(4, display_every=2)
+    dde.saveplot(history, state, output_dir="new/folder")
+    heads = [
+        Path(f"new/folder/{n}.dat").read_text().split("\n")[0] for n in ("loss", "train", "test")
+    ]
+    assert heads == ["# step, loss_train, loss_test, metrics_test", "# x, y", "# x, y_true, y_pred"]
+    last = [4, *history.loss_train[2], *history.loss_test[2], *history.metrics_test[2]]
+    assert np.loadtxt("new/folder/loss.dat")[2].tolist() == last
+    test = np.loadtxt("new/folder/test.dat")
+    assert test.shape == (8 + 5, 3)
+    np.testing.assert_allclose(test[:, 1:], np.hstack([bump(test[:, :1]), state.best_y]), atol=1e-6)
+    assert [path.name for path in plots.save_all("new/folder", ".")] == [
+        "solution.png",
+        "error.png",
+        "losses.png",
+    ]
+
+
+def test_a_model_from_python_predicts_in_cpp(run):
+    net = dde.nn.PFNN(
+        [2, [4, 3], 2],
+        "sin",
+        periodic=[dde.nn.PeriodicFeatures(1, 2)],
+        factors=[square().distance_factor()],
+    )
+    model = compiled(problem(square()), net)
+    model.train(3)
+    x = square().random_points(7)
+    np.savetxt("x.csv", x, delimiter=",")
+    assert run("programs/pinn-predict", model.save("m"), "x.csv", "u.csv").returncode == 0
+    np.testing.assert_allclose(
+        dde.utils.read_columns("u.csv", ["u0", "u1"]), model.predict(x), atol=1e-6
+    )
+    np.testing.assert_array_equal(
+        dde.Model(None, dde.nn.load("m-3.h5")).predict(x), model.predict(x)
+    )
+
+
+def test_a_run_in_cpp_loads_and_plots_in_python(solve):
+    solve("--iterations", 3, ranks=2)
+    with pytest.raises(RuntimeError, match="saved with an output transform"):
+        dde.nn.load("out/model.h5")
+    net = dde.nn.load("out/model.h5", output_transform=lambda x, y: (x * (1 - x)).prod(1, True) * y)
+    with h5py.File("out/solution.h5") as file:
+        np.testing.assert_allclose(net(torch.tensor(file["x"][()])).detach(), file["u"], atol=1e-6)
+        assert np.bincount(file["point_replicas"]).tolist() == [240, 240]
+    subprocess.run([sys.executable, "-m", "pinn", "plot", "out"], check=True, timeout=120)
+    pictures = {path.stem for path in Path("out").glob("*.png")}
+    assert pictures == {"solution", "error", "residual", "points", "losses"}
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3, 4, 6])
+def test_a_picture_has_panels_that_suit_the_dimension(dim):
+    space = dde.geometry.Hypercube([0] * max(dim - 1, 1), [1] * max(dim - 1, 1))
+    domain = dde.geometry.GeometryXTime(space, dde.geometry.TimeDomain(0, 1)) if dim > 1 else space
+    model = compiled(problem(domain))
+    model.train(1)
+    model.write_results("out")
+    for source in (model, "out"):
+        figure = plots.residual(source)
+        assert len(figure.axes) == {1: 1, 2: 3}.get(dim, 5)  # with a colour bar
+        assert ("at t = " in figure.axes[0].get_title()) == (dim > 2)
+    assert len(plots.losses("out").axes[0].lines) == 4
+
+
+def test_plotting_a_folder_without_a_run_is_an_error():
+    with pytest.raises(ValueError, match="has neither the results"):
+        plots.save_all(".", ".")
+
+
+def test_vtk_has_the_solution_and_a_field_of_ones_own():
+    model = compiled(problem(square()))
+    model.write_vtk("u.vtkhdf", nodes=25, fields={"twice": lambda x, u: 2 * u})
+    with h5py.File("u.vtkhdf") as file:
+        expected = 2 * model.predict(file["VTKHDF/Points"][:, :2])
+        np.testing.assert_allclose(
+            np.ravel(file["VTKHDF/PointData/twice"]), expected[:, 0], atol=1e-6
+        )
+
+
+def test_an_export_needs_only_torch_and_onnx_agrees():
+    net = constrained(dde.Variable(3.0))
+    x = torch.rand(11, 2)
+    plain = dde.nn.export(net, dim=2)
+    assert all(type(part).__module__.startswith("torch") for part in plain.modules())
+    assert all(
+        type(value) in (torch.Tensor, torch.nn.Parameter) for value in plain.state_dict().values()
+    )
+    torch.testing.assert_close(plain(x), net(x))
+    dde.nn.export_onnx(net, "net.onnx", dim=2)
+    (found,) = ReferenceEvaluator("net.onnx").run(["u"], {"x": x.numpy()})
+    np.testing.assert_allclose(found, net(x).detach(), atol=1e-6)
+
+
+def test_a_module_of_ones_own_is_restored_whole_or_refused():
+    def fourier(width=6):
+        return dde.nn.MsFFN([1, width, 6, 1], "tanh", "Glorot normal", [2])
+
+    trained = compiled(net=fourier())
+    trained.train(3)
+    path = trained.save("m")
+    loaded = dde.Model(problem(), fourier())
+    loaded.restore(path)
+    np.testing.assert_array_equal(weights_of(loaded), weights_of(trained))
+    changed = fourier()
+    changed.apply_output_transform(lambda x, y: x * y)
+    for net, message in [
+        (fourier(8), "but the model's is"),
+        (changed, "differ"),
+        (network(), "code"),
+    ]:
+        with pytest.raises(RuntimeError, match=message):
+            dde.Model(problem(), net).restore(path)
+
+
+def test_variables_come_back_whether_restore_or_compile_is_first():
+    def start():
+        c, scale = dde.Variable(1.0), dde.Variable(1.0, name="scale")
+        net = network()
+        net.apply_output_transform(lambda x, y: scale * y)
+        return dde.Model(inverse(c), net), [c, scale]
+
+    trained, variables = start()
+    trained.compile("adam", 0.1, external_trainable_variables=variables)
+    trained.train(5, model_save_path="m")
+    loaded, fresh = start()
+    loaded.restore("m-5.pt")
+    loaded.compile("L-BFGS", external_trainable_variables=fresh)
+    assert [v.item() for v in fresh] == [v.item() for v in variables] != [1, 1]
+    assert loaded.train_state.step == 5
+
+
+def test_a_checkpoint_of_another_run_gives_its_weights_and_says_so(capsys):
+    trained, other = compiled(), compiled(lr=1e-3)
+    trained.train(4, callbacks=[dde.callbacks.ModelCheckpoint("m", period=2)])
+    assert sorted(os.listdir()) == ["m-2.h5", "m-4.h5"]
+    other.restore("m-4.h5")
+    assert "the optimiser starts afresh" in capsys.readouterr().out
+    np.testing.assert_array_equal(weights_of(other), weights_of(trained))
+    assert other.train(1)[1].step == 5
+
+
+def test_a_state_dict_of_deepxdes_loads():
+    saved = network()
+    torch.save({"model_state_dict": saved.state_dict(), "optimizer_state_dict": {}}, "m-9.pt")
+    model = compiled()
+    model.restore("m-9.pt")
+    x = line().uniform_points(4)
+    np.testing.assert_array_equal(model.predict(x), saved(torch.tensor(x)).detach())
+
+
+def test_checkpoints_resume_a_call_of_train():
+    def trained(iterations, folder):
+        dde.config.set_random_seed(3)
+        model = compiled()
+        model.train(iterations, checkpoints=dde.Checkpoints(folder, every=4, resume=True))
+        return model
+
+    trained(8, "broken")
+    resumed = trained(12, "broken")
+    assert resumed.losshistory.steps == [8, 12]
+    np.testing.assert_array_equal(weights_of(resumed), weights_of(trained(12, "whole")))
