@@ -40,21 +40,23 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 
   const pinn::PDE problem(square, helmholtz, conditions,
                           flags.points({.num_boundary = 80, .num_test = 3600, .solution = exact}));
-  const pinn::FNN net({2, 150, 150, 150, 1}, "sin", {.transforms = transforms});
+  const auto layers = flags.is_auto() ? std::vector{2, 200, 1} : std::vector{2, 150, 150, 150, 1};
+  const pinn::FNN net(layers, "sin", {.transforms = transforms});
 
   pinn::Model model(runtime, problem, net, flags.model_options());
   model.compile(
-      pinn::Adam{.lr = 1e-3},
+      flags.optimizer_or(pinn::Adam{.lr = 1e-3}),
       {.loss_weights = weights, .metrics = {"l2 relative error"}, .engine = flags.engine});
-  const pinn::TrainResult result = model.train(flags.train_options());
-  model.restore_best();
-  example::report(model, result, flags);
+  example::report(model, example::train(model, flags), flags);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(
-      argc, argv, {.iterations = 5000, .num_domain = 400, .own_flag = example::OwnFlag::constraint},
-      solve);
+  return example::run(argc, argv,
+                      {.iterations = 5000,
+                       .num_domain = 400,
+                       .auto_num_domain = 3000,
+                       .own_flag = example::OwnFlag::constraint},
+                      solve);
 }

@@ -38,7 +38,8 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
                     .num_test = 10'000,
                     .solution = exact,
                     .names = example::flow_equations()}));
-  example::solve(runtime, flags, problem, pinn::FNN({2, 32, 32, 32, 3}, "sin"),
+  const auto layers = flags.is_auto() ? std::vector{2, 24, 24, 3} : std::vector{2, 32, 32, 32, 3};
+  example::solve(runtime, flags, problem, pinn::FNN(layers, "sin"),
                  {.adam = {.lr = 1e-2, .decay = {.steps = 6000}}});
 }
 

@@ -27,7 +27,9 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/evaluator.cpp
   derivatives/detail/examine.cpp
   derivatives/detail/grouped.cpp
+  derivatives/detail/jacobian.cpp
   derivatives/detail/layerwise/layerwise.cpp
+  derivatives/detail/linearizer.cpp
   derivatives/detail/planning.cpp
   derivatives/detail/taylor.cpp
   derivatives/detail/tracing/recorder.cpp
@@ -47,16 +49,22 @@ pinn_room(pinn pinn ${plain_sources}
   io/files.cpp
   io/vtk.cpp
   nn/detail/embedding.cpp
+  nn/detail/first_layer.cpp
   nn/detail/forward.cpp
   nn/fnn.cpp
   nn/inference.cpp
   nn/network.cpp
   nn/normalization.cpp
   optim/detail/adam_state.cpp
+  optim/detail/broyden_state.cpp
+  optim/detail/gauss_newton_state.cpp
   optim/detail/lbfgs_state.cpp
   optim/detail/method.cpp
+  optim/detail/normal_equations.cpp
   optim/detail/quasi_newton.cpp
   optim/detail/schedule.cpp
+  optim/detail/soap_state.cpp
+  optim/detail/symmetric.cpp
   problem/collocation.cpp
   problem/conditions.cpp
   problem/detail/condition_parts.cpp
@@ -81,6 +89,7 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/warnings.cpp
   training/detail/worker.cpp
   training/model.cpp
+  training/solve.cpp
   variable.cpp)
 add_library(pinn::pinn ALIAS pinn)
 target_link_libraries(pinn

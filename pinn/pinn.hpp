@@ -22,4 +22,4 @@
 #include <pinn/nn/inference.hpp>
 #include <pinn/problem/integral.hpp>
 #include <pinn/problem/point_sets.hpp>
-#include <pinn/training/model.hpp>
+#include <pinn/training/solve.hpp>

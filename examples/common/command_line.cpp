@@ -84,6 +84,17 @@ void add_own_flag(CLI::App& app, Flags& flags) {
 
 void add_training_flags(CLI::App& app, Flags& flags) {
   using pinn::Engine, pinn::Precision, pinn::Scaling;
+  add_choice(app, "--optimizer", flags.optimizer,
+             {{"adam", Method::adam},
+              {"lbfgs", Method::lbfgs},
+              {"gauss-newton", Method::gauss_newton},
+              {"ssbroyden", Method::ssbroyden},
+              {"soap", Method::soap},
+              {"auto", Method::automatic}},
+             "With auto, the example may choose its network and points too, in float64");
+  app.add_option("--time-limit", flags.time_limit, "0 is none, or 60 with --optimizer auto")
+      ->type_name("SECONDS")
+      ->check(CLI::NonNegativeNumber);
   add_count(app, "--iterations", flags.iterations, "Training steps");
   add_count(app, "--num-domain", flags.num_domain, "Interior points");
   add_choice(app, "--scaling", flags.scaling,
@@ -103,6 +114,17 @@ void add_training_flags(CLI::App& app, Flags& flags) {
                "Split the conditions' points among the devices too");
 }
 
+void settle_auto(const CLI::App& app, Flags& flags) {
+  for (const char* flag :
+       {"--iterations", "--resample-period", "--checkpoint-every", "--resume", "--profile"}) {
+    if (app.count(flag) > 0) throw CLI::ValidationError(flag, "--optimizer auto does not take it");
+  }
+  if (app.count("--precision") == 0) flags.precision = pinn::Precision::float64;
+  if (app.count("--num-domain") == 0 && flags.auto_num_domain > 0) {
+    flags.num_domain = flags.auto_num_domain;
+  }
+}
+
 }  // namespace
 
 CommandLine parse(const std::string& name, std::vector<std::string> arguments,
@@ -119,6 +141,7 @@ CommandLine parse(const std::string& name, std::vector<std::string> arguments,
   try {
     std::ranges::reverse(arguments);  // CLI11 takes them from the back
     app.parse(arguments);
+    if (line.flags.is_auto()) settle_auto(app, line.flags);
   } catch (const CLI::CallForHelp&) {
     return {.exit_status = 0, .message = app.help()};
   } catch (const CLI::ParseError& error) {

@@ -24,11 +24,34 @@ pinn::ModelOptions Flags::model_options() const {
   return {.precision = precision, .seed = seed, .log_placement = log_placement};
 }
 
-pinn::TrainOptions Flags::train_options() const {
-  return {.iterations = iterations,
-          .callbacks = {pinn::Resampler{resample_period}},
-          .checkpoints = {.directory = output, .every = checkpoint_every, .resume = resume},
-          .profile = profile};
+pinn::Optimizer Flags::optimizer_or(const pinn::Adam& adam) const {
+  if (optimizer == Method::lbfgs) return pinn::LBFGS();
+  if (optimizer == Method::gauss_newton) return pinn::GaussNewton();
+  if (optimizer == Method::ssbroyden) return pinn::SSBroyden();
+  if (optimizer != Method::soap) return adam;
+  pinn::SOAP soap;
+  soap.decay = {adam.decay.steps, adam.decay.rate, adam.decay.kind, soap.decay.warmup};
+  return soap;
+}
+
+pinn::TrainResult train(pinn::Model& model, const Flags& flags,
+                        const pinn::Refinement& refinement) {
+  if (flags.is_auto()) {
+    pinn::SolveOptions options;
+    if (flags.time_limit > 0) options.time_limit = flags.time_limit;
+    return pinn::solve(model, options);
+  }
+  const bool is_slow = flags.optimizer == Method::gauss_newton;
+  pinn::TrainResult result =
+      model.train({.iterations = flags.iterations,
+                   .display_every = is_slow ? 50 : 1000,
+                   .callbacks = {pinn::Resampler{flags.resample_period}},
+                   .checkpoints = {flags.output, flags.checkpoint_every, flags.resume},
+                   .profile = flags.profile,
+                   .refinement = refinement,
+                   .time_limit = flags.time_limit});
+  model.restore_best();
+  return result;
 }
 
 int run(int argc, char** argv, const Flags& defaults, const Solver& solve) {
@@ -78,11 +101,8 @@ void solve(const pinn::Runtime& runtime, const Flags& flags, const pinn::PDE& pr
   pinn::Model model(runtime, problem, net, flags.model_options());
   recipe.compile.engine = flags.engine;
   if (problem.options().solution) recipe.compile.metrics = {"l2 relative error"};
-  model.compile(recipe.adam, recipe.compile);
-  pinn::TrainOptions options = flags.train_options();
-  options.refinement = recipe.refinement;
-  const pinn::TrainResult result = model.train(options);
-  model.restore_best();
+  model.compile(flags.optimizer_or(recipe.adam), recipe.compile);
+  const pinn::TrainResult result = train(model, flags, recipe.refinement);
   report(model, result, flags, figures_of ? figures_of(model) : Figures());
 }
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include <pinn/training/model.hpp>
+#include <pinn/training/solve.hpp>
 
 #include "fields.hpp"
 
@@ -15,16 +15,22 @@ namespace example {
 
 enum class Constraint : std::uint8_t { hard, soft };
 
+enum class Method : std::uint8_t { adam, lbfgs, gauss_newton, ssbroyden, soap, automatic };
+
 /// A flag that only some examples take.
 enum class OwnFlag : std::uint8_t { none, constraint, mesh, data };
 
 struct Flags {
   std::int64_t iterations = 0;
   std::int64_t num_domain = 0;
+  /// Its default under `--optimizer auto`, if not 0.
+  std::int64_t auto_num_domain = 0;
   std::int64_t resample_period = 0;
   std::int64_t batch_size = 0;
   std::int64_t checkpoint_every = 0;
   std::uint64_t seed = 11;
+  Method optimizer = Method::adam;
+  double time_limit = 0;
   bool shard_conditions = false;
   bool resume = false;
   bool profile = false;
@@ -43,8 +49,9 @@ struct Flags {
   /// `options`, with all that the flags say about points.
   [[nodiscard]] pinn::PDEOptions points(pinn::PDEOptions options) const;
   [[nodiscard]] pinn::ModelOptions model_options() const;
-  /// With resampling, and checkpoints in `output`.
-  [[nodiscard]] pinn::TrainOptions train_options() const;
+  [[nodiscard]] bool is_auto() const { return optimizer == Method::automatic; }
+  /// The one that was asked for. SOAP shares the decay of the example's `adam`.
+  [[nodiscard]] pinn::Optimizer optimizer_or(const pinn::Adam& adam) const;
 };
 
 using Solver = std::function<void(const pinn::Runtime&, const Flags&)>;
@@ -52,6 +59,11 @@ using Solver = std::function<void(const pinn::Runtime&, const Flags&)>;
 /// Reads the command line over `defaults` and calls `solve`. Returns the exit status: 2 for a bad
 /// command line, 128 plus its number for a signal, and 1 for any other error.
 int run(int argc, char** argv, const Flags& defaults, const Solver& solve);
+
+/// By `pinn::solve` under `--optimizer auto`, and otherwise with resampling and checkpoints. It
+/// leaves the model with its best weights.
+pinn::TrainResult train(pinn::Model& model, const Flags& flags,
+                        const pinn::Refinement& refinement = {});
 
 /// Results of an example's own, by name.
 using Figures = std::map<std::string, double>;

@@ -7,7 +7,15 @@
 namespace pinn::detail {
 
 /// The uses of a seed, apart from the initial weights. Checkpoints depend on this order.
-enum class Stream : std::uint8_t { interior, boundary, batches, candidates, fourier, choice };
+enum class Stream : std::uint8_t {
+  interior,
+  boundary,
+  batches,
+  candidates,
+  fourier,
+  choice,
+  first_layer
+};
 
 [[nodiscard]] constexpr RandomKey key_for(std::uint64_t seed, Stream stream) {
   return RandomKey(~seed)[static_cast<std::uint64_t>(stream)];

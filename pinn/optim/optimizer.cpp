@@ -4,14 +4,15 @@
 namespace pinn {
 
 std::string_view text_of(Stop stop) {
-  static constexpr detail::Names<Stop, 7> texts{
+  static constexpr detail::Names<Stop, 8> texts{
       {{"all iterations are done", Stop::iterations},
        {"the evaluations are used up", Stop::evaluations},
        {"the time is up", Stop::time_limit},
        {"a callback asked for it", Stop::callback},
        {"the gradient is within its tolerance", Stop::small_gradient},
-       {"the loss fell by less than its tolerance", Stop::small_decrease},
-       {"no step lowers the loss in this precision", Stop::no_progress}}};
+       {"the loss has levelled off", Stop::small_decrease},
+       {"no step lowers the loss in this precision", Stop::no_progress},
+       {"the residual is within its tolerance", Stop::tolerance}}};
   return detail::name_of(texts, stop);
 }
 

@@ -7,14 +7,17 @@
 #include <variant>
 
 #include <pinn/optim/adam.hpp>
+#include <pinn/optim/broyden.hpp>
+#include <pinn/optim/gauss_newton.hpp>
 #include <pinn/optim/lbfgs.hpp>
+#include <pinn/optim/soap.hpp>
 
 namespace pinn {
 
 /// Any optimiser's options.
 class Optimizer {
  public:
-  using Choice = std::variant<Adam, LBFGS>;
+  using Choice = std::variant<Adam, LBFGS, GaussNewton, SSBroyden, SOAP>;
 
   template <std::convertible_to<Choice> Options>
   Optimizer(Options options)  // NOLINT(google-explicit-constructor)
@@ -36,7 +39,9 @@ enum class Stop : std::uint8_t {
   small_gradient,
   small_decrease,
   /// No step lowers the loss any more, which is usually the end of the precision.
-  no_progress
+  no_progress,
+  /// That of `solve`.
+  tolerance
 };
 
 /// In words, such as "the time is up".

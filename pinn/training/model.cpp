@@ -115,6 +115,15 @@ void Model::compile(const Optimizer& optimizer, const CompileOptions& options) {
   }
 }
 
+void Model::set_optimizer(const Optimizer& optimizer) {
+  trainer().require_idle("set_optimizer");
+  trainer().each([&](detail::Worker& worker) { worker.set_optimizer(optimizer); });
+}
+
+detail::Trainer& Model::trainer() const { return state_->compiled(); }
+
+double Model::held_out_loss() { return trainer().each(&detail::Worker::held_out_loss); }
+
 TrainResult Model::train(const TrainOptions& options) { return state_->compiled().train(options); }
 
 void Model::restore_best() {

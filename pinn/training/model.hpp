@@ -13,6 +13,10 @@
 
 namespace pinn {
 
+namespace detail {
+class Trainer;
+}
+
 /// A network being fitted to a problem by all devices of a runtime.
 ///
 /// The constructor, `compile`, `train`, `evaluate`, `set_points`, `save`, `restore` and `resume`
@@ -33,11 +37,16 @@ class Model {
   void compile(const Adam& adam, const CompileOptions& options = {}) {
     compile(Optimizer(adam), options);
   }
+  /// Collective. Starts another optimiser, and leaves all else as it was compiled.
+  void set_optimizer(const Optimizer& optimizer);
   /// Takes more steps, and leaves the model with the weights of the last.
   TrainResult train(const TrainOptions& options);
   /// Goes back to the weights with the lowest training loss since `compile` or the last refinement.
   void restore_best();
   [[nodiscard]] Evaluation evaluate();
+  /// Collective. The loss on as many points, but at least 1,024 interior ones, that training never
+  /// uses. Observations and anchors are those of training.
+  [[nodiscard]] double held_out_loss();
 
   // These three also work within a callback, and leave the optimiser's memory. Ranks that are given
   // different values fail at their next evaluation.
@@ -76,6 +85,9 @@ class Model {
   [[nodiscard]] const ModelOptions& options() const;
   /// What `compile` chose: "taylor", "autograd", or "mixed" if terms differ.
   [[nodiscard]] std::string engine() const;
+
+  /// Not part of the stable interface.
+  [[nodiscard]] detail::Trainer& trainer() const;
 
  private:
   struct State;

@@ -4,6 +4,7 @@
 
 #include <pinn/io/files.hpp>
 #include <pinn/io/vtk.hpp>
+#include <pinn/training/solve.hpp>
 
 #include "tensors.hpp"
 
@@ -57,7 +58,28 @@ void bind_optimizers(py::module_& module) {
       .def_readwrite("ftol", &LBFGS::ftol)
       .def_readwrite("gtol", &LBFGS::gtol)
       .def_readwrite("max_line_search", &LBFGS::max_line_search);
-  py::class_<Optimizer>(module, "Optimizer").def(py::init<Adam>()).def(py::init<LBFGS>());
+  py::class_<GaussNewton>(module, "GaussNewton")
+      .def(py::init<>())
+      .def_readwrite("damping", &GaussNewton::damping)
+      .def_readwrite("adaptive", &GaussNewton::adaptive)
+      .def_readwrite("corrections", &GaussNewton::corrections)
+      .def_readwrite("memory_limit", &GaussNewton::memory_limit);
+  py::class_<SSBroyden>(module, "SSBroyden")
+      .def(py::init<>())
+      .def_readwrite("bfgs", &SSBroyden::bfgs)
+      .def_readwrite("ftol", &SSBroyden::ftol)
+      .def_readwrite("gtol", &SSBroyden::gtol)
+      .def_readwrite("max_line_search", &SSBroyden::max_line_search);
+  py::class_<SOAP>(module, "SOAP")
+      .def(py::init<>())
+      .def_readwrite("lr", &SOAP::lr)
+      .def_readwrite("beta1", &SOAP::beta1)
+      .def_readwrite("beta2", &SOAP::beta2)
+      .def_readwrite("epsilon", &SOAP::epsilon)
+      .def_readwrite("decay", &SOAP::decay)
+      .def_readwrite("refresh_period", &SOAP::refresh_period);
+  py::class_<Optimizer>(module, "Optimizer").def(py::init<Optimizer::Choice>());
+  py::class_<Stage>(module, "Stage").def(py::init<Optimizer, std::int64_t>());
 }
 
 void bind_options(py::module_& module) {
@@ -117,6 +139,9 @@ void bind_results(py::module_& module) {
       .def_readwrite("history", &TrainResult::history)
       .def_property_readonly("stop",
                              [](const TrainResult& result) { return text_of(result.stop); });
+  py::class_<SolveResult, TrainResult>(module, "SolveResult")
+      .def_readonly("held_out_loss", &SolveResult::held_out_loss)
+      .def_readonly("overfits", &SolveResult::overfits);
 }
 
 void bind_model(py::module_& module) {
@@ -133,6 +158,15 @@ void bind_model(py::module_& module) {
           },
           WithoutGil())
       .def("train", &Model::train, WithoutGil())
+      .def(
+          "solve",
+          [](Self model, const TrainOptions& hooks, double tolerance,
+             const std::vector<Stage>& stages) {
+            return solve(model, {tolerance, hooks.time_limit, stages, hooks.callbacks,
+                                 hooks.on_evaluation, hooks.show_progress});
+          },
+          WithoutGil())
+      .def("held_out_loss", &Model::held_out_loss, WithoutGil())
       .def("restore_best", &Model::restore_best, WithoutGil())
       .def("assign", &Model::assign, WithoutGil())
       .def("set_loss_weights", &Model::set_loss_weights, WithoutGil())

@@ -33,7 +33,7 @@ from .icbc import (
     RobinBC,
 )
 from .model import Model
-from .training import Checkpoints, Refinement
+from .training import Checkpoints, Refinement, Stage
 from .utils import saveplot
 from .variable import Variable
 
@@ -53,6 +53,7 @@ __all__ = [
     "PointSetOperatorBC",
     "Refinement",
     "RobinBC",
+    "Stage",
     "Unsupported",
     "Variable",
     "__version__",

@@ -252,8 +252,31 @@ class LBFGS:
     gtol: float
     max_line_search: int
 
+class GaussNewton:
+    damping: float
+    adaptive: bool
+    corrections: int
+    memory_limit: int
+
+class SSBroyden:
+    bfgs: bool
+    ftol: float
+    gtol: float
+    max_line_search: int
+
+class SOAP:
+    lr: float
+    beta1: float
+    beta2: float
+    epsilon: float
+    decay: Decay
+    refresh_period: int
+
 class Optimizer:
-    def __init__(self, options: Adam | LBFGS, /) -> None: ...
+    def __init__(self, options: Adam | LBFGS | GaussNewton | SSBroyden | SOAP, /) -> None: ...
+
+class Stage:
+    def __init__(self, optimizer: Optimizer, iterations: int, /) -> None: ...
 
 class Engine(Enum):
     auto = 0
@@ -318,6 +341,10 @@ class TrainResult:
     history: History
     stop: str
 
+class SolveResult(TrainResult):
+    held_out_loss: float
+    overfits: bool
+
 class Model:
     step: int
     engine: str
@@ -334,6 +361,8 @@ class Model:
     ) -> None: ...
     def compile(self, optimizer: Optimizer, options: CompileOptions, /) -> None: ...
     def train(self, options: TrainOptions, /) -> TrainResult: ...
+    def solve(self, hooks: TrainOptions, tolerance: float, stages: Sequence[Stage], /) -> SolveResult: ...
+    def held_out_loss(self) -> float: ...
     def restore_best(self) -> None: ...
     def assign(self, weights: Tensor, variables: Mapping[str, float], /) -> None: ...
     def set_loss_weights(self, weights: Array, /) -> None: ...

@@ -1,5 +1,6 @@
 """What rank 0 prints while it trains: DeepXDE's table, and a bar below it."""
 
+import math
 import os
 import sys
 import time
@@ -26,10 +27,10 @@ def _wants_bar() -> bool:
 class Display:
     """The bar uses carriage returns alone, which a notebook understands as a terminal does."""
 
-    def __init__(self, is_on: bool, iterations: int) -> None:
+    def __init__(self, is_on: bool, iterations: int, time_limit: float) -> None:
         self._is_on = is_on
         self._has_bar = _wants_bar() and is_on
-        self._iterations = iterations
+        self._iterations, self._time_limit = iterations, time_limit or math.inf
         self._has_header = False
         self._bar_length = 0
         self._start = self._drawn = time.monotonic()
@@ -52,7 +53,7 @@ class Display:
     def stepped(self, done: int, losses: Callable[[], list[float]]) -> None:
         if not self._has_bar or (now := time.monotonic()) - self._drawn < _REDRAW_SECONDS:
             return
-        share = min(done / self._iterations, 1)
+        share = min(max(done / self._iterations, (now - self._start) / self._time_limit), 1)
         minutes, seconds = divmod(round((now - self._start) * (1 - share) / share), 60)
         bar = "#" * int(share * _BAR_WIDTH)
         text = f"[{bar:.<{_BAR_WIDTH}}] {share:4.0%}  {minutes}:{seconds:02} left"

@@ -4,7 +4,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ from .callbacks import Callback
 
 if TYPE_CHECKING:
     from .model import Model
+
+Loop = Callable[[_core.TrainOptions], _core.TrainResult]
 
 
 @contextmanager
@@ -52,12 +54,13 @@ class Training:
         session: Session,
         callbacks: Sequence[Callback],
         iterations: int,
+        time_limit: float,
         tick: int,
         verbose: bool,
     ) -> None:
         self._model, self._session, self._callbacks = model, session, callbacks
         self._state = model.train_state
-        self._display = Display(verbose and _ranks.rank() == 0, iterations)
+        self._display = Display(verbose and _ranks.rank() == 0, iterations, time_limit)
         self._tick = tick
         self._first_step: int | None = None
         self._pulled_at = -1
@@ -65,10 +68,10 @@ class Training:
         self._has_foreign = any(type(c).__module__ != Callback.__module__ for c in callbacks)
         self.step: _core.Step | None = None
         self.options = _core.TrainOptions(self._on_step)
-        self.options.iterations = iterations
+        self.options.iterations, self.options.time_limit = iterations, time_limit
         self.options.on_evaluation = self._on_evaluation
 
-    def run(self) -> _core.TrainResult:
+    def run(self, loop: Loop) -> _core.TrainResult:
         result = _core.TrainResult()
         self._model.stop_training = False
         self._session.push()
@@ -79,7 +82,7 @@ class Training:
             with interruptible(), self._session.at_work():
                 self._tell("on_train_begin")
                 self._begin_tick()
-                result = self._train()
+                result = self._train(loop)
         finally:
             self._display.erase_bar()
             del self.options  # it holds this object, out of the garbage collector's sight
@@ -103,9 +106,9 @@ class Training:
             self._display.erase_bar()
             print(text, flush=True)
 
-    def _train(self) -> _core.TrainResult:
+    def _train(self, loop: Loop) -> _core.TrainResult:
         try:
-            result = self._session.core.train(self.options)
+            result = loop(self.options)
         except _core.NonFiniteLoss as fault:
             self._state.stop = str(fault)
             warnings.warn(f"training stopped: {fault}", RuntimeWarning, stacklevel=5)
@@ -156,8 +159,7 @@ class Training:
 
     def _on_evaluation(self, evaluation: _core.Evaluation) -> None:
         self._state.step = evaluation.step
-        if self._first_step is None:
-            self._pulled_at = -1  # it may have resumed
+        self._pulled_at = -1  # it may have resumed, or gone back to better weights
         self.pull()
         self._model._record(self._session, evaluation)
         self._display.evaluated(self._state)

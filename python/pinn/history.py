@@ -54,6 +54,8 @@ class TrainState:
         self.best_metrics: list[float] = []
         self.stop = ""
         self.seconds_per_step = 0.0
+        #: After `Model.solve`: the loss on points that it never trained on.
+        self.held_out_loss = np.nan
         # Predictions are made only when they are looked at, as there may be millions.
         self._test_set: Callable[[], tuple[Array, Array | None]] | None = None
         self._prediction: Callable[[], Array] | None = None

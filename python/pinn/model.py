@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
@@ -19,13 +20,13 @@ from ._calls import as_array, in_model
 from ._errors import Unsupported
 from ._prediction import predict, predict_split
 from ._session import Session
-from ._training import Training, interruptible
+from ._training import Loop, Training, interruptible
 from ._types import Array, FilePath, Operator
 from .callbacks import Callback
 from .data import PDE
 from .history import LossHistory, TrainState
 from .icbc import Integral
-from .training import Checkpoints, Refinement
+from .training import Checkpoints, Refinement, Stage
 from .variable import Variable, adopt, take_values
 
 __all__ = ["LossHistory", "Model", "TrainState"]
@@ -62,7 +63,7 @@ class Model:
 
     def compile(
         self,
-        optimizer: str,
+        optimizer: str = "auto",
         lr: float | None = None,
         loss: str | Sequence[str] = "MSE",
         metrics: Sequence[str | named_metrics.Metric] | None = None,
@@ -77,8 +78,9 @@ class Model:
         """Checks the problem and starts an optimiser. Weights, step and history stay.
 
         Args:
-            optimizer: "adam", "adamw" or "L-BFGS".
-            lr: Adam's learning rate.
+            optimizer: "adam", "adamw", "L-BFGS", "gauss-newton", "ssbroyden", "ssbfgs" or "soap";
+                or "auto", which leaves the choice to `solve`.
+            lr: The learning rate of Adam and SOAP.
             loss: "MSE": each term is a mean of squares.
             metrics: Names from `pinn.metrics`, or functions `(y_true, y_pred)`.
             decay: ("inverse time", steps, rate), ("step", steps, factor), ("exponential", factor)
@@ -151,6 +153,8 @@ class Model:
         """
         self._require_idle("train")
         session = self._compiled()
+        if self.opt_name.lower() == "auto":
+            raise ValueError('a model that is compiled with "auto" is trained by solve')
         iterations = epochs if iterations is None else iterations
         is_lbfgs = optimizers.is_external_optimizer(self.opt_name)
         if is_lbfgs:
@@ -165,22 +169,51 @@ class Model:
             self.train_state.disregard_best()
 
         tick = _LBFGS_TICK if is_lbfgs else 1
-        training = Training(self, session, callbacks or (), int(iterations), tick, bool(verbose))
+        limits = int(iterations), time_limit or 0
+        training = Training(self, session, callbacks or (), *limits, tick, bool(verbose))
         options = training.options
         options.display_every, options.profile = int(display_every), profile
-        options.time_limit = time_limit or 0
         options.max_evaluations = optimizers.LBFGS_options["maxfun"] if is_lbfgs else 0
         if checkpoints:
             options.checkpoints = _core.Checkpoints(*astuple(checkpoints))
         if refinement:
             options.refinement = refinement._for_library()
-        self._training = training
-        try:
-            self._result = training.run()
-        finally:
-            self._training = None
+        self._run(training, session.core.train)
         if model_save_path is not None:
             self.save(model_save_path, verbose=verbose)
+        return self.losshistory, self.train_state
+
+    def solve(
+        self,
+        tolerance: float = 0,
+        time_limit: float = 60,
+        *,
+        stages: Sequence[Stage] = (),
+        callbacks: Sequence[Callback] = (),
+        verbose: int = 1,
+    ) -> tuple[LossHistory, TrainState]:
+        """Trains as fast as it knows how, and keeps the weights that do best on held-out points.
+
+        It takes the loss weights, metrics and variables from `compile`, if that has been called. It
+        never looks at the true solution, and warns if the model overfits its points.
+
+        Args:
+            tolerance: For the root of the held-out loss. 0 goes on while there are gains.
+            time_limit: In seconds.
+            stages: By default they are chosen from the size of the problem. It then also moves the
+                interior points, and may start a new network's first layer at another scale.
+            callbacks: Called around each step.
+            verbose: 0 prints no progress.
+        """
+        self._require_idle("solve")
+        if self._session is None:
+            self.compile(verbose=verbose)
+        session, chosen = self._compiled(), [stage._core for stage in stages]
+        training = Training(self, session, callbacks, sys.maxsize, time_limit, 1, bool(verbose))
+        self.opt_name = "auto"
+        self._run(training, lambda hooks: session.core.solve(hooks, tolerance, chosen))
+        if isinstance(self._result, _core.SolveResult):
+            self.train_state.held_out_loss = self._result.held_out_loss
         return self.losshistory, self.train_state
 
     def predict(
@@ -302,6 +335,13 @@ class Model:
 
     def print_model(self) -> None:
         self._say(str(self.net))
+
+    def _run(self, training: Training, loop: Loop) -> None:
+        self._training = training
+        try:
+            self._result = training.run(loop)
+        finally:
+            self._training = None
 
     def _problem(self) -> PDE:
         if not isinstance(self.data, PDE):

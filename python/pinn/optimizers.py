@@ -10,6 +10,7 @@ __all__ = ["LBFGS_options", "is_external_optimizer", "set_LBFGS_options"]
 
 LBFGS_options: dict[str, Any] = {}
 
+_NAMES = ["auto", "adam", "adamw", "L-BFGS", "gauss-newton", "ssbroyden", "ssbfgs", "soap"]
 _DECAYS = {
     "inverse time": _core.DecayKind.inverse_time,
     "step": _core.DecayKind.staircase,
@@ -59,24 +60,41 @@ def _decay(decay: Sequence[Any] | None, lr: float, warmup: int) -> _core.Decay:
     return _core.Decay(int(steps), rate / lr if name == "cosine" else rate, _DECAYS[name], warmup)
 
 
+def _with_defaults(
+    name: str, lr: float | None, decay: Sequence[Any] | None, options: dict[str, Any]
+) -> Any:
+    """It takes out of `options` those that the library spells otherwise."""
+    chosen: Any
+    if is_external_optimizer(name):
+        chosen = _core.LBFGS()
+        chosen.memory, chosen.max_line_search = LBFGS_options["maxcor"], LBFGS_options["maxls"]
+        chosen.ftol, chosen.gtol = LBFGS_options["ftol"], LBFGS_options["gtol"]
+    elif name in ("gauss-newton", "auto"):
+        chosen = _core.GaussNewton()
+    elif name in ("ssbroyden", "ssbfgs"):
+        chosen = _core.SSBroyden()
+        chosen.bfgs = name == "ssbfgs"
+    elif name == "soap":
+        chosen = _core.SOAP()
+        chosen.lr = chosen.lr if lr is None else lr
+        chosen.decay = _decay(decay, chosen.lr, options.pop("warmup", 100))
+    elif name in ("adam", "adamw"):
+        if lr is None:
+            raise ValueError(f"{name} needs a learning rate: compile({name!r}, lr=1e-3)")
+        chosen = _core.Adam()
+        chosen.lr, chosen.decay = lr, _decay(decay, lr, options.pop("warmup", 0))
+        chosen.weight_decay = 0.01 if name == "adamw" else 0
+    else:
+        raise Unsupported(f"pinn has no optimiser {name!r}; choose from {_NAMES}")
+    return chosen
+
+
 def _make(
     name: str, lr: float | None, decay: Sequence[Any] | None, options: dict[str, Any]
 ) -> _core.Optimizer:
     if not isinstance(name, str):
         raise Unsupported("pinn runs its own optimisers: give compile the name of one")
-    chosen: _core.Adam | _core.LBFGS
-    if is_external_optimizer(name):
-        chosen = _core.LBFGS()
-        names = {"memory": "maxcor", "ftol": "ftol", "gtol": "gtol", "max_line_search": "maxls"}
-        options = {ours: LBFGS_options[theirs] for ours, theirs in names.items()} | options
-    elif name.lower() in ("adam", "adamw"):
-        if lr is None:
-            raise ValueError(f"{name} needs a learning rate: compile({name!r}, lr=1e-3)")
-        chosen = _core.Adam()
-        chosen.lr, chosen.decay = lr, _decay(decay, lr, options.pop("warmup", 0))
-        chosen.weight_decay = 0.01 if name.lower() == "adamw" else 0
-    else:
-        raise Unsupported(f'pinn has no optimiser {name!r}; choose "adam", "adamw" or "L-BFGS"')
+    chosen = _with_defaults(name.lower(), lr, decay, options)
     for option, value in options.items():
         if not hasattr(chosen, option):
             known = [known for known in dir(chosen) if not known.startswith("_")]

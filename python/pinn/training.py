@@ -1,11 +1,13 @@
-"""Options of `Model.train` that DeepXDE lacks."""
+"""Options of `Model.train` and `Model.solve` that DeepXDE lacks."""
 
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from typing import Any
 
-from . import _core
+from . import _core, optimizers
 from ._types import FilePath
 
-__all__ = ["Checkpoints", "Refinement"]
+__all__ = ["Checkpoints", "Refinement", "Stage"]
 
 
 @dataclass(frozen=True)
@@ -51,3 +53,20 @@ class Refinement:
         if self.method not in methods:
             raise ValueError(f"unknown refinement {self.method!r}; choose from {[*methods]}")
         return _core.Refinement(methods[self.method], *astuple(self)[1:])
+
+
+class Stage:
+    """One optimiser's part in `Model.solve`. It ends after `iterations`, or once it gains little.
+
+    The other arguments are as those of `Model.compile`.
+    """
+
+    def __init__(
+        self,
+        optimizer: str,
+        iterations: int | None = None,
+        lr: float | None = None,
+        decay: Sequence[Any] | None = None,
+        **options: Any,
+    ) -> None:
+        self._core = _core.Stage(optimizers._make(optimizer, lr, decay, options), iterations or 0)

@@ -64,18 +64,40 @@ TEST_F(Job, HasAsManyReplicasAsWereStarted) {
 }
 
 TEST_F(Job, EveryOptimiserTakesTheFirstStepsOfOneRank) {
-  for (const Optimizer& optimizer : std::vector<Optimizer>{LBFGS()}) {
+  const GaussNewton fixed{.damping = 0.1, .adaptive = false, .corrections = 1};
+  const GaussNewton without_matrix{
+      .damping = 0.1, .adaptive = false, .corrections = 1, .memory_limit = 0};
+  const FNN narrow({2, 4, 4, 1}, "tanh");
+  const FNN wide({2, 120, 120, 1}, "tanh");
+  const std::vector<std::pair<Optimizer, FNN>> cases{{LBFGS(), small_net()},
+                                                     {SSBroyden(), small_net()},
+                                                     {SSBroyden{.bfgs = true}, small_net()},
+                                                     {SOAP{.decay = {}}, small_net()},
+                                                     {fixed, narrow},
+                                                     {fixed, small_net()},
+                                                     {fixed, wide},
+                                                     {without_matrix, small_net()},
+                                                     {GaussNewton(), small_net()}};
+  for (int number = 0; const auto& one : cases) {
     const auto ten_steps = [&](const Runtime& runtime) {
-      Model model(runtime, problem_with(), small_net(), quiet_double);
-      model.compile(optimizer);
+      Model model(runtime, problem_with(), one.second, quiet_double);
+      model.compile(one.first);
       EXPECT_EQ(model.train({.iterations = 10, .callbacks = {Resampler{4}}}).iterations, 10);
       return weights(model);
     };
     const Tensor found = ten_steps(job);
-    EXPECT_LT((found - ten_steps(alone())).abs().max().item<double>(), 1e-8)
-        << optimizer.choice().index();
+    EXPECT_LT((found - ten_steps(alone())).abs().max().item<double>(), 1e-8) << "case " << number++;
     expect_identical_replicas(found);
   }
+}
+
+TEST_F(Job, SolveReachesItsToleranceOnEveryRank) {
+  Model model = compiled(problem_with(poisson, {.num_domain = 150, .num_boundary = 60}), {},
+                         quiet_double, job);
+  const SolveResult result = solve(model, {.tolerance = 3e-3, .time_limit = 200});
+  EXPECT_EQ(result.stop, Stop::tolerance);
+  EXPECT_NEAR(model.predict(Points{{0.5, 0.5}}).item<double>(), 1, 3e-3);
+  expect_identical_replicas(weights(model));
 }
 
 TEST_F(Job, AgreesWithOneRankOnEverySequence) {

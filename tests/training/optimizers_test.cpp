@@ -1,10 +1,12 @@
 #include <cmath>
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/eye.h>
 #include <ATen/ops/outer.h>
+#include <ATen/ops/tensor.h>
 
 #include <pinn/optim/detail/line_search.hpp>
-#include <pinn/optim/detail/method.hpp>
+#include <pinn/optim/detail/symmetric.hpp>
 
 #include "support/errors.hpp"
 #include "support/folder.hpp"
@@ -13,7 +15,7 @@
 namespace pinn::test {
 namespace {
 
-using detail::Probe, detail::Trial;
+using detail::Probe;
 
 TEST(LineSearch, MeetsTheStrongWolfeConditionsFromAnyFirstLength) {
   // Moré and Thuente's first two functions, and one that overflows.
@@ -39,36 +41,35 @@ TEST(LineSearch, GivesUpWhereNothingIsLower) {
   EXPECT_FALSE(detail::wolfe_search(level, level(0), 1, 50));
 }
 
-/// Rosenbrock's function in a chain, times `scale`. Its minimum is at all ones.
-class Valley final : public detail::Objective {
- public:
-  explicit Valley(double scale = 1) : scale_(scale) {}
-
-  Trial at(const Tensor& p) override {
-    const Tensor head = p.slice(0, 0, -1);
-    const Tensor bend = p.slice(0, 1) - head * head;
-    const Tensor loss = scale_ * (100 * bend * bend + (1 - head) * (1 - head)).sum();
-    const Tensor gradient = zeros_like(p);
-    gradient.slice(0, 0, -1) += -400 * bend * head - 2 * (1 - head);
-    gradient.slice(0, 1) += 200 * bend;
-    return {p, loss.view(1), scale_ * gradient, loss.item<double>()};
-  }
-  double agreed(double number) override { return number; }
-  void agree(const Tensor& /*values*/) override {}
-
- private:
-  double scale_;
-};
-
-std::vector<Trial> path_of(const Optimizer& optimizer, Valley valley, int steps) {
-  std::vector path{valley.at(at::eye(6, at::kDouble)[1] * 0.5)};
-  const auto method = detail::method_of(optimizer, path[0].parameters);
-  for (int i = 0; i < steps; ++i) {
-    const auto next = dynamic_cast<detail::Search&>(*method).step(valley, path.back());
-    if (!std::holds_alternative<Trial>(next)) break;
-    path.push_back(std::get<Trial>(next));
+/// Rosenbrock's function in a chain of six variables, times `scale`. Its minimum is at all ones.
+std::vector<Tensor> path_down_valley(const Optimizer& optimizer, double scale, int steps) {
+  std::vector<Variable> p;
+  for (int i = 0; i < 6; ++i) p.emplace_back(std::to_string(i), i == 1 ? 0.5 : 0);
+  const auto links = [&](const Tensor&, const Tensor& u) {
+    std::vector<Tensor> all;
+    for (int i = 0; i < 5; ++i) {
+      all.insert(all.end(), {0 * u + 10 * (p[i + 1]() - p[i]() * p[i]()), 0 * u + 1 - p[i]()});
+    }
+    return all;
+  };
+  Model model(alone(), PDE(square(), links, {}, {.num_domain = 1}), FNN({2, 1}, "tanh"),
+              quiet_double);
+  model.compile(optimizer, {.loss_weights = std::vector(10, scale), .variables = p});
+  std::vector<Tensor> path;
+  for (const Evaluation& row :
+       model.train({.iterations = steps, .display_every = 1}).history.evaluations) {
+    path.push_back(at::tensor(row.variables, at::kDouble));
   }
   return path;
+}
+
+Tensor slope_of_valley(const Tensor& p) {
+  const Tensor head = p.slice(0, 0, -1);
+  const Tensor bend = p.slice(0, 1) - head * head;
+  const Tensor gradient = zeros_like(p);
+  gradient.slice(0, 0, -1) += -400 * bend * head - 2 * (1 - head);
+  gradient.slice(0, 1) += 200 * bend;
+  return gradient;
 }
 
 double sine_between(const Tensor& a, const Tensor& b) {
@@ -77,10 +78,10 @@ double sine_between(const Tensor& a, const Tensor& b) {
 
 TEST(Lbfgs, StepsAlongTheDenseUpdateOfItsLastPairs) {
   constexpr int memory = 3;
-  const std::vector<Trial> path = path_of(LBFGS{.memory = memory}, Valley(), 12);
+  const std::vector<Tensor> path = path_down_valley(LBFGS{.memory = memory}, 1, 12);
   ASSERT_EQ(path.size(), 13);
-  const auto s = [&](int i) { return path[i + 1].parameters - path[i].parameters; };
-  const auto y = [&](int i) { return path[i + 1].gradient - path[i].gradient; };
+  const auto s = [&](int i) { return path[i + 1] - path[i]; };
+  const auto y = [&](int i) { return slope_of_valley(path[i + 1]) - slope_of_valley(path[i]); };
   const Tensor identity = at::eye(6, at::kDouble);
   for (int k = 1; k < 12; ++k) {
     Tensor inverse = identity * s(k - 1).dot(y(k - 1)) / y(k - 1).dot(y(k - 1));
@@ -88,14 +89,36 @@ TEST(Lbfgs, StepsAlongTheDenseUpdateOfItsLastPairs) {
       const Tensor left = identity - at::outer(s(i), y(i)) / s(i).dot(y(i));
       inverse = left.mm(inverse).mm(left.t()) + at::outer(s(i), s(i)) / s(i).dot(y(i));
     }
-    EXPECT_LT(sine_between(s(k), -inverse.mv(path[k].gradient)), 1e-9) << k;
+    EXPECT_LT(sine_between(s(k), -inverse.mv(slope_of_valley(path[k]))), 1e-9) << k;
   }
 }
 
-TEST(Lbfgs, FindsTheMinimumOfALossOfAnySize) {
-  for (const double scale : {1e-20, 1.0, 1e12}) {
-    const Tensor end = path_of(LBFGS(), Valley(scale), 300).back().parameters;
-    EXPECT_LT((end - 1).abs().max().item<double>(), 1e-9) << scale;
+TEST(Searches, FindTheMinimumOfALossOfAnySize) {
+  for (const Optimizer& optimizer : std::vector<Optimizer>{LBFGS(), SSBroyden(), GaussNewton()}) {
+    for (const double scale : {1e-20, 1.0, 1e12}) {
+      const Tensor end = path_down_valley(optimizer, scale, 300).back();
+      EXPECT_LT((end - 1).abs().max().item<double>(), 1e-9)
+          << optimizer.choice().index() << ' ' << scale;
+    }
+  }
+}
+
+TEST(Symmetric, SolvesAsADenseInverseDoesWithEveryKernel) {
+  for (const detail::Kernel* kernel : detail::available_kernels()) {
+    for (const std::int64_t size : {1, 24, 97, 333}) {
+      detail::Symmetric matrix(size, at::kCPU, *kernel);
+      const Tensor rows =
+          at::arange(50 * matrix.stride(), at::kDouble).square().sin().view({50, -1});
+      rows.slice(1, size).zero_();
+      matrix.add_gram(rows.slice(0, 0, 7));
+      matrix.add_gram(rows.slice(0, 7));
+      const Tensor used = rows.slice(1, 0, size);
+      ASSERT_TRUE(matrix.factor(0.5));
+      const Tensor found = matrix.solve(used[0]);
+      EXPECT_LT(relative_distance(used.t().mv(used.mv(found)) + 0.5 * found, used[0]), 1e-11)
+          << kernel->name << ' ' << size;
+      EXPECT_FALSE(matrix.factor(-1e3));
+    }
   }
 }
 
@@ -129,7 +152,12 @@ TEST(Stopping, ComesAtTheEndOfThePrecision) {
   EXPECT_EQ(model.step(), result.iterations);
 }
 
-TEST(Lbfgs, RefusesBadOptions) {
+TEST(Optimisers, RefuseBadOptions) {
+  EXPECT_REFUSED(with(GaussNewton{.damping = 0}), "Gauss-Newton's damping is 0");
+  EXPECT_REFUSED(with(SOAP{.beta2 = 1}), "SOAP's beta2 is 1");
+  EXPECT_REFUSED(
+      Model(alone(), problem_with(), FNN({2, 150, 150, 1}, "sin"), quiet).compile(SSBroyden()),
+      "at most 20,000 parameters");
   EXPECT_REFUSED(with(LBFGS{.memory = 0}), "L-BFGS's memory is 0");
   EXPECT_REFUSED(with(LBFGS{.gtol = std::nan("")}), "L-BFGS's gtol is nan");
   EXPECT_REFUSED(with(LBFGS{.max_line_search = 0}), "max_line_search is 0");
@@ -139,7 +167,8 @@ using Resuming = InFolder;
 
 TEST_F(Resuming, IsTheUnbrokenRunForEveryOptimiser) {
   const TrainOptions seven{.iterations = 7, .callbacks = {Resampler{5}}};
-  for (const Optimizer& optimizer : std::vector<Optimizer>{Adam(), LBFGS{.memory = 4}}) {
+  for (const Optimizer& optimizer :
+       std::vector<Optimizer>{Adam(), LBFGS{.memory = 4}, GaussNewton(), SSBroyden(), SOAP()}) {
     Model unbroken = with(optimizer);
     unbroken.train(seven);
     unbroken.save_checkpoint(folder / "seven.h5");

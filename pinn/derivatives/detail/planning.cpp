@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <pinn/derivatives/detail/planning.hpp>
@@ -19,10 +20,19 @@ bool Planning::refresh(const Request& request) {
     changed = formulas != formulas_ || !std::ranges::equal(request.weights, weights_);
     if (!changed) return;
     plan_ = make_plan(formulas, fnn_.layers().back(), request.weights);
+    plans_for_terms_.clear();
     formulas_ = std::move(formulas);
     weights_.assign(request.weights.begin(), request.weights.end());
   });
   return changed;
+}
+
+const Plan& Planning::plan_for(int term) {
+  if (!plans_for_terms_.contains(term)) {
+    plans_for_terms_[term] =
+        make_plan_for(formulas_, fnn_.layers().back(), term, std::sqrt(weights_[term]));
+  }
+  return plans_for_terms_[term];
 }
 
 }  // namespace pinn::detail

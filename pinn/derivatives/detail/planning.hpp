@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include <pinn/derivatives/detail/evaluator.hpp>
@@ -19,6 +20,8 @@ class Planning {
 
   [[nodiscard]] const Architecture& network() const { return network_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
+  /// For the derivatives of one residual, times the root of its weight.
+  [[nodiscard]] const Plan& plan_for(int term);
 
  private:
   FNN fnn_;
@@ -28,6 +31,7 @@ class Planning {
   Formulas formulas_;
   std::vector<double> weights_;
   Plan plan_;
+  std::map<int, Plan> plans_for_terms_;
 };
 
 }  // namespace pinn::detail

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
 #include <pinn/derivatives/detail/taylor.hpp>
@@ -17,6 +18,27 @@ constexpr std::int64_t least_work_per_thread = 200'000;
 template <class T>
 T* data_from(const Tensor& tensor, std::int64_t offset) {
   return tensor.defined() ? tensor.data_ptr<T>() + offset : nullptr;
+}
+
+/// Views of a `Job`'s factors.
+Rows rows_in(const Tensor& factors, const Architecture& network, const Plan& plan) {
+  std::int64_t end = factors.size(1);
+  const auto take_last = [&](std::int64_t neurons) {
+    end -= plan.channels.count() * neurons;
+    return factors.narrow(1, end, plan.channels.count() * neurons).unflatten(1, {-1, neurons});
+  };
+  Rows rows;
+  for (const Layer& layer : network.layers) {
+    const Tensor adjoints = take_last(layer.outputs);
+    const Tensor inputs = take_last(layer.inputs);
+    for (const Block& block : layer.blocks) {
+      rows.pieces.push_back({block.weights, adjoints.narrow(2, block.first_output, block.outputs),
+                             inputs.narrow(2, block.first_input, block.inputs)});
+    }
+    rows.pieces.push_back({layer.biases, adjoints.select(1, 0)});
+  }
+  if (plan.variables > 0) rows.pieces.push_back({network.parameters, factors.slice(1, 0, end)});
+  return rows;
 }
 
 }  // namespace
@@ -36,10 +58,10 @@ int TaylorEvaluator::useful_threads(const Request& request) const {
                                                    1, std::ssize(workers_)));
 }
 
-void TaylorEvaluator::allocate(const Request& request) {
-  layout_ = lay_out(planning_.network(), planning_.plan(), static_cast<int>(request.points.size(1)),
-                    {.lanes = lanes(request), .bytes = kernel_.vector_bytes});
-  const std::int64_t bytes = layout_.size * kernel_.vector_bytes;
+Layout TaylorEvaluator::allocate(const Request& request, const Plan& plan) {
+  Layout layout = lay_out(planning_.network(), plan, static_cast<int>(request.points.size(1)),
+                          {.lanes = lanes(request), .bytes = kernel_.vector_bytes});
+  const std::int64_t bytes = layout.size * kernel_.vector_bytes;
   for (Worker& worker : workers_) {
     // LibTorch aligns its memory for the widest vectors.
     if (!worker.workspace.defined() || worker.workspace.numel() < bytes) {
@@ -50,11 +72,20 @@ void TaylorEvaluator::allocate(const Request& request) {
     }
   }
   dtype_ = request.parameters.scalar_type();
+  return layout;
+}
+
+void TaylorEvaluator::refresh(const Request& request) {
+  if (planning_.refresh(request) || request.parameters.scalar_type() != dtype_) {
+    layout_ = allocate(request, planning_.plan());
+  }
 }
 
 template <class T>
-void TaylorEvaluator::sweep(const Request& request, int threads, Laps* laps) {
-  const Plan& plan = planning_.plan();
+void TaylorEvaluator::sweep(const Request& request, const Pass& pass) {
+  const Plan& plan = pass.plan;
+  const int threads = useful_threads(request);
+  const std::int64_t factor_count = pass.factors.defined() ? pass.factors.size(1) : 0;
   const std::int64_t count = request.points.size(0);
   const std::int64_t dim = request.points.size(1);
   const std::int64_t lanes = this->lanes(request);
@@ -67,7 +98,7 @@ void TaylorEvaluator::sweep(const Request& request, int threads, Laps* laps) {
     worker.squares.assign(plan.terms, 0);
     jobs.push_back({.network = planning_.network(),
                     .plan = plan,
-                    .layout = layout_,
+                    .layout = pass.layout,
                     .parameters = data_from<T>(request.parameters, 0),
                     .points = data_from<T>(request.points, first * dim),
                     .count = std::min(vectors.end * lanes, count) - first,
@@ -76,7 +107,9 @@ void TaylorEvaluator::sweep(const Request& request, int threads, Laps* laps) {
                     .squares = worker.squares.data(),
                     .gradient = t > 0 && gradient ? data_from<T>(worker.gradient, 0) : gradient,
                     .residuals = data_from<T>(request.residuals, first * plan.terms),
-                    .laps = t == 0 ? laps : nullptr});
+                    .laps = t == 0 ? pass.laps : nullptr,
+                    .factors = data_from<T>(pass.factors, first * factor_count),
+                    .factor_count = factor_count});
   }
 #pragma omp parallel num_threads(threads)
   {
@@ -93,7 +126,7 @@ void TaylorEvaluator::sweep(const Request& request, int threads, Laps* laps) {
       }
     }
   }
-  for (int term = 0; term < plan.terms; ++term) {
+  for (int term = 0; request.losses.defined() && term < plan.terms; ++term) {
     double squares = 0;
     for (const Job<T>& job : jobs) squares += job.squares[term];
     *data_from<T>(request.losses, term) += static_cast<T>(request.weights[term] * squares);
@@ -102,19 +135,38 @@ void TaylorEvaluator::sweep(const Request& request, int threads, Laps* laps) {
 
 std::shared_ptr<const Script> TaylorEvaluator::begin(const Request& request) {
   if (request.points.size(0) == 0) return nullptr;
-  if (planning_.refresh(request) || request.parameters.scalar_type() != dtype_) allocate(request);
+  refresh(request);
 
   Timeline* timeline = Timeline::current();
   Laps laps{.clock = now};
   timed(Phase::forward, [&] {
     with_number_type(request.parameters, [&]<class T>(T) {
-      sweep<T>(request, useful_threads(request), timeline != nullptr ? &laps : nullptr);
+      sweep<T>(request, {planning_.plan(), layout_, timeline != nullptr ? &laps : nullptr});
     });
   });
   if (timeline != nullptr) {
     timeline->split_last(Phase::backward, laps.backward / (laps.forward + laps.backward));
   }
   return nullptr;
+}
+
+Jacobian TaylorEvaluator::jacobian(const Request& request) {
+  refresh(request);
+  std::int64_t factor_count = planning_.plan().variables;
+  for (const Layer& layer : planning_.network().layers) {
+    factor_count += channels().count() * (layer.inputs + layer.outputs);
+  }
+  Jacobian jacobian;
+  for (int term = 0; term < planning_.plan().terms; ++term) {
+    const Plan& plan = planning_.plan_for(term);
+    const Tensor factors =
+        at::empty({request.points.size(0), factor_count}, request.points.options());
+    with_number_type(factors, [&]<class T>(T) {
+      sweep<T>(request, {plan, allocate(request, plan), nullptr, factors});
+    });
+    jacobian.push_back(rows_in(factors, planning_.network(), plan));
+  }
+  return jacobian;
 }
 
 }  // namespace pinn::detail

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <pinn/derivatives/detail/jacobian.hpp>
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/derivatives/detail/planning.hpp>
 
@@ -16,6 +17,8 @@ class TaylorEvaluator final : public Evaluator {
                   const Kernel& kernel = chosen_kernel());
 
   std::shared_ptr<const Script> begin(const Request& request) override;
+  /// Of each equation at the request's points, times the root of its weight.
+  [[nodiscard]] Jacobian jacobian(const Request& request);
 
   /// Of the last evaluation.
   [[nodiscard]] const Channels& channels() const { return planning_.plan().channels; }
@@ -28,11 +31,21 @@ class TaylorEvaluator final : public Evaluator {
     std::vector<double> squares;
   };
 
+  struct Pass {
+    const Plan& plan;
+    const Layout& layout;
+    Laps* laps = nullptr;
+    /// As a `Job`'s.
+    Tensor factors;
+  };
+
   [[nodiscard]] int lanes(const Request& request) const;
   [[nodiscard]] int useful_threads(const Request& request) const;
-  void allocate(const Request& request);
+  /// Makes room for a sweep of `plan`.
+  [[nodiscard]] Layout allocate(const Request& request, const Plan& plan);
+  void refresh(const Request& request);
   template <class T>
-  void sweep(const Request& request, int threads, Laps* laps);
+  void sweep(const Request& request, const Pass& pass);
 
   Planning planning_;
   const Kernel& kernel_;

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <pinn/optim/detail/adam_state.hpp>
+#include <pinn/optim/detail/method.hpp>
 #include <pinn/optim/detail/schedule.hpp>
 
 namespace pinn::detail {
@@ -71,15 +71,11 @@ class AdamState final : public Descent {
 
 }  // namespace
 
-std::unique_ptr<Method> start(const Adam& options, const Tensor& parameters) {
-  const auto& [lr, beta1, beta2, epsilon, decay, weight_decay] = options;
-  require_option(lr >= 0, "Adam's lr", lr, "finite and not negative");
-  require_option(beta1 >= 0 && beta1 < 1, "Adam's beta1", beta1, "in [0, 1)");
-  require_option(beta2 >= 0 && beta2 < 1, "Adam's beta2", beta2, "in [0, 1)");
-  require_option(epsilon > 0, "Adam's epsilon", epsilon, "finite and positive");
-  require_option(weight_decay >= 0, "Adam's weight_decay", weight_decay, "finite and not negative");
-  check(decay, "Adam");
-  return std::make_unique<AdamState>(options, parameters);
+std::unique_ptr<Method> start(const Adam& options, const Subject& subject) {
+  check_moments("Adam", options.lr, {options.beta1, options.beta2}, options.epsilon, options.decay);
+  require_option(options.weight_decay >= 0, "Adam's weight_decay", options.weight_decay,
+                 "finite and not negative");
+  return std::make_unique<AdamState>(options, subject.parameters);
 }
 
 }  // namespace pinn::detail

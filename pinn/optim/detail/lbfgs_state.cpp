@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include <pinn/detail/tensors.hpp>
-#include <pinn/optim/detail/lbfgs_state.hpp>
 #include <pinn/optim/detail/quasi_newton.hpp>
 
 namespace pinn::detail {
@@ -115,10 +114,10 @@ class LbfgsState final : public QuasiNewton {
 
 }  // namespace
 
-std::unique_ptr<Method> start(const LBFGS& options, const Tensor& parameters) {
+std::unique_ptr<Method> start(const LBFGS& options, const Subject& subject) {
   require_option(options.memory >= 1 && options.memory <= 10'000, "L-BFGS's memory", options.memory,
                  "from 1 to 10,000");
-  return std::make_unique<LbfgsState>(options, parameters);
+  return std::make_unique<LbfgsState>(options, subject.parameters);
 }
 
 }  // namespace pinn::detail

@@ -3,14 +3,12 @@
 
 #include <fmt/format.h>
 
-#include <pinn/optim/detail/adam_state.hpp>
-#include <pinn/optim/detail/lbfgs_state.hpp>
 #include <pinn/optim/detail/method.hpp>
 
 namespace pinn::detail {
 
-std::unique_ptr<Method> method_of(const Optimizer& optimizer, const Tensor& parameters) {
-  return std::visit([&](const auto& options) { return start(options, parameters); },
+std::unique_ptr<Method> method_of(const Optimizer& optimizer, const Subject& subject) {
+  return std::visit([&](const auto& options) { return start(options, subject); },
                     optimizer.choice());
 }
 

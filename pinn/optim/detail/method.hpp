@@ -10,6 +10,7 @@
 
 #include <pinn/detail/state.hpp>
 #include <pinn/distributed/detail/script.hpp>
+#include <pinn/nn/detail/architecture.hpp>
 #include <pinn/optim/detail/objective.hpp>
 #include <pinn/optim/optimizer.hpp>
 
@@ -24,7 +25,7 @@ class Method {
   virtual void reset() = 0;
   virtual void save(State& state) const = 0;
   virtual void load(const State& state) = 0;
-  /// Its options, as lines of "name: value" that a resumed run must match.
+  /// Its options, as lines of "name: value" that a resumed run must match. The first names it.
   [[nodiscard]] virtual std::string settings() const = 0;
   /// Its large tensors, each with what to call it.
   [[nodiscard]] virtual std::vector<std::pair<std::string, Tensor>> memory() const = 0;
@@ -45,9 +46,20 @@ class Search : public Method {
   [[nodiscard]] virtual std::variant<Trial, Stop> step(Objective& objective, const Trial& here) = 0;
 };
 
-/// Checks the options.
-[[nodiscard]] std::unique_ptr<Method> method_of(const Optimizer& optimizer,
-                                                const Tensor& parameters);
+/// What is trained.
+struct Subject {
+  Tensor parameters;
+  /// Those of them that are matrices of weights.
+  std::vector<Block> matrices;
+};
+
+// Each checks its options.
+[[nodiscard]] std::unique_ptr<Method> start(const Adam& options, const Subject& subject);
+[[nodiscard]] std::unique_ptr<Method> start(const LBFGS& options, const Subject& subject);
+[[nodiscard]] std::unique_ptr<Method> start(const GaussNewton& options, const Subject& subject);
+[[nodiscard]] std::unique_ptr<Method> start(const SSBroyden& options, const Subject& subject);
+[[nodiscard]] std::unique_ptr<Method> start(const SOAP& options, const Subject& subject);
+[[nodiscard]] std::unique_ptr<Method> method_of(const Optimizer& optimizer, const Subject& subject);
 
 /// Throws unless `value` is finite and `holds`. `option` is such as "Adam's lr".
 void require_option(bool holds, std::string_view option, double value, std::string_view range);

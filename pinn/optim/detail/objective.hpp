@@ -1,6 +1,8 @@
 #pragma once
 
-#include <pinn/tensor.hpp>
+#include <cstdint>
+
+#include <pinn/derivatives/detail/jacobian.hpp>
 
 namespace pinn::detail {
 
@@ -27,6 +29,20 @@ class Objective {
   [[nodiscard]] virtual double agreed(double number) = 0;
   /// The same, in place.
   virtual void agree(const Tensor& values) = 0;
+
+  // For least squares: the loss is the sum over the replicas of their residuals' squares. These are
+  // in float64, and each replica has other rows.
+
+  [[nodiscard]] virtual Tensor residuals(const Tensor& parameters) = 0;
+  /// With zeros for a variable that is held at a bound.
+  [[nodiscard]] virtual Jacobian jacobian(const Trial& here) = 0;
+  /// Over the replicas, in place.
+  virtual void sum(const Tensor& values) = 0;
+  /// The rows of one replica after another.
+  [[nodiscard]] virtual Tensor gather(const Tensor& by_row) = 0;
+  [[nodiscard]] virtual Jacobian gather(const Jacobian& own) = 0;
+  /// Local. Deals numbered tasks out to the replicas.
+  [[nodiscard]] virtual bool is_mine(std::int64_t task) const = 0;
 
   [[nodiscard]] double dot(const Tensor& a, const Tensor& b) {
     return agreed(a.to(at::kDouble).dot(b.to(at::kDouble)).item<double>());

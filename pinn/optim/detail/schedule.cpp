@@ -21,7 +21,14 @@ Tensor factor_at(Tensor progress, const Decay& decay) {
 
 }  // namespace
 
-void check(const Decay& decay, const std::string& owner) {
+void check_moments(const std::string& owner, double lr, std::array<double, 2> betas, double epsilon,
+                   const Decay& decay) {
+  require_option(lr >= 0, owner + "'s lr", lr, "finite and not negative");
+  for (int number = 1; const double beta : betas) {
+    require_option(beta >= 0 && beta < 1, fmt::format("{}'s beta{}", owner, number++), beta,
+                   "in [0, 1)");
+  }
+  require_option(epsilon > 0, owner + "'s epsilon", epsilon, "finite and positive");
   const auto& [steps, rate, kind, warmup] = decay;
   require_option(steps >= 0, owner + "'s decay.steps", static_cast<double>(steps), "0 or more");
   require_option(warmup >= 0, owner + "'s decay.warmup", static_cast<double>(warmup), "0 or more");

@@ -1,6 +1,7 @@
 // The learning rate as a function of the step.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include <pinn/optim/adam.hpp>
@@ -8,8 +9,9 @@
 
 namespace pinn::detail {
 
-/// `owner` is the optimiser's name.
-void check(const Decay& decay, const std::string& owner);
+/// Checks the options of an optimiser like Adam, whose name is `owner`.
+void check_moments(const std::string& owner, double lr, std::array<double, 2> betas, double epsilon,
+                   const Decay& decay);
 [[nodiscard]] std::string settings_of(const Decay& decay);
 
 [[nodiscard]] inline bool is_constant(const Decay& decay) {

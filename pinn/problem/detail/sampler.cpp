@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <limits>
 #include <stdexcept>
 #include <utility>
@@ -45,6 +46,13 @@ Sampler::Sampler(const PDE& problem, std::uint64_t seed, int replicas)
       boundary_{problem.options().num_boundary, problem.options().train_distribution,
                 key_for(seed, Stream::boundary).bits()} {
   if (problem.options().scaling == Scaling::weak) interior_.total *= replicas;
+}
+
+Sampler Sampler::held_out() const {
+  Sampler other(problem_, seed_, 1);
+  other.interior_.total = interior_.total == 0 ? 0 : std::max<std::int64_t>(interior_.total, 1024);
+  other.interior_.round = other.boundary_.round = std::uint64_t{1} << 62;
+  return other;
 }
 
 void Sampler::redraw(Region region) {

@@ -18,6 +18,9 @@ class Sampler {
 
   [[nodiscard]] const PDE& problem() const { return problem_; }
 
+  /// With a round of points that resampling never reaches, and none from refinement.
+  [[nodiscard]] Sampler held_out() const;
+
   /// Initial points go with the boundary.
   void redraw(Region region);
   void save(State& state) const;

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -25,10 +26,14 @@ RandomKey batch_key(const Replica& replica, std::ptrdiff_t term) {
   return key_for(replica.options.seed, Stream::batches)[term];
 }
 
+Sampler sampler_for(Split split, const Replica& replica) {
+  return split == Split::held_out ? replica.sampler.held_out() : replica.sampler;
+}
+
 TermSource pde_source(const Replica& replica) {
   const auto sets = [&replica](Split split) -> PointSet {
-    const PointSet set =
-        split == Split::test ? replica.sampler.test() : replica.sampler.collocation();
+    const Sampler sampler = sampler_for(split, replica);
+    const PointSet set = split == Split::test ? sampler.test() : sampler.collocation();
     return {set.size,
             [&replica, set](Shard s) { return with_auxiliary(replica.problem, set.make(s)); }};
   };
@@ -45,7 +50,10 @@ TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
   const ConditionParts& parts = condition.parts();
   const std::string name = unique_name(replica.problem.conditions(), index);
   return {.equations = {.name = name, .residual = parts.residual},
-          .points = {.sets = [&, name](Split) { return replica.sampler.rows_of(condition, name); },
+          .points = {.sets =
+                         [&, name](Split split) {
+                           return sampler_for(split, replica).rows_of(condition, name);
+                         },
                      .spread = replica.problem.options().shard_conditions ? Spread::sharded
                                                                           : Spread::replicated,
                      .batch_size = parts.batch_size,
@@ -144,16 +152,37 @@ void Loss::reload_points(bool interior, bool boundary) {
   for (Term& term : terms_) term.points().reload(interior, boundary);
 }
 
+template <class Work>
+void Loss::each_term(const Work& work) {
+  for (int first = 0; Term& term : terms_) {
+    work(term, first, std::span<const double>(weights_).subspan(first, term.findings().equations));
+    first += term.findings().equations;
+  }
+}
+
 Loss::Scripts Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
   Scripts scripts;
-  int first = 0;
-  for (Term& term : terms_) {
-    const int count = term.findings().equations;
-    scripts.push_back(term.begin(split, std::span(weights_).subspan(first, count),
-                                 losses.narrow(0, first, count), gradient));
-    first += count;
-  }
+  each_term([&](Term& term, int first, std::span<const double> weights) {
+    scripts.push_back(
+        term.begin(split, weights, losses.narrow(0, first, std::ssize(weights)), gradient));
+  });
   return scripts;
+}
+
+Tensor Loss::residuals(const Tensor& parameters) {
+  std::vector<Tensor> parts;
+  each_term([&](Term& term, int, std::span<const double> weights) {
+    parts.push_back(term.residuals(parameters, weights));
+  });
+  return at::cat(parts);
+}
+
+Jacobian Loss::jacobian(const Tensor& parameters) {
+  Jacobian jacobian;
+  each_term([&](Term& term, int, std::span<const double> weights) {
+    std::ranges::move(term.jacobian(parameters, weights), std::back_inserter(jacobian));
+  });
+  return jacobian;
 }
 
 void Loss::evaluate(Split split, const Tensor& losses, const Tensor& gradient) {

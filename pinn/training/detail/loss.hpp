@@ -33,8 +33,15 @@ class Loss {
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
   /// The weighted norm of the PDE's residuals at each of any points, in float64 on the host.
   [[nodiscard]] Tensor residual_norms(const Points& points);
+  /// As the terms', one after another.
+  [[nodiscard]] Tensor residuals(const Tensor& parameters);
+  [[nodiscard]] Jacobian jacobian(const Tensor& parameters);
 
  private:
+  /// Calls `work` with each term, the number of its first equation, and its weights.
+  template <class Work>
+  void each_term(const Work& work);
+
   PDE problem_;
   std::shared_ptr<std::set<std::string>> used_ = std::make_shared<std::set<std::string>>();
   std::vector<Term> terms_;

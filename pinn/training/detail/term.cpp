@@ -54,6 +54,12 @@ PointSource points_for(const TermSource& term, const Findings& findings) {
   return source;
 }
 
+std::vector<double> times(double share, std::span<const double> weights) {
+  std::vector<double> factors(weights.begin(), weights.end());
+  for (double& factor : factors) factor *= share;
+  return factors;
+}
+
 }  // namespace
 
 Term::Term(const Replica& replica, const TermSource& source, Engine engine)
@@ -83,6 +89,9 @@ void Term::choose_engine(const TermSource& source, Engine engine) {
     return std::make_unique<AutogradEvaluator>(replica_.fnn, these,
                                                findings_.pointwise ? Blocks::small : Blocks::whole);
   };
+  linearizer_ = std::make_unique<Linearizer>(
+      replica_.fnn, equations,
+      Linearizer::Form{source.group, on_taylor_, findings_.pointwise, replica_.threads});
   evaluator_ = source.group == 1
                    ? make(equations)
                    : std::make_unique<GroupedEvaluator>(equations, source.group, make);
@@ -100,11 +109,32 @@ Tensor Term::residuals_at(const Points& rows, std::span<const double> weights) {
   return residuals.cpu();
 }
 
+std::pair<Tensor, std::vector<double>> Term::own_rows(std::span<const double> weights) {
+  // Points that cannot be split up are all the first replica's.
+  TermPoints::Part part = findings_.pointwise ? points_.unshared() : points_.get(Split::step);
+  if (!findings_.pointwise) {
+    part = {part.rows.slice(0, replica_.shard == 0 ? 0 : part.rows.size(0)).cpu(),
+            {},
+            part.share * replica_.shards};
+  }
+  return {part.rows, times(part.share, weights)};
+}
+
+Tensor Term::residuals(const Tensor& parameters, std::span<const double> weights) {
+  const auto [rows, factors] = own_rows(weights);
+  if (rows.size(0) == 0) return at::zeros({0}, at::kDouble);
+  return linearizer_->residuals(parameters, rows, factors);
+}
+
+Jacobian Term::jacobian(const Tensor& parameters, std::span<const double> weights) {
+  const auto [rows, factors] = own_rows(weights);
+  return rows.size(0) == 0 ? Jacobian() : linearizer_->jacobian(parameters, rows, factors);
+}
+
 std::shared_ptr<const Script> Term::begin(Split split, std::span<const double> weights,
                                           const Tensor& losses, const Tensor& gradient) {
   const TermPoints::Part& part = points_.get(split);
-  std::vector<double> factors(weights.begin(), weights.end());
-  for (double& factor : factors) factor *= part.share;
+  const std::vector<double> factors = times(part.share, weights);
   try {
     return evaluator_->begin({.parameters = replica_.parameters,
                               .points = part.rows,

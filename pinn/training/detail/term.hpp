@@ -5,6 +5,7 @@
 #include <string>
 
 #include <pinn/derivatives/detail/examine.hpp>
+#include <pinn/derivatives/detail/linearizer.hpp>
 #include <pinn/training/detail/term_points.hpp>
 
 namespace pinn::detail {
@@ -36,8 +37,13 @@ class Term {
                                                     const Tensor& losses, const Tensor& gradient);
   /// (N, equations) on the host, at any rows.
   [[nodiscard]] Tensor residuals_at(const Points& rows, std::span<const double> weights);
+  /// As the `Linearizer`'s, for this replica's share of the step's points.
+  [[nodiscard]] Tensor residuals(const Tensor& parameters, std::span<const double> weights);
+  [[nodiscard]] Jacobian jacobian(const Tensor& parameters, std::span<const double> weights);
 
  private:
+  /// Rows on the host, and the weight of each equation at one of them.
+  [[nodiscard]] std::pair<Tensor, std::vector<double>> own_rows(std::span<const double> weights);
   void choose_engine(const TermSource& source, Engine engine);
 
   const Replica& replica_;
@@ -45,6 +51,7 @@ class Term {
   Findings findings_;
   TermPoints points_;
   std::unique_ptr<Evaluator> evaluator_;
+  std::unique_ptr<Linearizer> linearizer_;
   bool on_taylor_ = false;
   std::string remark_;
 };

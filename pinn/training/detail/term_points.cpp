@@ -89,12 +89,20 @@ void TermPoints::pick_batch() const {
 const TermPoints::Part& TermPoints::get(Split split) {
   if (split == Split::step && batches_) timed(Phase::sampling, [&] { pick_batch(); });
   if (split == Split::step || (split == Split::train && !batches_)) return step_;
-  Part& part = split == Split::train ? train_ : test_;
+  Part& other = split == Split::test ? test_ : held_out_;
+  Part& part = split == Split::train ? train_ : other;
   if (!part.rows.defined()) {
     const PointSet set = source_.sets(split);
     fill(part, set, my_part_of(set.size));
   }
   return part;
+}
+
+TermPoints::Part TermPoints::unshared() {
+  const Part& part = get(Split::step);
+  if (source_.spread == Spread::sharded) return {part.rows.cpu(), {}, part.share};
+  const Shard mine = shard_of(part.rows.size(0), replica_.shard, replica_.shards);
+  return {part.rows.slice(0, mine.begin, mine.end).cpu(), {}, part.share * replica_.shards};
 }
 
 std::string TermPoints::placement() const {

@@ -10,8 +10,9 @@
 
 namespace pinn::detail {
 
-/// `step` is the training points, or this step's mini-batch of them.
-enum class Split : std::uint8_t { step, train, test };
+/// `step` is the training points, or this step's mini-batch of them. `held_out` ones are like
+/// them, but are never trained on.
+enum class Split : std::uint8_t { step, train, test, held_out };
 
 /// Whether each replica has a part of a term's points, or all of them.
 enum class Spread : std::uint8_t { sharded, replicated };
@@ -45,6 +46,11 @@ class TermPoints {
   void reload(bool interior, bool boundary);
   [[nodiscard]] const Part& get(Split split);
 
+  /// This step's points, less those that other replicas have too. It is on the host.
+  [[nodiscard]] Part unshared();
+
+  /// Over all replicas.
+  [[nodiscard]] std::int64_t in_a_step() const { return batches_ ? batches_->size : total_; }
   [[nodiscard]] bool in_batches() const { return batches_.has_value(); }
   /// The training points that it holds.
   [[nodiscard]] const Tensor& held() const { return batches_ ? pool_.rows : step_.rows; }
@@ -69,6 +75,7 @@ class TermPoints {
   // Made when they are first needed.
   Part train_;
   Part test_;
+  Part held_out_;
 };
 
 }  // namespace pinn::detail

@@ -1,14 +1,63 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/tensor.h>
 
+#include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/training/detail/total_loss.hpp>
 
 namespace pinn::detail {
+namespace {
+
+/// A row for each piece: the number of its `Rows`, its offset, and its rows, channels, outputs and
+/// inputs. One with no `right` has no channels.
+Tensor forms_of(const Jacobian& jacobian) {
+  std::vector<std::int64_t> forms;
+  for (std::int64_t number = 0; number < std::ssize(jacobian); ++number) {
+    for (const auto& [offset, left, right] : jacobian[number].pieces) {
+      forms.insert(forms.end(), {number, offset, left.size(0), right.defined() ? left.size(1) : 0,
+                                 left.size(-1), right.defined() ? right.size(2) : 0});
+    }
+  }
+  return at::tensor(forms, at::kLong).view({std::ssize(forms) / 6, 6});
+}
+
+Tensor numbers_of(const Jacobian& jacobian) {
+  std::vector parts{at::empty({0}, at::kDouble)};
+  for (const Rows& rows : jacobian) {
+    for (const Piece& piece : rows.pieces) {
+      parts.push_back(piece.left.flatten().cpu());
+      if (piece.right.defined()) parts.push_back(piece.right.flatten().cpu());
+    }
+  }
+  return at::cat(parts);
+}
+
+void append(Jacobian& jacobian, const Tensor& forms, const Tensor& numbers) {
+  const std::size_t first = jacobian.size();
+  std::int64_t taken = 0;
+  const auto take = [&](at::IntArrayRef sizes) {
+    const std::int64_t count = c10::multiply_integers(sizes);
+    return numbers.narrow(0, std::exchange(taken, taken + count), count).view(sizes);
+  };
+  for (std::int64_t i = 0; i < forms.size(0); ++i) {
+    std::array<std::int64_t, 6> form{};
+    std::ranges::copy_n(forms[i].const_data_ptr<std::int64_t>(), 6, form.begin());
+    const auto [number, offset, rows, channels, outputs, inputs] = form;
+    jacobian.resize(first + number + 1);
+    jacobian.back().pieces.push_back(channels == 0 ? Piece{offset, take({rows, outputs})}
+                                                   : Piece{offset, take({rows, channels, outputs}),
+                                                           take({rows, channels, inputs})});
+  }
+}
+
+}  // namespace
 
 TotalLoss::TotalLoss(const Replica& replica, Loss& loss, const Exchange& exchange,
                      const std::vector<Variable>& variables)
@@ -66,5 +115,44 @@ double TotalLoss::agreed(double number) {
 }
 
 void TotalLoss::agree(const Tensor& values) { replica_.member.peers->broadcast(values, 0); }
+
+Tensor TotalLoss::residuals(const Tensor& parameters) {
+  Tensor residuals;
+  together(*replica_.member.hosts, [&] { residuals = loss_.residuals(parameters.cpu()); });
+  return residuals.to(parameters.device());
+}
+
+Jacobian TotalLoss::jacobian(const Trial& here) {
+  Jacobian jacobian;
+  together(*replica_.member.hosts, [&] { jacobian = loss_.jacobian(here.parameters.cpu()); });
+  for (Rows& rows : jacobian) rows = rows.to(here.parameters.options().dtype(at::kDouble));
+  if (!lower_.defined()) return jacobian;
+  const Tensor is_free = here.gradient.slice(0, -lower_.numel()).ne(0);
+  for (const Rows& rows : jacobian) rows.pieces.back().left.slice(1, -lower_.numel()).mul_(is_free);
+  return jacobian;
+}
+
+void TotalLoss::sum(const Tensor& values) {
+  timed(Phase::allreduce, [&] { replica_.member.peers->allreduce(values); });
+  replica_.member.synchronize();
+}
+
+Tensor TotalLoss::gather(const Tensor& by_row) {
+  return at::cat(detail::gather(*replica_.member.hosts, by_row)).to(by_row.device());
+}
+
+Jacobian TotalLoss::gather(const Jacobian& own) {
+  if (replica_.shards == 1) return own;
+  const std::vector<Tensor> forms = detail::gather(*replica_.member.hosts, forms_of(own));
+  const std::vector<Tensor> numbers = detail::gather(*replica_.member.hosts, numbers_of(own));
+  Jacobian all;
+  for (int i = 0; i < replica_.shards; ++i)
+    append(all, forms[i], numbers[i].to(replica_.member.device));
+  return all;
+}
+
+bool TotalLoss::is_mine(std::int64_t task) const {
+  return task % replica_.shards == replica_.shard;
+}
 
 }  // namespace pinn::detail

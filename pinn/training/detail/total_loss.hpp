@@ -18,6 +18,12 @@ class TotalLoss final : public Objective {
   [[nodiscard]] Trial at(const Tensor& parameters) override;
   [[nodiscard]] double agreed(double number) override;
   void agree(const Tensor& values) override;
+  [[nodiscard]] Tensor residuals(const Tensor& parameters) override;
+  [[nodiscard]] Jacobian jacobian(const Trial& here) override;
+  void sum(const Tensor& values) override;
+  [[nodiscard]] Tensor gather(const Tensor& by_row) override;
+  [[nodiscard]] Jacobian gather(const Jacobian& own) override;
+  [[nodiscard]] bool is_mine(std::int64_t task) const override;
 
   [[nodiscard]] std::int64_t evaluations() const { return evaluations_; }
   /// Puts the replica's variables within their bounds.

@@ -11,18 +11,31 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
+#include <pinn/nn/detail/forward.hpp>
 #include <pinn/training/detail/refine.hpp>
 #include <pinn/training/detail/settings.hpp>
 #include <pinn/training/detail/worker.hpp>
 
 namespace pinn::detail {
+namespace {
+
+Subject subject_of(const Replica& replica) {
+  Subject subject{replica.parameters};
+  if (replica.fnn.code() != nullptr) return subject;
+  for (const Layer& layer : architecture_of(replica.fnn).layers) {
+    subject.matrices.insert(subject.matrices.end(), layer.blocks.begin(), layer.blocks.end());
+  }
+  return subject;
+}
+
+}  // namespace
 
 Worker::Parts Worker::build(const Replica& replica, const Optimizer& optimizer,
                             const CompileOptions& options) {
   std::unique_ptr<Parts> parts;
   together(*replica.member.hosts, [&] {
     parts = std::make_unique<Parts>(Parts{
-        {replica, options}, {replica, options.metrics}, method_of(optimizer, replica.parameters)});
+        {replica, options}, {replica, options.metrics}, method_of(optimizer, subject_of(replica))});
   });
   return std::move(*parts);
 }
@@ -37,6 +50,21 @@ Worker::Worker(Replica& replica, const Optimizer& optimizer, const CompileOption
       ledger_(replica.parameters, replica.step),
       player_(member_) {
   require_same_problem();
+}
+
+void Worker::set_optimizer(const Optimizer& optimizer) {
+  std::unique_ptr<Method> method;
+  together(*member_.hosts, [&] { method = method_of(optimizer, subject_of(replica_)); });
+  require_same(*member_.hosts, method->settings());
+  member_.synchronize();
+  parts_.optimizer = std::move(method);
+  loaded_.clear();
+}
+
+std::string Worker::optimizer_name() const {
+  const std::string line = parts_.optimizer->settings();
+  const std::size_t start = line.find(": ") + 2;
+  return line.substr(start, line.find('\n') - start);
 }
 
 std::string Worker::settings() const {
@@ -142,6 +170,10 @@ Evaluation Worker::evaluation_with(const Tensor& train_losses) {
           .test_losses = values_of(losses_on(Split::test)),
           .metrics = parts_.metrics.evaluate(),
           .variables = values_of(replica_.variables())};
+}
+
+double Worker::held_out_loss() {
+  return losses_on(Split::held_out).sum(at::kDouble).item<double>();
 }
 
 Evaluation Worker::evaluate() { return evaluation_with(losses_on(Split::train)); }

@@ -30,6 +30,8 @@ class Worker {
   [[nodiscard]] Evaluation review();
   /// Throws if a loss was not finite, or if the replicas have drifted apart.
   void verify();
+  void set_optimizer(const Optimizer& optimizer);
+  [[nodiscard]] double held_out_loss();
   void refine(const Refinement& refinement);
 
   // Local.
@@ -59,6 +61,7 @@ class Worker {
   [[nodiscard]] const Loss& loss() const { return parts_.loss; }
   [[nodiscard]] const Metrics& metrics() const { return parts_.metrics; }
   [[nodiscard]] const Timeline* timeline() const { return timeline_.get(); }
+  [[nodiscard]] std::string optimizer_name() const;
   [[nodiscard]] std::string settings() const;
   /// A line for each tensor: its shape and its device.
   [[nodiscard]] std::string placement() const;

@@ -4,6 +4,7 @@
 // this file calls must be inlined or be a template on the vector type: no strings, no allocation.
 #include <xsimd/xsimd.hpp>
 
+#include <pinn/derivatives/detail/kernels/gram.hpp>
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/derivatives/detail/kernels/sweep.hpp>
 
@@ -33,6 +34,7 @@ constexpr std::string_view name = "neon";
 extern constexpr Kernel PINN_KERNEL{.name = name,
                                     .vector_bytes = sizeof(Vector<float>),
                                     .run_float = run<float>,
-                                    .run_double = run<double>};
+                                    .run_double = run<double>,
+                                    .add_gram = add_gram_band<Vector<double>>};
 
 }  // namespace pinn::detail

@@ -38,6 +38,25 @@ struct Job {
   T* residuals;
   /// Added to, unless null.
   Laps* laps;
+  /// Written in place of a gradient, unless null: a row of `factor_count` for each point. It has
+  /// the derivatives by the variables and then, from the last layer to the first, the layer's
+  /// inputs and the adjoints of its outputs, each channel after channel.
+  T* factors;
+  std::ptrdiff_t factor_count;
+};
+
+/// Adds AᵀA to the upper triangle of `sums`, in the rows of some panels of A's columns.
+struct GramJob {
+  static constexpr std::ptrdiff_t panel_width = 24;
+
+  /// Panel after panel, each row-major, `depth` by `panel_width`. Aligned, as `sums` is.
+  const double* packed;
+  std::ptrdiff_t depth;
+  std::ptrdiff_t panels;
+  double* sums;
+  std::ptrdiff_t row_stride;
+  std::ptrdiff_t first_panel;
+  std::ptrdiff_t end_panel;
 };
 
 struct Kernel {
@@ -45,6 +64,7 @@ struct Kernel {
   int vector_bytes;
   void (*run_float)(const Job<float>&);
   void (*run_double)(const Job<double>&);
+  void (*add_gram)(const GramJob&);
 
   void run(const Job<float>& job) const { run_float(job); }
   void run(const Job<double>& job) const { run_double(job); }

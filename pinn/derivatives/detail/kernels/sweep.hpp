@@ -31,7 +31,7 @@ class Sweep {
       forward();
       evaluate_residuals();
       lap(&Laps::forward);
-      if (with_gradient) backward();
+      if (with_gradient || job_.factors != nullptr) backward();
       lap(&Laps::backward);
     }
     for (Index l = 0; with_gradient && l <= last_; ++l) hand_over_gradient(l);
@@ -159,10 +159,27 @@ class Sweep {
     }
   }
 
+  /// The next column of the factors, for the tile's points.
+  void write_factor(const T* by_point) {
+    T* column = job_.factors + first_ * job_.factor_count + factors_written_++;
+    for (Index i = 0; i < points_; ++i) column[i * job_.factor_count] = by_point[i];
+  }
+
+  void write_factors(Strided<V> jets, Index neurons) {
+    for (Index column = 0; column < columns(); column += width_) {
+      for (Index neuron = 0; neuron < neurons; ++neuron)
+        write_factor(scalars(&jets(neuron, column)));
+    }
+  }
+
   void add_slopes_of_variables() {
     const Plan& plan = job_.plan;
     for (int number = 0; number < plan.variables; ++number) {
       const T* slopes = scalars(value_of(plan.residuals.results[plan.terms + number]));
+      if (job_.factors != nullptr) {
+        write_factor(slopes);
+        continue;
+      }
       T sum = 0;
 #pragma omp simd reduction(+ : sum)
       for (Index i = 0; i < points_; ++i) sum += slopes[i];
@@ -171,6 +188,7 @@ class Sweep {
   }
 
   void backward() {
+    factors_written_ = 0;
     add_slopes_of_variables();
     seed_adjoints();
     for (Index l = last_; l > 0; --l) {
@@ -191,6 +209,10 @@ class Sweep {
   }
 
   void add_to_sums(Index l) {
+    if (job_.factors != nullptr) {
+      write_factors(matrix(place(l).inputs), layer(l).inputs);
+      return write_factors(adjoints(l), layer(l).outputs);
+    }
     const WeightSums* sums = place(l).weight_sums.data();
     for (const Block& block : layer(l).blocks) {
       add_to_sums(block, inputs_of(l, block), &adjoints(l)(block.first_output, 0), *sums++);
@@ -266,6 +288,7 @@ class Sweep {
   Index first_ = 0;
   Index points_ = 0;
   Index width_ = 0;
+  Index factors_written_ = 0;
   double lap_start_ = 0;
 };
 

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include <pinn/derivatives/detail/symbolic/calculus.hpp>
 #include <pinn/derivatives/detail/symbolic/planner.hpp>
@@ -62,10 +64,14 @@ class Planner {
     choose_channels();
   }
 
-  Plan plan(std::span<const double> weights) {
+  /// `seed` gives the derivative of what is differentiated by a residual, from its number and
+  /// value.
+  using Seed = std::function<Expr(std::size_t term, Expr residual)>;
+
+  Plan plan(const Seed& seed) {
     return {.channels = channels(),
             .inputs = program(input_jets()),
-            .residuals = program(residuals_and_adjoints(weights)),
+            .residuals = program(residuals_and_adjoints(seed)),
             .terms = static_cast<int>(residuals_.size()),
             .variables = variables_};
   }
@@ -175,13 +181,12 @@ class Planner {
     return jets;
   }
 
-  std::vector<Expr> residuals_and_adjoints(std::span<const double> weights) {
+  std::vector<Expr> residuals_and_adjoints(const Seed& seed) {
     std::vector<Expr> results = residuals_;
     const auto add_adjoint_of = [&](Expr leaf) {
       Expr adjoint = graph_.constant(0);
       for (std::size_t t = 0; t < residuals_.size(); ++t) {
-        adjoint =
-            adjoint + 2 * weights[t] * residuals_[t] * partial_derivative(residuals_[t], leaf);
+        adjoint = adjoint + seed(t, residuals_[t]) * partial_derivative(residuals_[t], leaf);
       }
       results.push_back(adjoint);
     };
@@ -226,7 +231,13 @@ class Planner {
 }  // namespace
 
 Plan make_plan(const Formulas& formulas, int outputs, std::span<const double> weights) {
-  return Planner(formulas, outputs).plan(weights);
+  return Planner(formulas, outputs).plan([&](std::size_t t, Expr r) { return 2 * weights[t] * r; });
+}
+
+Plan make_plan_for(const Formulas& formulas, int outputs, int term, double factor) {
+  return Planner(formulas, outputs).plan([&](std::size_t t, Expr r) {
+    return r.like(std::cmp_equal(t, term) ? factor : 0);
+  });
 }
 
 }  // namespace pinn::detail

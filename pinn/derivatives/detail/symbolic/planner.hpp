@@ -26,5 +26,7 @@ struct Formulas {
 /// through their sum, as in a Laplacian, share one channel. May throw `Uncovered`.
 [[nodiscard]] Plan make_plan(const Formulas& formulas, int outputs,
                              std::span<const double> weights);
+/// The same channels, but the way back starts from one residual times `factor`, and not the loss.
+[[nodiscard]] Plan make_plan_for(const Formulas& formulas, int outputs, int term, double factor);
 
 }  // namespace pinn::detail

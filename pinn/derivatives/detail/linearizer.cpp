@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+#include <c10/core/GradMode.h>
+
+#include <pinn/derivatives/detail/autograd.hpp>
+#include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/derivatives/detail/grouped.hpp>
+#include <pinn/derivatives/detail/linearizer.hpp>
+#include <pinn/derivatives/detail/taylor.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// (equations, rows), from a row for each point.
+Tensor weighted_sums(const Tensor& residuals, std::int64_t group, std::span<const double> weights) {
+  const Tensor roots = at::tensor(at::ArrayRef(weights.data(), weights.size()), at::kDouble).sqrt();
+  return residuals.unflatten(0, {-1, group}).sum(1).mul(roots).t();
+}
+
+}  // namespace
+
+Linearizer::Linearizer(FNN fnn, Equations equations, Form form)
+    : fnn_(std::move(fnn)), equations_(std::move(equations)), form_(form) {
+  if (form.on_taylor) {
+    evaluator_ = std::make_unique<TaylorEvaluator>(fnn_, equations_, form.threads);
+  } else {
+    evaluator_ = std::make_unique<AutogradEvaluator>(
+        fnn_, equations_, form.pointwise ? Blocks::small : Blocks::whole);
+  }
+}
+
+Tensor Linearizer::residuals(const Tensor& parameters, const Tensor& rows,
+                             std::span<const double> weights) {
+  const Tensor points = ungrouped(rows, form_.group);
+  const Tensor residuals = at::zeros({points.size(0), equations_.count}, points.options());
+  evaluator_->evaluate({.parameters = parameters,
+                        .points = points,
+                        .weights = weights,
+                        .losses = at::zeros({equations_.count}, points.options()),
+                        .residuals = residuals});
+  return weighted_sums(residuals, form_.group, weights).flatten();
+}
+
+Jacobian Linearizer::jacobian(const Tensor& parameters, const Tensor& rows,
+                              std::span<const double> weights) {
+  if (!form_.on_taylor) return by_autograd(parameters, rows, weights);
+  Jacobian jacobian = dynamic_cast<TaylorEvaluator&>(*evaluator_)
+                          .jacobian({parameters, ungrouped(rows, form_.group), weights});
+  for (Rows& of_equation : jacobian) of_equation = of_equation.summed(form_.group);
+  return jacobian;
+}
+
+Jacobian Linearizer::by_autograd(const Tensor& parameters, const Tensor& rows,
+                                 std::span<const double> weights) const {
+  const c10::AutoGradMode differentiable(true);
+  const Tensor leaf = parameters.detach().requires_grad_();
+  const Tensor matrix = at::zeros({equations_.count, rows.size(0), leaf.numel()}, rows.options());
+  // A backward pass costs as much as its whole block, and a forward pass a few backward ones.
+  const std::int64_t block =
+      form_.pointwise ? std::max<std::int64_t>(16 / form_.group, 1) : rows.size(0);
+  for (std::int64_t first = 0; first < rows.size(0); first += block) {
+    const Tensor points = ungrouped(rows.slice(0, first, first + block), form_.group);
+    const Tensor x = equations_.coordinates_in(points).clone().requires_grad_();
+    const Tensor residuals = weighted_sums(
+        autograd_residuals(fnn_, equations_, leaf, x, equations_.data_in(points).clone()),
+        form_.group, weights);
+    for (std::int64_t i = 0; i < residuals.numel(); ++i) {
+      const auto [equation, row] = std::div(i, residuals.size(1));
+      const Tensor slopes = backpropagate(residuals[equation][row], leaf);
+      if (slopes.defined()) matrix[equation][first + row].copy_(slopes);
+    }
+  }
+  return {Rows{{{.left = matrix.flatten(0, 1)}}}};
+}
+
+}  // namespace pinn::detail

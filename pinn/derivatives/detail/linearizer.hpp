@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include <pinn/derivatives/detail/evaluator.hpp>
+#include <pinn/derivatives/detail/jacobian.hpp>
+
+namespace pinn::detail {
+
+/// Gives one term's residuals one by one, and their derivatives by the parameters, on the host.
+/// Both come equation after equation, each times the root of its weight, so that the squares sum to
+/// the loss.
+class Linearizer {
+ public:
+  struct Form {
+    /// Points in a row, whose residuals add up.
+    std::int64_t group = 1;
+    bool on_taylor = false;
+    bool pointwise = false;
+    int threads = 1;
+  };
+
+  Linearizer(FNN fnn, Equations equations, Form form);
+
+  [[nodiscard]] Tensor residuals(const Tensor& parameters, const Tensor& rows,
+                                 std::span<const double> weights);
+  /// On autograd it takes a backward pass for each row.
+  [[nodiscard]] Jacobian jacobian(const Tensor& parameters, const Tensor& rows,
+                                  std::span<const double> weights);
+
+ private:
+  [[nodiscard]] Jacobian by_autograd(const Tensor& parameters, const Tensor& rows,
+                                     std::span<const double> weights) const;
+
+  FNN fnn_;
+  Equations equations_;
+  Form form_;
+  std::unique_ptr<Evaluator> evaluator_;
+};
+
+}  // namespace pinn::detail

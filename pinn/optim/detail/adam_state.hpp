@@ -1,9 +1,0 @@
-#pragma once
-
-#include <pinn/optim/detail/method.hpp>
-
-namespace pinn::detail {
-
-[[nodiscard]] std::unique_ptr<Method> start(const Adam& options, const Tensor& parameters);
-
-}  // namespace pinn::detail

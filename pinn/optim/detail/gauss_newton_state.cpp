@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <ATen/ops/full.h>
+#include <fmt/format.h>
+
+#include <pinn/optim/detail/method.hpp>
+#include <pinn/optim/detail/normal_equations.hpp>
+
+namespace pinn::detail {
+namespace {
+
+constexpr double least_damping = 1e-22;
+constexpr double most_damping = 1e10;
+
+/// Where one damping leads.
+struct Proposal {
+  Tensor parameters;
+  double loss = std::numeric_limits<double>::infinity();
+  /// Were the residuals linear.
+  double predicted = 0;
+  int corrections = 0;
+};
+
+/// One step's problem: the residuals near some parameters.
+class Neighbourhood {
+ public:
+  Neighbourhood(Objective& objective, const Trial& here, const GaussNewton& options)
+      : objective_(objective),
+        here_(here),
+        options_(options),
+        residuals_(objective.residuals(here.parameters)) {
+    timed(Phase::update,
+          [&] { equations_ = normal_equations_at(objective, here, options.memory_limit); });
+  }
+
+  /// The loss of a small network is a narrow, curved valley, which a straight step soon leaves. So
+  /// the step δ is solved for again, with r + (r(θ + δ) − r − Jδ) in the place of r. That costs a
+  /// small part of a step, and lets the damping be smaller by many orders. Its first round is the
+  /// geodesic acceleration.
+  [[nodiscard]] Proposal propose(double damping) const {
+    Proposal best;
+    bool is_regular = false;
+    timed(Phase::update, [&] { is_regular = equations_->damp(damping); });
+    if (!is_regular) return best;
+    Tensor right_side = residuals_;
+    for (int idle = 0;; ++best.corrections) {
+      const Tensor step = equations_->solve(right_side);
+      objective_.agree(step);
+      const Tensor change = equations_->change_of_residuals(step);
+      if (best.corrections == 0) best.predicted = square_of(residuals_.add(change));
+      const Tensor tried = here_.parameters.add(step.to(here_.parameters.scalar_type()));
+      const Tensor found = objective_.residuals(tried);
+      const double loss = square_of(found);
+      idle = loss < 0.9 * best.loss ? 0 : idle + 1;
+      if (loss < best.loss || !options_.adaptive) {
+        best.parameters = tried;
+        best.loss = loss;
+      }
+      const bool is_done = idle == 2 || (success_of(best) > 0.95 && loss < 1.5 * best.predicted);
+      if (best.corrections == options_.corrections || !std::isfinite(loss)) return best;
+      if (is_done && options_.adaptive) return best;
+      right_side = found.sub(change);
+    }
+  }
+
+  /// The share of the predicted decrease that came about.
+  [[nodiscard]] double success_of(const Proposal& proposal) const {
+    return (here_.loss - proposal.loss) / (here_.loss - proposal.predicted);
+  }
+
+ private:
+  [[nodiscard]] double square_of(const Tensor& residuals) const {
+    const Tensor sum = residuals.dot(residuals).view({1});
+    objective_.sum(sum);
+    return sum.item<double>();
+  }
+
+  Objective& objective_;
+  const Trial& here_;
+  const GaussNewton& options_;
+  Tensor residuals_;
+  std::unique_ptr<NormalEquations> equations_;
+};
+
+/// The fewer corrections a good step needed, the bolder the next may be.
+double change_of_damping(double success, int corrections) {
+  if (success < 0.6) return success < 0.25 ? 2 : 1;
+  if (corrections <= 2) return 0.2;
+  return corrections <= 6 ? 0.5 : 0.8;
+}
+
+class GaussNewtonState final : public Search {
+ public:
+  explicit GaussNewtonState(const GaussNewton& options)
+      : options_(options), damping_(options.damping) {}
+
+  std::variant<Trial, Stop> step(Objective& objective, const Trial& here) override {
+    if (here.loss == 0) return Stop::small_gradient;
+    const Neighbourhood near(objective, here, options_);
+    if (!options_.adaptive) {
+      const Proposal proposal = near.propose(damping_);
+      if (!proposal.parameters.defined()) return Stop::no_progress;
+      return objective.at(proposal.parameters);
+    }
+    while (damping_ < most_damping) {
+      if (const Proposal proposal = near.propose(damping_); proposal.loss < here.loss) {
+        // It may still fail, where it takes a variable past a bound.
+        if (Trial next = objective.at(proposal.parameters); next.loss < here.loss) {
+          damping_ *= change_of_damping(near.success_of(proposal), proposal.corrections);
+          damping_ = std::max(damping_, least_damping);
+          return next;
+        }
+      }
+      damping_ *= 4;
+    }
+    reset();
+    return Stop::no_progress;
+  }
+
+  void reset() override { damping_ = options_.damping; }
+
+  void save(State& state) const override {
+    state.put("gauss_newton.damping", at::full({1}, damping_, at::kDouble));
+  }
+
+  void load(const State& state) override {
+    damping_ = std::clamp(state.get("gauss_newton.damping", {1}).item<double>(), least_damping,
+                          most_damping);
+  }
+
+  [[nodiscard]] std::string settings() const override {
+    return fmt::format(
+        "optimizer: Gauss-Newton\ndamping: {}\nadaptive: {}\ncorrections: {}\nmemory_limit: {}\n",
+        options_.damping, options_.adaptive, options_.corrections, options_.memory_limit);
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::string, Tensor>> memory() const override { return {}; }
+
+ private:
+  GaussNewton options_;
+  double damping_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> start(const GaussNewton& options, const Subject& /*subject*/) {
+  require_option(options.damping >= least_damping && options.damping < most_damping,
+                 "Gauss-Newton's damping", options.damping, "from 1e-22 to below 1e10");
+  require_option(options.corrections >= 0, "Gauss-Newton's corrections", options.corrections,
+                 "0 or more");
+  require_option(options.memory_limit >= 0, "Gauss-Newton's memory_limit",
+                 static_cast<double>(options.memory_limit), "0 or more");
+  return std::make_unique<GaussNewtonState>(options);
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,264 @@
+#include <algorithm>
+#include <utility>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
+
+#include <pinn/optim/detail/normal_equations.hpp>
+#include <pinn/optim/detail/symmetric.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// Rows at a time, which then fit in the cache.
+constexpr std::int64_t chunk = 256;
+/// Up to this many numbers, a Jacobian is worth keeping in full for its products with vectors.
+constexpr std::int64_t most_kept = 1 << 25;
+
+/// A Jacobian as one matrix.
+class Matrix {
+ public:
+  Matrix(Jacobian jacobian, const Tensor& parameters)
+      : jacobian_(std::move(jacobian)),
+        columns_(parameters.numel()),
+        options_(parameters.options().dtype(at::kDouble)) {
+    for (const Rows& rows : jacobian_) rows_ += rows.count();
+  }
+
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] std::int64_t columns() const { return columns_; }
+  [[nodiscard]] const at::TensorOptions& options() const { return options_; }
+
+  /// Calls `work` with at most `most` rows at a time, and the number of their first.
+  template <class Work>
+  void each_part(std::int64_t most, const Work& work) const {
+    std::int64_t first = 0;
+    for (const Rows& rows : jacobian_) {
+      for (std::int64_t i = 0; i < rows.count(); i += most)
+        work(rows.slice(i, i + most), first + i);
+      first += rows.count();
+    }
+  }
+
+  /// Writes itself out, with zeros up to this size, and works with that from then on.
+  const Tensor& in_full(std::int64_t height, std::int64_t width) {
+    full_ = at::empty({height, width}, options_);
+    full_.slice(0, rows_).zero_();
+    full_.slice(1, columns_).zero_();
+    each_part(chunk, [&](const Rows& rows, std::int64_t first) {
+      rows.write(full_.narrow(0, first, rows.count()));
+    });
+    return full_;
+  }
+
+  /// Readies the factors for many products.
+  void keep_factors() {
+    for (Rows& rows : jacobian_) rows = rows.contiguous();
+  }
+
+  /// Whether JJᵀ costs less from the factors, as it does for wide layers.
+  [[nodiscard]] bool factors_pay() const {
+    std::int64_t cost = 0;
+    for (const Rows& rows : jacobian_) {
+      if (rows.pieces.size() == 1) return false;  // autograd has none
+      std::int64_t own = 0;
+      for (const auto& [_, left, right] : rows.pieces) {
+        if (right.defined()) own += left.size(1) * left.size(1) * (left.size(2) + right.size(2));
+      }
+      cost = std::max(cost, own);
+    }
+    return 2 * cost < columns_ || rows_ * columns_ > 4 * most_kept;
+  }
+
+  [[nodiscard]] Tensor times(const Tensor& by_parameter) const {
+    if (full_.defined()) return unpadded().mv(by_parameter);
+    std::vector parts{at::empty({0}, options_)};
+    each_part(chunk,
+              [&](const Rows& rows, std::int64_t) { parts.push_back(rows.times(by_parameter)); });
+    return at::cat(parts);
+  }
+
+  [[nodiscard]] Tensor transposed_times(const Tensor& by_row) const {
+    if (full_.defined()) return unpadded().t().mv(by_row);
+    Tensor sum = at::zeros({columns_}, options_);
+    each_part(chunk, [&](const Rows& rows, std::int64_t first) {
+      rows.add_transposed_times(by_row.narrow(0, first, rows.count()), sum);
+    });
+    return sum;
+  }
+
+ private:
+  [[nodiscard]] Tensor unpadded() const { return full_.slice(0, 0, rows_).slice(1, 0, columns_); }
+
+  Jacobian jacobian_;
+  std::int64_t rows_ = 0;
+  std::int64_t columns_;
+  at::TensorOptions options_;
+  Tensor full_;
+};
+
+Tensor summed(Objective& objective, Tensor values) {
+  objective.sum(values);
+  return values;
+}
+
+/// JᵀJ and JJᵀ have the same trace.
+bool factors(Objective& objective, Symmetric& gram, const Matrix& jacobian, double damping) {
+  const double mean_diagonal =
+      gram.storage().diagonal().sum().item<double>() / static_cast<double>(jacobian.columns());
+  return objective.agreed(gram.factor(damping * mean_diagonal) ? 1 : 0) != 0;
+}
+
+/// Each replica adds the JᵀJ of its own rows.
+class ByParameters final : public NormalEquations {
+ public:
+  ByParameters(Objective& objective, Matrix own)
+      : objective_(objective),
+        own_(std::move(own)),
+        gram_(own_.columns(), own_.options().device()) {
+    if (own_.rows() * own_.columns() <= most_kept) {
+      for (const Tensor& rows : own_.in_full(own_.rows(), gram_.stride()).split(chunk)) {
+        gram_.add_gram(rows);
+      }
+    } else {
+      own_.keep_factors();
+      const Tensor written = at::zeros({chunk, gram_.stride()}, own_.options());
+      own_.each_part(chunk, [&](const Rows& rows, std::int64_t) {
+        rows.write(written.slice(0, 0, rows.count()));
+        gram_.add_gram(written.slice(0, 0, rows.count()));
+      });
+    }
+    objective.sum(gram_.storage());
+  }
+
+  bool damp(double damping) override { return factors(objective_, gram_, own_, damping); }
+
+  Tensor solve(const Tensor& r) override {
+    return gram_.solve(summed(objective_, own_.transposed_times(r))).neg_();
+  }
+
+  [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {
+    return own_.times(step);
+  }
+
+ private:
+  Objective& objective_;
+  Matrix own_;
+  Symmetric gram_;
+};
+
+/// δ = −Jᵀ(JJᵀ + λI)⁻¹r. Each replica has the factors of all rows, and makes a share of JJᵀ.
+class ByRows final : public NormalEquations {
+ public:
+  ByRows(Objective& objective, Matrix own, Matrix all)
+      : objective_(objective),
+        own_(std::move(own)),
+        all_(std::move(all)),
+        gram_(all_.rows(), all_.options().device()) {
+    own_.keep_factors();
+    all_.factors_pay() ? add_by_factors() : add_by_columns();
+    objective.sum(gram_.storage());
+  }
+
+  bool damp(double damping) override { return factors(objective_, gram_, all_, damping); }
+
+  Tensor solve(const Tensor& r) override {
+    return all_.transposed_times(gram_.solve(objective_.gather(r))).neg_();
+  }
+
+  [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {
+    return own_.times(step);
+  }
+
+ private:
+  void add_by_factors() {
+    all_.keep_factors();
+    std::int64_t tile = 0;
+    all_.each_part(chunk / 4, [&](const Rows& a, std::int64_t top) {
+      all_.each_part(chunk / 4, [&](const Rows& b, std::int64_t left) {
+        if (left < top || !objective_.is_mine(tile++)) return;
+        gram_.storage()
+            .narrow(0, top, a.count())
+            .narrow(1, left, b.count())
+            .copy_(product_of(a, b));
+      });
+    });
+  }
+
+  void add_by_columns() {
+    std::int64_t task = 0;
+    for (const Tensor& columns : all_.in_full(gram_.stride(), all_.columns()).split(chunk, 1)) {
+      if (objective_.is_mine(task++)) gram_.add_gram(columns.t());
+    }
+  }
+
+  Objective& objective_;
+  Matrix own_;
+  Matrix all_;
+  Symmetric gram_;
+};
+
+/// Conjugate gradients, on products with J and Jᵀ.
+class WithoutMatrix final : public NormalEquations {
+ public:
+  WithoutMatrix(Objective& objective, Matrix own) : objective_(objective), own_(std::move(own)) {
+    own_.keep_factors();
+    const Tensor squares = at::zeros({1}, own_.options());
+    own_.each_part(chunk, [&](const Rows& rows, std::int64_t) { squares.add_(rows.square_sum()); });
+    mean_diagonal_ =
+        summed(objective, squares).item<double>() / static_cast<double>(own_.columns());
+  }
+
+  bool damp(double damping) override {
+    shift_ = damping * mean_diagonal_;
+    return shift_ > 0;
+  }
+
+  Tensor solve(const Tensor& r) override {
+    Tensor step = at::zeros({own_.columns()}, own_.options());
+    const Tensor remainder = summed(objective_, own_.transposed_times(r)).neg_();
+    const Tensor direction = remainder.clone();
+    double square = objective_.dot(remainder, remainder);
+    const double enough = 1e-20 * square;
+    for (int round = 0; round < 500 && square > enough; ++round) {
+      const Tensor image =
+          summed(objective_, own_.transposed_times(own_.times(direction))).add_(direction, shift_);
+      const double length = square / objective_.dot(direction, image);
+      step.add_(direction, length);
+      remainder.sub_(image, length);
+      const double before = std::exchange(square, objective_.dot(remainder, remainder));
+      direction.mul_(square / before).add_(remainder);
+    }
+    return step;
+  }
+
+  [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {
+    return own_.times(step);
+  }
+
+ private:
+  Objective& objective_;
+  Matrix own_;
+  double mean_diagonal_ = 0;
+  double shift_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective, const Trial& here,
+                                                     std::int64_t memory_limit) {
+  const Jacobian jacobian = objective.jacobian(here);
+  const Matrix own(jacobian, here.parameters);
+  const auto rows =
+      summed(objective, at::zeros({1}, own.options()).add_(own.rows())).item<std::int64_t>();
+  const auto side = static_cast<double>(std::min(rows, own.columns()));
+  if (2 * sizeof(double) * side * side > static_cast<double>(memory_limit)) {
+    return std::make_unique<WithoutMatrix>(objective, own);
+  }
+  if (rows >= own.columns()) return std::make_unique<ByParameters>(objective, own);
+  return std::make_unique<ByRows>(objective, own,
+                                  Matrix(objective.gather(jacobian), here.parameters));
+}
+
+}  // namespace pinn::detail

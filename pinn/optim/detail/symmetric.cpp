@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/linalg_cholesky_ex.h>
+#include <ATen/ops/linalg_solve_triangular.h>
+#include <ATen/ops/neg.h>
+#include <ATen/ops/zeros.h>
+
+#include <pinn/optim/detail/symmetric.hpp>
+
+namespace pinn::detail {
+namespace {
+
+constexpr std::int64_t panel = GramJob::panel_width;
+constexpr std::int64_t panels_in_band = 6;
+constexpr std::int64_t cholesky_block = 4 * panel;
+
+/// `sums` is a square that starts on the diagonal of a matrix, at a whole panel.
+void add_gram_to(const Tensor& sums, const Tensor& rows, const Kernel& kernel) {
+  if (!sums.is_cpu()) {
+    sums.addmm_(rows.t(), rows);
+    return;
+  }
+  const Tensor packed =
+      rows.unflatten(1, {-1, panel}).transpose(0, 1).clone(at::MemoryFormat::Contiguous);
+  const GramJob whole{.packed = packed.const_data_ptr<double>(),
+                      .depth = packed.size(1),
+                      .panels = packed.size(0),
+                      .sums = sums.data_ptr<double>(),
+                      .row_stride = sums.stride(0)};
+#pragma omp parallel for schedule(dynamic) num_threads(at::get_num_threads())
+  for (std::int64_t first = 0; first < whole.panels; first += panels_in_band) {
+    GramJob band = whole;
+    band.first_panel = first;
+    band.end_panel = std::min(first + panels_in_band, whole.panels);
+    kernel.add_gram(band);
+  }
+}
+
+}  // namespace
+
+Symmetric::Symmetric(std::int64_t size, at::Device device, const Kernel& kernel) : kernel_(kernel) {
+  const std::int64_t side = (size + panel - 1) / panel * panel;
+  storage_ = at::zeros({side, side}, at::TensorOptions(at::kDouble).device(device));
+}
+
+void Symmetric::add_gram(const Tensor& rows) const { add_gram_to(storage_, rows, kernel_); }
+
+/// What is left to factor is kept negated, so that taking a block out of it is an addition.
+bool Symmetric::factor(double shift) {
+  upper_ = upper_.defined() ? at::neg_out(upper_, storage_) : storage_.neg();
+  upper_.diagonal().sub_(shift);
+  const std::int64_t block = storage_.is_cpu() ? cholesky_block : stride();
+  for (std::int64_t first = 0; first < stride(); first += block) {
+    const std::int64_t end = std::min(first + block, stride());
+    const Tensor rows = upper_.slice(0, first, end);
+    const Tensor corner = rows.slice(1, first, end);
+    const auto [root, failure] = at::linalg_cholesky_ex(corner.neg().t());
+    if (failure.item<int>() != 0) return false;
+    corner.copy_(root.t());
+    if (end == stride()) break;
+    const Tensor beside = rows.slice(1, end);
+    beside.copy_(at::linalg_solve_triangular(root.neg(), beside, /*upper=*/false));
+    add_gram_to(upper_.slice(0, end).slice(1, end), beside, kernel_);
+  }
+  return true;
+}
+
+Tensor Symmetric::solve(const Tensor& right_side) const {
+  const Tensor padded = at::zeros({stride(), 1}, storage_.options());
+  padded.slice(0, 0, right_side.numel()).copy_(right_side.unsqueeze(1));
+  const Tensor half = at::linalg_solve_triangular(upper_.t(), padded, /*upper=*/false);
+  return at::linalg_solve_triangular(upper_, half, /*upper=*/true)
+      .view(-1)
+      .slice(0, 0, right_side.numel());
+}
+
+}  // namespace pinn::detail
