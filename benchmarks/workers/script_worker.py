@@ -72,11 +72,16 @@ def stepper(script: Path, package: str) -> Callable[[], float]:
         model.train(iterations=steps, display_every=10**9, callbacks=callbacks, verbose=0)
         return time.perf_counter() - start
 
-    seconds_of(2)
-    steps = 4
-    while steps < 4096 and seconds_of(1 + steps) - seconds_of(1) < ROUND_SECONDS / 2:
-        steps *= 3
-    return lambda: (seconds_of(1 + steps) - seconds_of(1)) / steps
+    if package == "deepxde":
+        model._test = lambda **_: None
+    # pinn's evaluations cannot be switched off, so a run of one step is subtracted.
+    fewer = 1 if package == "pinn" else 0
+    seconds_of(1)
+    steps = 1
+    while (seconds := seconds_of(fewer + steps) - seconds_of(fewer)) < ROUND_SECONDS / 4:
+        steps *= 4
+    steps = math.ceil(steps * ROUND_SECONDS / seconds)
+    return lambda: (seconds_of(fewer + steps) - seconds_of(fewer)) / steps
 
 
 def step(script: Path) -> list[float]:

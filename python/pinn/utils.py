@@ -70,7 +70,7 @@ def saveplot(
 def save_loss_history(loss_history: LossHistory, fname: FilePath) -> None:
     """A row for each evaluation: the step, each training and test term, and each metric."""
     history = loss_history
-    groups = history.loss_train, history.loss_test, history.metrics_test
+    groups: list[Any] = [history.loss_train, history.loss_test, history.metrics_test]
     columns = [np.reshape(history.steps, (-1, 1)), *map(_filled_out, groups)]
     _write(fname, "step, loss_train, loss_test, metrics_test", columns)
 
