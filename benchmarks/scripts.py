@@ -115,6 +115,7 @@ def main() -> None:
     if options.checkout is None or not (options.checkout / "examples/dataset").is_dir():
         parser.error("--checkout must be a clone of DeepXDE")
     examples = options.checkout.resolve() / "examples"
+    os.environ["PYTHONPATH"] += f"{os.pathsep}{examples.parent}"  # the scripts' own DeepXDE
     if options.task == "check":
         check(examples, options.only or [*FOLDERS], options.ranks)
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
