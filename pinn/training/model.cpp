@@ -124,7 +124,13 @@ detail::Trainer& Model::trainer() const { return state_->compiled(); }
 
 double Model::held_out_loss() { return trainer().each(&detail::Worker::held_out_loss); }
 
-TrainResult Model::train(const TrainOptions& options) { return state_->compiled().train(options); }
+TrainResult Model::train(const TrainOptions& options) {
+  TrainResult result = trainer().train(options);
+  if (options.show_progress && result.stop != Stop::iterations) {
+    trainer().say(fmt::format("stopped at step {}: {}", step(), text_of(result.stop)));
+  }
+  return result;
+}
 
 void Model::restore_best() {
   state_->compiled().require_idle("restore_best");

@@ -60,18 +60,25 @@ class Solver {
       refinement_ = {.method = Adaptive::rad, .period = 5};
     }
     keep_if_best();
-    if (is_second_order && model_.step() == 0) choose_start();
-    for (const Stage& stage : stages) {
-      run(stage);
-      if (result_.stop == Stop::tolerance || result_.stop == Stop::time_limit ||
-          result_.stop == Stop::callback) {
-        break;
-      }
+    try {
+      if (is_second_order && model_.step() == 0) choose_start();
+      run(stages);
+    } catch (...) {
+      take(best_);
+      throw;
     }
     return conclude();
   }
 
  private:
+  void run(const std::vector<Stage>& stages) {
+    for (const Stage& stage : stages) {
+      run(stage);
+      const Stop stop = result_.stop;
+      if (stop == Stop::tolerance || stop == Stop::time_limit || stop == Stop::callback) return;
+    }
+  }
+
   [[nodiscard]] double seconds_left() const {
     return std::max(options_.time_limit - (detail::now() - start_), 1e-9);
   }
@@ -97,8 +104,13 @@ class Solver {
                            .display_every = unlimited,
                            .time_limit = options_.time_limit / 20,
                            .show_progress = false};
-    result_.iterations += model_.train(few).iterations;
-    return keep_if_best();
+    try {
+      result_.iterations += model_.train(few).iterations;
+    } catch (const NonFiniteLoss&) {
+      return infinity;
+    }
+    const double loss = keep_if_best();
+    return std::isfinite(loss) ? loss : infinity;
   }
 
   /// Tries the network as it is, and then finer and finer first layers, until one does clearly
@@ -114,7 +126,7 @@ class Solver {
       const double loss =
           try_from(detail::with_first_layer(given, points, scale, model_.options().seed));
       if (loss > 1.5 * lowest && scale > 2) break;
-      if (loss > 0.7 * lowest) continue;
+      if (loss >= 0.7 * lowest) continue;
       lowest = loss;
       winner = model_.network();
       winning_scale = scale;
@@ -154,7 +166,7 @@ class Solver {
                          .on_evaluation = options_.on_evaluation,
                          .show_progress = options_.show_progress};
     options.callbacks.push_back(watcher(is_slow ? 5 : 100, verdict));
-    const TrainResult part = model_.train(options);
+    const TrainResult part = trainer_.train(options);
     keep_if_best();
 
     std::vector<Evaluation> evaluations = std::move(result_.history.evaluations);

@@ -34,6 +34,24 @@ def test_it_learns_on_taylor_alike_on_one_and_two_ranks(example, tmp_path, name)
 
 
 @pytest.mark.parametrize(
+    ("optimizer", "error"),
+    [("lbfgs", 1e-4), ("gauss-newton", 1e-7), ("ssbroyden", 1e-5), ("soap", 0.1)],
+)
+def test_each_optimiser_solves_the_beam(example, optimizer, error):
+    summary = example(
+        "euler_beam", "--optimizer", optimizer, "--iterations=300", "--precision=float64"
+    )
+    assert summary["l2_relative_error"] < error
+
+
+def test_auto_takes_float64_and_a_time_limit_but_no_iterations(example, run):
+    summary = example("kovasznay", "--optimizer=auto", "--time-limit=1e-6")
+    assert (summary["precision"], summary["stop"]) == ("float64", "the time is up")
+    refused = run("examples/kovasznay", "--optimizer=auto", "--iterations=5")
+    assert (refused.returncode, "does not take it" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
     ("name", "truth"),
     [
         ("inverse_diffusion", {"D": 0.1}),

@@ -31,7 +31,13 @@ class Case:
 
     def path(self, optimizer, steps=10, **options):
         model = dde.Model(self.data, self.net)
-        model.compile(optimizer, loss_weights=WEIGHTS, external_trainable_variables=self.c, engine=self.engine, **options)
+        model.compile(
+            optimizer,
+            loss_weights=WEIGHTS,
+            external_trainable_variables=self.c,
+            engine=self.engine,
+            **options,
+        )
         path = [self.start]
         for _ in range(steps):
             model.train(1)
@@ -41,7 +47,9 @@ class Case:
     def pieces(self, flat):
         named = dict(self.net.named_parameters())
         parts = flat[:-1].split([p.numel() for p in named.values()])
-        return {name: part.view(p.shape) for (name, p), part in zip(named.items(), parts, strict=True)}
+        return {
+            name: part.view(p.shape) for (name, p), part in zip(named.items(), parts, strict=True)
+        }
 
     def residuals(self, flat):
         def u(x):
@@ -49,8 +57,14 @@ class Case:
 
         x = torch.tensor(self.data.train_x_all, requires_grad=True)
         pairs, top = torch.tensor(self.data.train_x_bc).split(self.data.num_bcs)
-        terms = [*self.pde(x, u(x), flat[-1]), u(pairs)[::2, 0] - u(pairs)[1::2, 0], u(top)[:, 1] - 1]
-        return torch.cat([(w / len(r)) ** 0.5 * r.flatten() for w, r in zip(WEIGHTS, terms, strict=True)])
+        terms = [
+            *self.pde(x, u(x), flat[-1]),
+            u(pairs)[::2, 0] - u(pairs)[1::2, 0],
+            u(top)[:, 1] - 1,
+        ]
+        return torch.cat(
+            [(w / len(r)) ** 0.5 * r.flatten() for w, r in zip(WEIGHTS, terms, strict=True)]
+        )
 
     def gradient(self, flat):
         flat = flat.clone().requires_grad_()
@@ -70,7 +84,9 @@ class Case:
 )
 def test_gauss_newton_solves_the_damped_normal_equations(layers, engine, options):
     case, options = Case(layers, engine), {"corrections": 2} | options
-    path = case.path("gauss-newton", 10 if len(case.start) < 999 else 1, damping=0.3, adaptive=False, **options)
+    path = case.path(
+        "gauss-newton", 10 if len(case.start) < 999 else 1, damping=0.3, adaptive=False, **options
+    )
     flat = case.start
     for found in path[1:]:
         jacobian, r = torch.autograd.functional.jacobian(case.residuals, flat), case.residuals(flat)

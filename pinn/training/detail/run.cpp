@@ -93,9 +93,6 @@ TrainResult Run::finish() && {
 
   result_.evaluations = evaluations();
   result_.stop = reason_for(news);
-  if (options_.show_progress && result_.stop != Stop::iterations) {
-    trainer_.say(fmt::format("stopped at step {}: {}", step(), pinn::text_of(result_.stop)));
-  }
   const Tally::Mark best = trainer_.lead().tally().best;
   result_.best_loss = best.loss;
   result_.best_step = best.step;
