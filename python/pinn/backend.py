@@ -81,12 +81,9 @@ def reduce_mean(input_tensor: Tensor, axis: int | None = None, keepdims: bool = 
 
 
 class _TensorFlow:
-    _ELEMENTWISE = (
-        "abs atan cos cosh exp log maximum minimum pow sigmoid sin sinh sqrt square tan tanh where"  # noqa: E501
-    )
-
     def __init__(self) -> None:
-        for name in self._ELEMENTWISE.split():
+        waves = "atan cos cosh sin sinh tan tanh"
+        for name in f"{waves} abs exp log maximum minimum pow sigmoid sqrt square where".split():
             setattr(self, name, self._taking_numbers(getattr(torch, name)))
         for function in (concat, stack, expand_dims, reduce_sum, reduce_mean, reshape, matmul):
             setattr(self, function.__name__, function)

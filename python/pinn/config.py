@@ -28,6 +28,7 @@ __all__ = [
 _float = "float32"
 random_seed: int | None = None
 parallel_scaling = "strong"
+hvd = None
 
 
 def default_float() -> str:

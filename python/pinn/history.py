@@ -1,15 +1,15 @@
 """What `Model.train` returns."""
 
+import copy
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
 from ._types import Array
-
-if TYPE_CHECKING:
-    from .data import PDE
+from .data import PDE
 
 __all__ = ["LossHistory", "TrainState"]
 
@@ -42,8 +42,9 @@ class TrainState:
     and `seconds_per_step` is the median of that call, without its evaluations.
     """
 
-    def __init__(self, data: "PDE | None") -> None:
-        self._data = data
+    def __init__(self, data: PDE | None) -> None:
+        self._data: Any = data
+        self._time_axis = data.geom._hull().time_axis if isinstance(data, PDE) else None
         self.step = 0
         self._loss_train: Array = np.empty(0)
         self._losses_of_step: Callable[[], Array] | None = None
@@ -97,6 +98,17 @@ class TrainState:
     def best_y(self) -> Array | None:
         """The prediction at `X_test`, at the best evaluation."""
         return self._best_prediction() if self._best_prediction else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle has the arrays in place of the model."""
+        return vars(self) | {
+            "_data": SimpleNamespace(train_x=self.X_train, train_y=self.y_train),
+            "_test_set": functools.partial(copy.copy, (self.X_test, self.y_test)),
+            "_prediction": functools.partial(copy.copy, self.y_pred_test),
+            "_best_prediction": functools.partial(copy.copy, self.best_y),
+            "_losses_of_step": None,
+            "_loss_train": self.loss_train,
+        }
 
     def disregard_best(self) -> None:
         self.best_loss_train = np.inf

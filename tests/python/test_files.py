@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -185,3 +186,27 @@ def test_checkpoints_resume_a_call_of_train():
     resumed = trained(12, "broken")
     assert resumed.losshistory.steps == [8, 12]
     np.testing.assert_array_equal(weights_of(resumed), weights_of(trained(12, "whole")))
+
+
+def test_the_results_of_training_can_be_pickled():
+    history, state = compiled().train(2)
+    dde.saveplot(*pickle.loads(pickle.dumps((history, state))))
+    np.testing.assert_array_equal(np.loadtxt("test.dat")[:, 2:], state.best_y)
+
+
+def stored(name):
+    """As each of these files was written, after three steps."""
+    layers = torch.nn.Linear(1, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1)
+    net = torch.nn.Sequential(*layers) if name == "module" else dde.nn.FNN([1, 3, 1], "tanh")
+    return compiled(net=net, optimizer="adam" if name == "module" else name)
+
+
+@pytest.mark.parametrize("name", ["lbfgs", "gauss-newton", "ssbroyden", "soap", "module"])
+def test_checkpoints_of_version_1_resume_whole(name, capsys):
+    dde.optimizers.set_LBFGS_options(maxiter=2)
+    model = stored(name)
+    model.restore(Path(__file__).parents[1] / f"data/checkpoint-v1-{name}.h5")
+    history, _ = model.train(2)
+    assert "afresh" not in capsys.readouterr().out
+    assert history.steps == [3, 5]
+    assert history.loss_train[1].sum() < history.loss_train[0].sum()

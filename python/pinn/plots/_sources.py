@@ -71,10 +71,10 @@ def fields_of(source: Source, with_residual: bool = False) -> Fields:
     if isinstance(source, LossHistory):
         raise TypeError("the solution is in the TrainState")
     if isinstance(source, TrainState):
-        if source._data is None or source.best_y is None:
+        if source.best_y is None:
             raise ValueError("there is no best state before the model has been trained")
         fields = Fields(as_array(source.X_test), source.best_y, source.y_test)
-        fields.time_axis = source._data.geom._hull().time_axis
+        fields.time_axis = source._time_axis
         return fields
     if not (path := Path(source) / "solution.h5").exists():
         return _fields_of_dat(Path(source))
@@ -128,8 +128,7 @@ def _table(path: Path) -> tuple[str, Array]:
     if not path.exists():
         raise ValueError(f"{path.parent} has neither the results of write_results nor {path.name}")
     try:
-        raw = path.read_bytes()
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = path.read_text("utf-8-sig")
         rows = [line for line in text.splitlines() if line.partition("#")[0].strip()]
         if not rows:
             raise ValueError("it has no rows")
