@@ -16,6 +16,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from step import PEER_ENVIRONMENT
+
 FORWARD = """
     Allen_Cahn Beltrami_flow Burgers Burgers_RAR Euler_beam Helmholtz_Dirichlet_2d
     Helmholtz_Dirichlet_2d_HPO Helmholtz_Sound_hard_ABC_2d Kovasznay_flow Laplace_disk
@@ -31,14 +33,7 @@ FOLDERS |= dict.fromkeys(INVERSE.split(), "pinn_inverse")
 IN_FULL = """
     Helmholtz_Dirichlet_2d Burgers Euler_beam Laplace_disk Poisson_Neumann_1d Poisson_Robin_1d
     diffusion_1d diffusion_reaction ode_2nd ode_system"""
-ENVIRONMENT = {
-    "DDE_BACKEND": "pytorch",
-    "MPLBACKEND": "Agg",
-    "OMP_NUM_THREADS": "1",
-    # Without these, glibc hands large blocks back to the kernel and DeepXDE pays for page faults.
-    "MALLOC_MMAP_THRESHOLD_": str(2**30),
-    "MALLOC_TRIM_THRESHOLD_": str(2**31),
-}
+ENVIRONMENT = PEER_ENVIRONMENT | {"MPLBACKEND": "Agg"}
 WORKERS = Path(__file__).resolve().parent / "workers"
 
 

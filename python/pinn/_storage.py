@@ -7,8 +7,8 @@ import torch
 
 from . import _core, _ranks
 from ._calls import watching_variables
+from ._compilation import Compilation
 from ._problem import some_points
-from ._session import Session
 from .data import PDE
 from .history import LossHistory
 from .nn import FNN
@@ -25,27 +25,27 @@ def file_meant_by(path: Path) -> Path:
     return ours if is_newer else path
 
 
-def save(path: str, session: Session | None, net: torch.nn.Module, data: PDE) -> None:
-    if session is not None:
-        session.push_weights()
-        with session.at_work():
-            session.core.save_checkpoint(path)
+def save(path: str, compilation: Compilation | None, net: torch.nn.Module, data: PDE) -> None:
+    if compilation is not None:
+        compilation.push_weights()
+        with compilation.at_work():
+            compilation.core.save_checkpoint(path)
         return
     weights = Weights(net, torch.tensor(some_points(data.geom)))
     network = _core.Network(weights.fnn, weights.get(), data.geom.dim, {})
     _core.save(path, network, data.geom._hull())
 
 
-def resume(path: Path, session: Session) -> dict[str, float]:
-    """Collective. Returns the file's values of the variables that the session does not train."""
-    session.push()
-    with session.at_work(), watching_variables(loading=True) as used:
-        session.core.resume(path)
-    session.pull()
-    values = session.core.network().variables
-    others = {name: value for name, value in values.items() if name not in session.names()}
+def resume(path: Path, compilation: Compilation) -> dict[str, float]:
+    """Collective. Returns the file's values of the variables that the compilation does not train."""
+    compilation.push()
+    with compilation.at_work(), watching_variables(loading=True) as used:
+        compilation.core.resume(path)
+    compilation.pull()
+    values = compilation.core.network().variables
+    others = {name: value for name, value in values.items() if name not in compilation.names()}
     take_values(used.values(), others)
-    if others and session.names():
+    if others and compilation.names():
         warnings.warn(
             f"{path} has variables that this model does not train: {[*others]}", stacklevel=3
         )

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _ranks
+from ._compilation import Compilation
 from ._display import Display
 from ._errors import Interrupted
-from ._session import Session
 from .callbacks import Callback
 
 if TYPE_CHECKING:
@@ -51,14 +51,14 @@ class Training:
     def __init__(
         self,
         model: "Model",
-        session: Session,
+        compilation: Compilation,
         callbacks: Sequence[Callback],
         iterations: int,
         time_limit: float,
         tick: int,
         verbose: bool,
     ) -> None:
-        self._model, self._session, self._callbacks = model, session, callbacks
+        self._model, self._compilation, self._callbacks = model, compilation, callbacks
         self._state = model.train_state
         self._display = Display(verbose and _ranks.rank() == 0, iterations, time_limit)
         self._tick = tick
@@ -74,20 +74,20 @@ class Training:
     def run(self, loop: Loop) -> _core.TrainResult:
         result = _core.TrainResult()
         self._model.stop_training = False
-        self._session.push()
-        self._session.set_loss_weights(self._model.loss_weights)
+        self._compilation.push()
+        self._compilation.set_loss_weights(self._model.loss_weights)
         for callback in self._callbacks:
             callback.set_model(self._model)
         try:
-            with interruptible(), self._session.at_work():
+            with interruptible(), self._compilation.at_work():
                 self._tell("on_train_begin")
                 self._begin_tick()
                 result = self._train(loop)
         finally:
             self._display.erase_bar()
             del self.options  # it holds this object, out of the garbage collector's sight
-            self._session.pull()
-            self._state.step = self._pulled_at = self._session.core.step
+            self._compilation.pull()
+            self._state.step = self._pulled_at = self._compilation.core.step
         if self._steps_done() % self._tick:
             self._end_tick()
         self._tell("on_train_end")
@@ -98,7 +98,7 @@ class Training:
     def pull(self) -> None:
         """Brings the module, the variables and the points to the present step."""
         if self._pulled_at != self._state.step:
-            self._session.pull()
+            self._compilation.pull()
             self._pulled_at = self._state.step
 
     def say(self, text: str) -> None:
@@ -130,8 +130,8 @@ class Training:
             for callback in self._callbacks:
                 getattr(callback, event)()
         if self._has_foreign:
-            self._session.push_changes()
-            self._session.set_loss_weights(self._model.loss_weights)
+            self._compilation.push_changes()
+            self._compilation.set_loss_weights(self._model.loss_weights)
 
     def _begin_tick(self) -> None:
         if self._has_foreign and self._steps_done() < self.options.iterations:
@@ -148,7 +148,7 @@ class Training:
             return
         self.step = step
         try:
-            self._state._losses_of_step = lambda: self._session.merged(step.losses)
+            self._state._losses_of_step = lambda: self._compilation.merged(step.losses)
             self._end_tick()
             if self._model.stop_training:
                 step.stop()
@@ -161,7 +161,7 @@ class Training:
         self._state.step = evaluation.step
         self._pulled_at = -1  # it may have resumed, or gone back to better weights
         self.pull()
-        self._model._record(self._session, evaluation)
+        self._model._record(self._compilation, evaluation)
         self._display.evaluated(self._state)
         if self._first_step is None:
             self._first_step = evaluation.step

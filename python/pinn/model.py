@@ -17,9 +17,9 @@ from torch import Tensor
 from . import _core, _ranks, _storage, optimizers
 from . import metrics as named_metrics
 from ._calls import as_array, in_model
+from ._compilation import Compilation
 from ._errors import Unsupported
 from ._prediction import predict, predict_split
-from ._session import Session
 from ._training import Loop, Training, interruptible
 from ._types import Array, FilePath, Operator
 from .callbacks import Callback
@@ -55,7 +55,7 @@ class Model:
         self.loss_weights: ArrayLike | None = None
         self.metrics: list[named_metrics.Metric] = []
         self.external_trainable_variables: list[Variable] = []
-        self._session: Session | None = None
+        self._compilation: Compilation | None = None
         self._training: Training | None = None
         self._result = _core.TrainResult()
         #: Of a file that was restored, for variables that a later `compile` names.
@@ -102,14 +102,14 @@ class Model:
         variables = _variables_in(external_trainable_variables, self.net)
         take_values(variables, self._restored_values)
         with interruptible():
-            session = self._new_session(variables, bool(verbose))
-            session.compile(chosen, _core.Engine.__members__[engine])
-        session.set_loss_weights(loss_weights)
+            compilation = self._new_compilation(variables, bool(verbose))
+            compilation.compile(chosen, _core.Engine.__members__[engine])
+        compilation.set_loss_weights(loss_weights)
 
-        self._session, self._restored_values = session, {}
+        self._compilation, self._restored_values = compilation, {}
         self.opt_name, self.loss_weights, self.metrics = optimizer, loss_weights, functions
         self.external_trainable_variables = variables
-        self.losshistory.loss_names = session.problem.names()
+        self.losshistory.loss_names = compilation.problem.names()
         self.losshistory.metric_names = [
             metric if isinstance(metric, str) else getattr(metric, "__name__", "metric")
             for metric in metrics or ()
@@ -152,7 +152,7 @@ class Model:
             profile: Prints where the time of a step goes.
         """
         self._require_idle("train")
-        session = self._compiled()
+        compilation = self._compiled()
         if self.opt_name.lower() == "auto":
             raise ValueError('a model that is compiled with "auto" is trained by solve')
         iterations = epochs if iterations is None else iterations
@@ -170,7 +170,7 @@ class Model:
 
         tick = _LBFGS_TICK if is_lbfgs else 1
         limits = int(iterations), time_limit or 0
-        training = Training(self, session, callbacks or (), *limits, tick, bool(verbose))
+        training = Training(self, compilation, callbacks or (), *limits, tick, bool(verbose))
         options = training.options
         options.display_every, options.profile = int(display_every), profile
         options.max_evaluations = optimizers.LBFGS_options["maxfun"] if is_lbfgs else 0
@@ -178,7 +178,7 @@ class Model:
             options.checkpoints = _core.Checkpoints(*astuple(checkpoints))
         if refinement:
             options.refinement = refinement._for_library()
-        self._run(training, session.core.train)
+        self._run(training, compilation.core.train)
         if model_save_path is not None:
             self.save(model_save_path, verbose=verbose)
         return self.losshistory, self.train_state
@@ -206,12 +206,12 @@ class Model:
             verbose: 0 prints no progress.
         """
         self._require_idle("solve")
-        if self._session is None:
+        if self._compilation is None:
             self.compile(verbose=verbose)
-        session, chosen = self._compiled(), [stage._core for stage in stages]
-        training = Training(self, session, callbacks, sys.maxsize, time_limit, 1, bool(verbose))
+        compilation, chosen = self._compiled(), [stage._core for stage in stages]
+        training = Training(self, compilation, callbacks, sys.maxsize, time_limit, 1, bool(verbose))
         self.opt_name = "auto"
-        self._run(training, lambda hooks: session.core.solve(hooks, tolerance, chosen))
+        self._run(training, lambda hooks: compilation.core.solve(hooks, tolerance, chosen))
         if isinstance(self._result, _core.SolveResult):
             self.train_state.held_out_loss = self._result.held_out_loss
         return self.losshistory, self.train_state
@@ -247,9 +247,9 @@ class Model:
 
     def integrate(self, integral: Integral) -> list[float]:
         """A number for each entry of the integrand, with the points split over the ranks."""
-        session = self._pushed()
-        with session.at_work():
-            return _core.integrate(_ranks.runtime(), session.core.network(), integral._core)
+        compilation = self._pushed()
+        with compilation.at_work():
+            return _core.integrate(_ranks.runtime(), compilation.core.network(), integral._core)
 
     @property
     def engine(self) -> str:
@@ -258,10 +258,10 @@ class Model:
 
     def restore_best(self) -> None:
         """Goes back to the step with the lowest training loss since `compile`."""
-        session = self._compiled()
-        session.core.restore_best()
-        session.pull()
-        self.train_state.step = session.core.step
+        compilation = self._compiled()
+        compilation.core.restore_best()
+        compilation.pull()
+        self.train_state.step = compilation.core.step
 
     def state_dict(self) -> Mapping[str, Any]:
         self._pull()
@@ -284,7 +284,7 @@ class Model:
         path = f"{str(save_path).removesuffix('.h5')}{suffix}.h5"
         self._pull()
         if _ranks.rank() == 0:
-            _storage.save(path, self._session, self.net, self._problem())
+            _storage.save(path, self._compilation, self.net, self._problem())
             if verbose:
                 self._say(f"Step {self.train_state.step}: saved {path}")
         return path
@@ -302,19 +302,19 @@ class Model:
         elif self.data is None:
             _storage.load_weights(path, self.net)
         else:
-            session = self._session or self._new_session([], verbose=False)
-            self._restored_values = _storage.resume(path, session)
-            self.train_state.step = session.core.step
+            compilation = self._compilation or self._new_compilation([], verbose=False)
+            self._restored_values = _storage.resume(path, compilation)
+            self.train_state.step = compilation.core.step
         if verbose:
             self._say(f"Restored {path}")
 
     def write_results(self, directory: FilePath, **figures: float) -> None:
         """Rank 0 writes the model, history, solution and summary, for `python -m pinn plot`."""
-        session = self._pushed()
+        compilation = self._pushed()
         self._result.history = _storage.history_of(self.losshistory)
         metrics = zip(self.losshistory.metric_names, self.train_state.metrics_test, strict=False)
-        with session.at_work():
-            session.core.write_results(directory, self._result, {**dict(metrics), **figures})
+        with compilation.at_work():
+            compilation.core.write_results(directory, self._result, {**dict(metrics), **figures})
 
     def write_vtk(
         self,
@@ -328,10 +328,12 @@ class Model:
         fields: Mapping[str, Operator] | None = None,
     ) -> None:
         """Rank 0 writes the solution as VTKHDF, for ParaView, with further `fields` by name."""
-        session = self._pushed()
+        compilation = self._pushed()
         operators = {name: in_model(field) for name, field in (fields or {}).items()}
-        with session.at_work():
-            session.core.write_vtk(path, nodes, times, parameters, gradient, residual, operators)
+        with compilation.at_work():
+            compilation.core.write_vtk(
+                path, nodes, times, parameters, gradient, residual, operators
+            )
 
     def print_model(self) -> None:
         self._say(str(self.net))
@@ -348,15 +350,15 @@ class Model:
             raise TypeError(f"this needs a data.PDE, but the model has {type(self.data).__name__}")
         return self.data
 
-    def _new_session(self, variables: Sequence[Variable], verbose: bool) -> Session:
-        return Session(self._problem(), self.net, variables, self.train_state.step, verbose)
+    def _new_compilation(self, variables: Sequence[Variable], verbose: bool) -> Compilation:
+        return Compilation(self._problem(), self.net, variables, self.train_state.step, verbose)
 
-    def _compiled(self) -> Session:
-        if self._session is None:
+    def _compiled(self) -> Compilation:
+        if self._compilation is None:
             raise RuntimeError("the model is not compiled: call compile first")
-        return self._session
+        return self._compilation
 
-    def _pushed(self) -> Session:
+    def _pushed(self) -> Compilation:
         self._pull()
         self._compiled().push()
         return self._compiled()
@@ -375,14 +377,14 @@ class Model:
         elif _ranks.rank() == 0:
             print(text)
 
-    def _record(self, session: Session, evaluation: _core.Evaluation) -> None:
+    def _record(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
         """Enters an evaluation of the weights that the module has now."""
         state, data = self.train_state, copy.copy(self._problem())
-        data._points = session.core.points()
+        data._points = compilation.core.points()
         state._watch(lambda: data.test_x)
-        state._loss_train = session.merged(evaluation.train_losses)
-        state.loss_test = session.merged(evaluation.test_losses)
-        state._prediction = functools.cache(session.frozen_prediction(lambda: state.X_test))
+        state._loss_train = compilation.merged(evaluation.train_losses)
+        state.loss_test = compilation.merged(evaluation.test_losses)
+        state._prediction = functools.cache(compilation.frozen_prediction(lambda: state.X_test))
         state.metrics_test = [metric(*_truth_and_prediction(state)) for metric in self.metrics]
         state.update_best()
         self.losshistory.append(state.step, state.loss_train, state.loss_test, state.metrics_test)

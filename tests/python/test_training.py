@@ -326,6 +326,8 @@ def test_mistakes_and_gaps_are_named(action, error, message):
 
 def test_a_second_module_is_trained_through_its_parameters():
     law = torch.nn.Linear(1, 1)
-    model = dde.Model(problem(pde=lambda x, u: law(x) - 2 * x - 3 + 0 * u, conditions=[]), network())
+    model = dde.Model(
+        problem(pde=lambda x, u: law(x) - 2 * x - 3 + 0 * u, conditions=[]), network()
+    )
     converge(model, external_trainable_variables=list(law.parameters()))
     assert [law.weight.item(), law.bias.item()] == pytest.approx([2, 3], abs=1e-4)

@@ -117,14 +117,16 @@ class BC:
         return (grad.jacobian(self._held(u), x) * normals).sum(1, keepdim=True)
 
 
-class DirichletBC(BC):
-    """u = func(X)"""
-
+class _WithValue(BC):
     def __init__(
         self, geom: Geometry, func: ArrayFunction, on_boundary: Selector = "", component: int = 0
     ) -> None:
         super().__init__(geom, on_boundary, component)
         self.func = func
+
+
+class DirichletBC(_WithValue):
+    """u = func(X)"""
 
     def _equation(self, name: str) -> Equation:
         value = Value(self.func, name)
@@ -145,14 +147,8 @@ class IC(DirichletBC):
         return np.ravel(self.geom.on_initial(X))  # type: ignore[attr-defined]
 
 
-class NeumannBC(BC):
+class NeumannBC(_WithValue):
     """∂u/∂n = func(X), where n is the outward normal."""
-
-    def __init__(
-        self, geom: Geometry, func: ArrayFunction, on_boundary: Selector = "", component: int = 0
-    ) -> None:
-        super().__init__(geom, on_boundary, component)
-        self.func = func
 
     def _equation(self, name: str) -> Equation:
         value = Value(self.func, name)

@@ -25,7 +25,7 @@ from .nn._weights import Weights
 from .variable import Variable, entries_of, own_value, set_entries
 
 
-class Session:
+class Compilation:
     """Collective to make. `variables` are those to train."""
 
     def __init__(
