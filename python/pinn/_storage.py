@@ -37,7 +37,7 @@ def save(path: str, compilation: Compilation | None, net: torch.nn.Module, data:
 
 
 def resume(path: Path, compilation: Compilation) -> dict[str, float]:
-    """Collective. Returns the file's values of the variables that the compilation does not train."""
+    """Collective. Returns the file's values of the variables that are not being trained."""
     compilation.push()
     with compilation.at_work(), watching_variables(loading=True) as used:
         compilation.core.resume(path)
