@@ -29,7 +29,7 @@ pinn::Optimizer Flags::optimizer_or(const pinn::Adam& adam) const {
   if (optimizer == Method::gauss_newton) return pinn::GaussNewton();
   if (optimizer == Method::ssbroyden) return pinn::SSBroyden();
   if (optimizer != Method::soap) return adam;
-  pinn::SOAP soap;
+  pinn::SOAP soap{.lr = adam.lr};
   soap.decay = {adam.decay.steps, adam.decay.rate, adam.decay.kind, soap.decay.warmup};
   return soap;
 }

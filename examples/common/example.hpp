@@ -50,7 +50,7 @@ struct Flags {
   [[nodiscard]] pinn::PDEOptions points(pinn::PDEOptions options) const;
   [[nodiscard]] pinn::ModelOptions model_options() const;
   [[nodiscard]] bool is_auto() const { return optimizer == Method::automatic; }
-  /// The one that was asked for. SOAP shares the decay of the example's `adam`.
+  /// The one that was asked for. SOAP shares the rate and the decay of the example's `adam`.
   [[nodiscard]] pinn::Optimizer optimizer_or(const pinn::Adam& adam) const;
 };
 

@@ -8,8 +8,8 @@ namespace pinn {
 /// networks too large for `GaussNewton`. Biases, variables and a `CustomNetwork` get plain Adam.
 struct SOAP {
   double lr = 3e-3;
-  double beta1 = 0.99;
-  double beta2 = 0.999;
+  double beta1 = 0.95;
+  double beta2 = 0.95;
   double epsilon = 1e-8;
   Decay decay{.warmup = 100};
   /// Steps between updates of the eigenvectors.

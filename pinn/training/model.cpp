@@ -116,18 +116,18 @@ void Model::compile(const Optimizer& optimizer, const CompileOptions& options) {
 }
 
 void Model::set_optimizer(const Optimizer& optimizer) {
-  trainer().require_idle("set_optimizer");
-  trainer().each([&](detail::Worker& worker) { worker.set_optimizer(optimizer); });
+  state_->compiled().require_idle("set_optimizer");
+  state_->compiled().each([&](detail::Worker& worker) { worker.set_optimizer(optimizer); });
 }
 
 detail::Trainer& Model::trainer() const { return state_->compiled(); }
 
-double Model::held_out_loss() { return trainer().each(&detail::Worker::held_out_loss); }
+double Model::held_out_loss() { return state_->compiled().each(&detail::Worker::held_out_loss); }
 
 TrainResult Model::train(const TrainOptions& options) {
-  TrainResult result = trainer().train(options);
+  TrainResult result = state_->compiled().train(options);
   if (options.show_progress && result.stop != Stop::iterations) {
-    trainer().say(fmt::format("stopped at step {}: {}", step(), text_of(result.stop)));
+    state_->compiled().say(fmt::format("stopped at step {}: {}", step(), text_of(result.stop)));
   }
   return result;
 }

@@ -41,7 +41,7 @@ Eigen::VectorXd distances_at(const Geometry& geometry, const Points& x) {
 }
 
 template <class Shape, class... Arguments>
-Geometry make(Arguments... arguments) {
+Geometry make(const Arguments&... arguments) {
   return Shape(arguments...);
 }
 

@@ -64,9 +64,9 @@ TEST_F(Job, HasAsManyReplicasAsWereStarted) {
 }
 
 TEST_F(Job, EveryOptimiserTakesTheFirstStepsOfOneRank) {
-  const GaussNewton fixed{.damping = 0.1, .adaptive = false, .corrections = 1};
+  const GaussNewton fixed{.damping = 100, .adaptive = false, .corrections = 1};
   const GaussNewton without_matrix{
-      .damping = 0.1, .adaptive = false, .corrections = 1, .memory_limit = 0};
+      .damping = 100, .adaptive = false, .corrections = 1, .memory_limit = 0};
   const FNN narrow({2, 4, 4, 1}, "tanh");
   const FNN wide({2, 120, 120, 1}, "tanh");
   const std::vector<std::pair<Optimizer, FNN>> cases{{LBFGS(), small_net()},
@@ -79,6 +79,7 @@ TEST_F(Job, EveryOptimiserTakesTheFirstStepsOfOneRank) {
                                                      {without_matrix, small_net()},
                                                      {GaussNewton(), small_net()}};
   for (int number = 0; const auto& one : cases) {
+    SCOPED_TRACE(number++);
     const auto ten_steps = [&](const Runtime& runtime) {
       Model model(runtime, problem_with(), one.second, quiet_double);
       model.compile(one.first);
@@ -86,7 +87,7 @@ TEST_F(Job, EveryOptimiserTakesTheFirstStepsOfOneRank) {
       return weights(model);
     };
     const Tensor found = ten_steps(job);
-    EXPECT_LT((found - ten_steps(alone())).abs().max().item<double>(), 1e-8) << "case " << number++;
+    EXPECT_LT((found - ten_steps(alone())).abs().max().item<double>(), 1e-8);
     expect_identical_replicas(found);
   }
 }

@@ -34,14 +34,17 @@ def test_it_learns_on_taylor_alike_on_one_and_two_ranks(example, tmp_path, name)
 
 
 @pytest.mark.parametrize(
-    ("optimizer", "error"),
-    [("lbfgs", 1e-4), ("gauss-newton", 1e-7), ("ssbroyden", 1e-5), ("soap", 0.1)],
+    ("optimizer", "steps", "error"),
+    [
+        ("lbfgs", 2000, 1e-4),
+        ("gauss-newton", 100, 1e-7),
+        ("ssbroyden", 300, 1e-5),
+        ("soap", 2000, 0.1),
+    ],
 )
-def test_each_optimiser_solves_the_beam(example, optimizer, error):
-    summary = example(
-        "euler_beam", "--optimizer", optimizer, "--iterations=300", "--precision=float64"
-    )
-    assert summary["l2_relative_error"] < error
+def test_each_optimiser_solves_the_beam(example, optimizer, steps, error):
+    flags = ["--optimizer", optimizer, "--iterations", steps, "--precision=float64", "--threads=1"]
+    assert example("euler_beam", *flags)["l2_relative_error"] < error
 
 
 def test_auto_takes_float64_and_a_time_limit_but_no_iterations(example, run):

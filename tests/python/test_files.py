@@ -198,7 +198,8 @@ def stored(name):
     """As each of these files was written, after three steps."""
     layers = torch.nn.Linear(1, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1)
     net = torch.nn.Sequential(*layers) if name == "module" else dde.nn.FNN([1, 3, 1], "tanh")
-    return compiled(net=net, optimizer="adam" if name == "module" else name)
+    options = {"beta1": 0.99, "beta2": 0.999} if name == "soap" else {}
+    return compiled(net=net, optimizer="adam" if name == "module" else name, **options)
 
 
 @pytest.mark.parametrize("name", ["lbfgs", "gauss-newton", "ssbroyden", "soap", "module"])

@@ -98,7 +98,10 @@ Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
 }
 
 void add_parameters(Hdf5Writer& file, const FNN& fnn, const Tensor& parameters) {
-  if (fnn.code() != nullptr) return file.add_array("parameters", parameters);
+  if (fnn.code() != nullptr) {
+    file.add_array("parameters", parameters);
+    return;
+  }
   const std::vector<Layer> layers = architecture_of(fnn).layers;
   for (std::size_t l = 0; l < layers.size(); ++l) {
     for (std::size_t b = 0; const Block& block : layers[l].blocks) {
@@ -185,7 +188,8 @@ void add_network(Hdf5Writer& file, const Network& network, const Geometry& geome
   if (fnn.code() != nullptr) {
     const Tensor solution = network.predict(probes);
     if (!same_values(network.predict(probes), solution)) file.set_integer("random", 1);
-    return file.add_array("probe_solution", solution);
+    file.add_array("probe_solution", solution);
+    return;
   }
   file.add_array("probe_input", probe_input(fnn, probes));
   file.add_array("probe_output", probe_output(fnn, probes));

@@ -36,7 +36,7 @@ class AdamState final : public Descent {
             }};
   }
 
-  void reset() override {
+  void restart() override {
     for (const Tensor& memory : {mean_, mean_square_, steps_}) memory.zero_();
   }
 

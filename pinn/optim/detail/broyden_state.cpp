@@ -40,7 +40,7 @@ class BroydenState final : public QuasiNewton {
         size_(parameters.numel()),
         device_(parameters.device()) {}
 
-  void reset() override { inverse_ = Tensor(); }
+  void restart() override { inverse_ = Tensor(); }
 
   void save(State& state) const override {
     state.put_count("broyden.learnt", is_blank() ? 0 : 1);
@@ -48,7 +48,7 @@ class BroydenState final : public QuasiNewton {
   }
 
   void load(const State& state) override {
-    reset();
+    restart();
     if (state.count("broyden.learnt") == 0) return;
     inverse_ = state.get("broyden.inverse", {size_, size_}).to(device_, at::kDouble, false, true);
   }

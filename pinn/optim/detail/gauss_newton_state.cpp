@@ -115,11 +115,11 @@ class GaussNewtonState final : public Search {
       }
       damping_ *= 4;
     }
-    reset();
+    restart();
     return Stop::no_progress;
   }
 
-  void reset() override { damping_ = options_.damping; }
+  void restart() override { damping_ = options_.damping; }
 
   void save(State& state) const override {
     state.put("gauss_newton.damping", at::full({1}, damping_, at::kDouble));

@@ -21,7 +21,7 @@ class LbfgsState final : public QuasiNewton {
         options_(options),
         pairs_(at::empty({options.memory, 2, parameters.numel()}, parameters.options())) {}
 
-  void reset() override { learnt_ = 0; }
+  void restart() override { learnt_ = 0; }
 
   void save(State& state) const override {
     state.put_count("lbfgs.learnt", learnt_);

@@ -22,7 +22,7 @@ class Method {
   virtual ~Method() = default;
 
   /// Forgets all steps so far.
-  virtual void reset() = 0;
+  virtual void restart() = 0;
   virtual void save(State& state) const = 0;
   virtual void load(const State& state) = 0;
   /// Its options, as lines of "name: value" that a resumed run must match. The first names it.

@@ -220,7 +220,7 @@ class WithoutMatrix final : public NormalEquations {
     const Tensor remainder = summed(objective_, own_.transposed_times(r)).neg_();
     const Tensor direction = remainder.clone();
     double square = objective_.dot(remainder, remainder);
-    const double enough = 1e-20 * square;
+    const double enough = 1e-26 * square;
     for (int round = 0; round < 500 && square > enough; ++round) {
       const Tensor image =
           summed(objective_, own_.transposed_times(own_.times(direction))).add_(direction, shift_);

@@ -58,7 +58,7 @@ std::variant<Trial, Stop> QuasiNewton::step(Objective& objective, const Trial& h
   std::optional<Trial> next = search(objective, here);
   if (!next) {
     // The memory has misled it, or a callback has changed the loss since `here` was evaluated.
-    reset();
+    restart();
     next = search(objective, objective.at(here.parameters));
   }
   if (!next) return Stop::no_progress;

@@ -9,7 +9,7 @@
 namespace pinn::detail {
 namespace {
 
-Tensor factor_at(Tensor progress, const Decay& decay) {
+Tensor factor_at(const Tensor& progress, const Decay& decay) {
   if (decay.kind == DecayKind::inverse_time) return progress.mul_(decay.rate).add_(1).reciprocal_();
   if (decay.kind == DecayKind::cosine) {
     const double swing = (1 - decay.rate) / 2;

@@ -65,7 +65,7 @@ class SoapState final : public Search {
     return objective.at(here.parameters.add(change));
   }
 
-  void reset() override {
+  void restart() override {
     steps_ = 0;
     for (const auto& [_, tensor] : memory()) tensor.zero_();
     for (const Matrix& matrix : matrices_) {
@@ -131,7 +131,7 @@ class SoapState final : public Search {
   [[nodiscard]] Tensor change_for(const Tensor& gradient) {
     const auto& [lr, beta1, beta2, epsilon, decay, _] = options_;
     const auto taken = static_cast<double>(steps_++);
-    const double rate = decayed_rate(lr, decay, at::full({1}, taken, at::kDouble)).item<double>();
+    const auto rate = decayed_rate(lr, decay, at::full({1}, taken, at::kDouble)).item<double>();
     mean_.lerp_(gradient, 1 - beta1);
     mean_square_.lerp_(rotated(gradient, false).square_(), 1 - beta2);
     const Tensor spread = mean_square_.div(1 - std::pow(beta2, taken + 1)).sqrt_().add_(epsilon);

@@ -244,7 +244,7 @@ void Worker::go_back_to(const Tensor& weights, Tally::Mark mark) {
   replica_.parameters.copy_(weights);
   replica_.step = mark.step;
   ledger_.restart_at(mark.step);
-  parts_.optimizer->reset();
+  parts_.optimizer->restart();
 }
 
 void Worker::restore_best() { go_back_to(ledger_.best(), tally().best); }

@@ -38,7 +38,7 @@ class Worker {
 
   void resample(bool interior, bool boundary);
   void restore_best();
-  void reset_optimizer() { parts_.optimizer->reset(); }
+  void reset_optimizer() const { parts_.optimizer->restart(); }
   /// The parameters, or what the user's functions make of them, may have changed from outside.
   void forget_loss() { here_.reset(); }
   /// Follows a sampler or weights of the loss that make earlier losses no match for later ones.

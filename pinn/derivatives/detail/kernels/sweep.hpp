@@ -211,7 +211,8 @@ class Sweep {
   void add_to_sums(Index l) {
     if (job_.factors != nullptr) {
       write_factors(matrix(place(l).inputs), layer(l).inputs);
-      return write_factors(adjoints(l), layer(l).outputs);
+      write_factors(adjoints(l), layer(l).outputs);
+      return;
     }
     const WeightSums* sums = place(l).weight_sums.data();
     for (const Block& block : layer(l).blocks) {
