@@ -19,6 +19,12 @@ file(CONFIGURE OUTPUT "${stamp}" CONTENT "${LibTorch_VERSION}\n")
 # The build folder holds the whole package, so it can go on PYTHONPATH.
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   pinn/*.py pinn/*.pyi pinn/py.typed)
+file(GLOB_RECURSE old_links "${CMAKE_CURRENT_BINARY_DIR}/pinn/*.py")
+foreach(link IN LISTS old_links)
+  if(NOT EXISTS "${link}")
+    file(REMOVE "${link}")
+  endif()
+endforeach()
 foreach(file IN LISTS files)
   cmake_path(GET file PARENT_PATH folder)
   file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${folder}")
