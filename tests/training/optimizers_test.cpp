@@ -44,6 +44,7 @@ TEST(LineSearch, GivesUpWhereNothingIsLower) {
 /// Rosenbrock's function in a chain of six variables, times `scale`. Its minimum is at all ones.
 std::vector<Tensor> path_down_valley(const Optimizer& optimizer, double scale, int steps) {
   std::vector<Variable> p;
+  p.reserve(6);
   for (int i = 0; i < 6; ++i) p.emplace_back(std::to_string(i), i == 1 ? 0.5 : 0);
   const auto links = [&](const Tensor&, const Tensor& u) {
     std::vector<Tensor> all;
