@@ -58,7 +58,7 @@ class Enclosure : public Shape {
   }
 
   Carrier carrier(int /*face*/) const final {
-    const auto level = [this](std::span<const Term> x) {
+    const auto level = [this](std::span<const FormulaTerm> x) {
       return level_at(x[0] - center_.real(), x[1] - center_.imag());
     };
     return {.level = level, .center = vector_of(center_)};
@@ -73,7 +73,7 @@ class Enclosure : public Shape {
   const Loop& loop() const { return loop_; }
   Complex local(const Point& x) const { return complex_of(x) - center_; }
   /// `Carrier::level`, relative to the center.
-  virtual Term level_at(const Term& x, const Term& y) const = 0;
+  virtual FormulaTerm level_at(const FormulaTerm& x, const FormulaTerm& y) const = 0;
 
  private:
   Complex center_;
@@ -96,9 +96,9 @@ class Oval final : public Enclosure {
   }
 
  private:
-  Term level_at(const Term& x, const Term& y) const override {
-    const Term u = (x * axis_.real() + y * axis_.imag()) / a_;
-    const Term v = (y * axis_.real() - x * axis_.imag()) / b_;
+  FormulaTerm level_at(const FormulaTerm& x, const FormulaTerm& y) const override {
+    const FormulaTerm u = (x * axis_.real() + y * axis_.imag()) / a_;
+    const FormulaTerm v = (y * axis_.real() - x * axis_.imag()) / b_;
     return (1 - square(u) - square(v)) * (std::min(a_, b_) / 2);
   }
 
@@ -137,18 +137,18 @@ class Star final : public Enclosure {
  private:
   /// With q = (ρ/r(θ))⁴ it is (1 − q)/(1 + q + ρ²/radius²): the fourth power hides from three
   /// derivatives that θ has no limit at the center.
-  Term level_at(const Term& x, const Term& y) const override {
-    const Term rho2 = square(x / radius_) + square(y / radius_);
-    const Term rho = radius_ * sqrt(rho2 + 1e-14);
-    const Term cos = x / rho;
-    const Term sin = y / rho;
-    std::pair<Term, Term> wave{1, 0};
-    Term r = 1;
+  FormulaTerm level_at(const FormulaTerm& x, const FormulaTerm& y) const override {
+    const FormulaTerm rho2 = square(x / radius_) + square(y / radius_);
+    const FormulaTerm rho = radius_ * sqrt(rho2 + 1e-14);
+    const FormulaTerm cos = x / rho;
+    const FormulaTerm sin = y / rho;
+    std::pair<FormulaTerm, FormulaTerm> wave{1, 0};
+    FormulaTerm r = 1;
     for (const Complex mode : modes_) {
       wave = {wave.first * cos - wave.second * sin, wave.first * sin + wave.second * cos};
       r = r + wave.first * (mode.real() / radius_) + wave.second * (mode.imag() / radius_);
     }
-    const Term q = square(rho2 / square(r));
+    const FormulaTerm q = square(rho2 / square(r));
     return (1 - q) / (1 + q + rho2) * (0.75 * radius_);
   }
 

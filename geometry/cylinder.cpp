@@ -86,10 +86,10 @@ class Rod final : public Shape {
   }
 
   Carrier carrier(int face) const override {
-    return {.level = [this, face](std::span<const Term> x) {
+    return {.level = [this, face](std::span<const FormulaTerm> x) {
       if (face != side) return along(x, face == top ? end_ : base_, -cap_normal(face));
-      const Term a = along(x, base_, across_ / radius_);
-      const Term b = along(x, base_, third_ / radius_);
+      const FormulaTerm a = along(x, base_, across_ / radius_);
+      const FormulaTerm b = along(x, base_, third_ / radius_);
       return (1 - square(a) - square(b)) * (radius_ / 2);
     }};
   }

@@ -71,7 +71,7 @@ class Box final : public Shape {
   }
 
   Carrier carrier(int face) const override {
-    return {.level = [this, face](std::span<const Term> x) {
+    return {.level = [this, face](std::span<const FormulaTerm> x) {
       return face % 2 == 0 ? x[face / 2] - place(face) : place(face) - x[face / 2];
     }};
   }

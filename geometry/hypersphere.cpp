@@ -82,8 +82,8 @@ class Ball final : public Shape {
   }
 
   Carrier carrier(int /*face*/) const override {
-    const auto level = [this](std::span<const Term> x) {
-      Term rest = 1;
+    const auto level = [this](std::span<const FormulaTerm> x) {
+      FormulaTerm rest = 1;
       for (int a = 0; a < dim(); ++a) rest = rest - square((x[a] - center_[a]) / radius_);
       return rest * (radius_ / 2);
     };

@@ -49,7 +49,7 @@ mesh::Contents contents_of(const Points& vertices, const Triangles& triangles) {
   if (vertices.cols() == 3 || triangles.empty()) {
     return {.surface = std::move(surface), .info{.element_count = std::ssize(triangles)}};
   }
-  mesh::Cells plane{.vertices = std::move(surface.vertices)};
+  mesh::MeshCells plane{.vertices = std::move(surface.vertices)};
   for (const mesh::Facet& facet : surface.facets) {
     plane.cells.push_back({.form = mesh::Form::triangle, .place = facet.place});
     std::ranges::copy(facet.corners, plane.cells.back().corners.begin());

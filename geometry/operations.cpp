@@ -15,11 +15,11 @@
 namespace pinn {
 namespace {
 
+using detail::BoundaryPiece;
 using detail::Description;
 using detail::Domain;
 using detail::Motion;
 using detail::Operation;
-using detail::Piece;
 using detail::Vector;
 
 std::shared_ptr<const Domain> domain_from(Description description) {
@@ -49,10 +49,10 @@ std::shared_ptr<const Domain> combine(Operation operation, const Description& a,
   check_operands(a, b);
   Description result{.shape = detail::combined(operation, a.shape, b.shape), .pieces = a.pieces};
   std::set<std::string_view> taken;
-  for (const Piece& piece : a.pieces) {
+  for (const BoundaryPiece& piece : a.pieces) {
     if (piece.built_in) taken.insert(piece.name);
   }
-  for (Piece piece : b.pieces) {
+  for (BoundaryPiece piece : b.pieces) {
     piece.face += a.shape->faces();
     if (operation == Operation::subtract && std::exchange(piece.built_in, false) &&
         taken.contains(piece.name)) {
@@ -74,7 +74,7 @@ Motion motion_about(const Geometry& geometry, const std::vector<double>& center)
 
 std::shared_ptr<const Domain> moved(Description description, const Motion& motion) {
   description.shape = detail::moved(description.shape, motion);
-  for (Piece& piece : description.pieces) {
+  for (BoundaryPiece& piece : description.pieces) {
     if (!piece.where) continue;
     piece.where = [where = std::move(piece.where), motion](const Point& x) {
       Vector before = x;
@@ -99,13 +99,13 @@ Eigen::Matrix3d rotation(const Vector& axis, double angle) {
 
 Geometry Geometry::named(const std::string& name, const Predicate& where) const {
   check_new_name(name);
-  std::vector<Piece> pieces = domain_->pieces_where(where);
+  std::vector<BoundaryPiece> pieces = domain_->pieces_where(where);
   if (pieces.empty()) {
     throw std::invalid_argument(
         fmt::format("cannot name \"{}\": its predicate holds nowhere on the boundary", name));
   }
   Description description = domain_->description();
-  for (Piece& piece : pieces) {
+  for (BoundaryPiece& piece : pieces) {
     piece.name = name;
     description.pieces.push_back(std::move(piece));
   }
@@ -117,7 +117,7 @@ Geometry Geometry::renamed(std::string_view old_name, const std::string& new_nam
   if (old_name.empty()) return named(new_name);
   domain_->check_name(old_name);
   Description description = domain_->description();
-  for (Piece& piece : description.pieces) {
+  for (BoundaryPiece& piece : description.pieces) {
     if (piece.name != old_name) continue;
     piece.name = new_name;
     piece.built_in = false;

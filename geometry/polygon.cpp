@@ -190,7 +190,7 @@ class Outline final : public Shape {
   double support(const Point& direction) const override { return support_of(ring_, direction); }
 
   Carrier carrier(int face) const override {
-    return {.level = [edge = edge_of(ring_, face)](std::span<const Term> x) {
+    return {.level = [edge = edge_of(ring_, face)](std::span<const FormulaTerm> x) {
       return along(x, vector_of(edge.from), vector_of(-right_of(edge.run())));
     }};
   }

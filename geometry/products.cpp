@@ -28,7 +28,7 @@ std::shared_ptr<const Domain> with_ranges(Description description, Eigen::Index 
                                           const Bounds& added) {
   description.ranges = {.lower = spliced(description.ranges.lower, place, 0, added.lower),
                         .upper = spliced(description.ranges.upper, place, 0, added.upper)};
-  for (detail::Piece& piece : description.pieces) {
+  for (detail::BoundaryPiece& piece : description.pieces) {
     if (!piece.sees_ranges) continue;
     piece.where = [where = std::move(piece.where), first = description.shape->dim() + place,
                    count = added.lower.size()](const Point& x) {

@@ -4,9 +4,11 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -83,6 +85,19 @@ def all_tidy(also: Path | None) -> bool:
         return all(list(pool.map(is_tidy, commands, commands.values())))
 
 
+def names_are_unique(sources: list[Path]) -> bool:
+    """The folders share a namespace, where the linker would mix up two types of one name."""
+    headers = [
+        path for path in sources if path.suffix == ".hpp" and ROOT / "tests" not in path.parents
+    ]
+    pattern = re.compile(r"^(?:class|struct) (\w+)[^;\n]*\{", re.MULTILINE)
+    counts = Counter(name for path in headers for name in pattern.findall(path.read_text()))
+    twins = [name for name, count in counts.items() if count > 1]
+    if twins:
+        print("defined in two headers:", *twins)
+    return not twins
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run lint", description=__doc__)
     parser.add_argument("--fix", action="store_true", help="reformat, and skip clang-tidy")
@@ -97,6 +112,7 @@ def main() -> None:
     ]
     results = {
         "clang-format": passes("clang-format", *(["-i"] if fix else ["-n", "-Werror"]), *cpp),
+        "type names": names_are_unique(cpp),
         "ruff format": passes("ruff", "format", "--quiet", *([] if fix else ["--diff"])),
         "ruff check": passes("ruff", "check", "--quiet", *(["--fix"] if fix else [])),
         "mypy": passes("mypy", "--cache-dir", CACHE / "mypy"),

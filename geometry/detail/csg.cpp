@@ -157,15 +157,15 @@ class Combination final : public Shape {
     if (face < own(0).faces()) return own(0).carrier(face);
     Carrier carrier = own(1).carrier(face - own(0).faces());
     if (operation_ != Operation::subtract) return carrier;
-    carrier.level = [level = std::move(carrier.level)](std::span<const Term> x) {
+    carrier.level = [level = std::move(carrier.level)](std::span<const FormulaTerm> x) {
       return 0 - level(x);
     };
     return carrier;
   }
 
-  Term level(std::span<const Term> x) const override {
-    const Term a = own(0).level(x);
-    const Term b = own(1).level(x);
+  FormulaTerm level(std::span<const FormulaTerm> x) const override {
+    const FormulaTerm a = own(0).level(x);
+    const FormulaTerm b = own(1).level(x);
     if (has_seam(0) || has_seam(1)) {
       throw std::invalid_argument(
           "cannot make a distance factor for solids that share part of a face; let them overlap "

@@ -62,7 +62,7 @@ class Builder {
  public:
   Builder(const Shape& shape, const Atlas& chosen, const Atlas& rest)
       : shape_(shape),
-        x_(Term::coordinates(shape.dim())),
+        x_(FormulaTerm::coordinates(shape.dim())),
         size_(shape.thickness()),
         spacing_(shortest_side(chosen, size_) / 4),
         rounding_(std::clamp(spacing_ / size_, 1e-3, 1e-2) * std::min(3.0 / shape.dim(), 1.0)),
@@ -75,7 +75,7 @@ class Builder {
   /// Adds the term of a piece. Returns false if it needs trimming, and is not a curve.
   bool add(const Chart& piece) {
     const Carrier carrier = shape_.carrier(piece.face);
-    const Term level = carrier.level(x_) / size_;
+    const FormulaTerm level = carrier.level(x_) / size_;
     if (is_covered(piece) || add_whole(level)) return true;
     if (shape_.dim() != 2) return false;
     is_mild_ = false;
@@ -92,17 +92,17 @@ class Builder {
 
   /// Two mild terms multiply, and so do a few large faces of a primitive. Any other product may be
   /// tiny in places, so its terms merge as fg/√(f² + g²), which follows the smallest.
-  [[nodiscard]] Term merged() const {
+  [[nodiscard]] FormulaTerm merged() const {
     const bool is_plain = shape_.depth() == 0 && spacing_ > size_ / 12;
     const bool multiply = is_mild_ && terms_.size() <= (is_plain ? 6U : 2U);
-    Term f = terms_[0];
-    for (const Term& g : std::span(terms_).subspan(1)) {
+    FormulaTerm f = terms_[0];
+    for (const FormulaTerm& g : std::span(terms_).subspan(1)) {
       f = multiply ? f * g : f * g / sqrt(square(f) + square(g) + rounding_ * rounding_);
     }
     return f;
   }
 
-  [[nodiscard]] Term r_function() const { return shape_.level(x_) / size_; }
+  [[nodiscard]] FormulaTerm r_function() const { return shape_.level(x_) / size_; }
 
  private:
   [[nodiscard]] bool is_covered(const Chart& piece) const {
@@ -112,7 +112,7 @@ class Builder {
     });
   }
 
-  bool add_whole(const Term& level) {
+  bool add_whole(const FormulaTerm& level) {
     const Formula f = level.formula();
     const auto any = [&](const Marks& marks, auto test) {
       return std::ranges::any_of(marks, [&](const Vector& x) { return test(f(x)); });
@@ -127,7 +127,8 @@ class Builder {
   }
 
   /// On the carrier, positive on the piece and negative beyond its ends.
-  [[nodiscard]] Term extent_of(const Chart& piece, const Vector& center, const Term& level) const {
+  [[nodiscard]] FormulaTerm extent_of(const Chart& piece, const Vector& center,
+                                      const FormulaTerm& level) const {
     const Marks marks = marks_along(piece, size_, true);
     if (center.size() == 0) {
       const Vector chord = marks.back() - marks.front();
@@ -142,9 +143,9 @@ class Builder {
       half += std::remainder(bearing(marks[k]) - bearing(marks[k - 1]), 2 * pi) / 2;
     }
     const double middle = bearing(marks.front()) + half;
-    const Term dx = (x_[0] - center[0]) / size_;
-    const Term dy = (x_[1] - center[1]) / size_;
-    const Term radius = sqrt(square(dx) + square(dy) + square(level));
+    const FormulaTerm dx = (x_[0] - center[0]) / size_;
+    const FormulaTerm dy = (x_[1] - center[1]) / size_;
+    const FormulaTerm radius = sqrt(square(dx) + square(dy) + square(level));
     return (dx * std::cos(middle) + dy * std::sin(middle) - radius * std::cos(half)) /
            std::sin(std::min(std::abs(half), pi / 2));
   }
@@ -152,7 +153,7 @@ class Builder {
   /// In the plane of (extent, level) the piece is the ray at angle 0, so angle × radius vanishes on
   /// it alone and, unlike a distance, is smooth across it. The angle must jump somewhere: it does
   /// so just outside the piece, before any other part of the shape.
-  [[nodiscard]] Term trimmed(const Term& level, const Term& extent) const {
+  [[nodiscard]] FormulaTerm trimmed(const FormulaTerm& level, const FormulaTerm& extent) const {
     const Formula f = level.formula();
     const Formula t = extent.formula();
     double gap = 1;
@@ -160,15 +161,15 @@ class Builder {
       if (const double depth = -f(x); depth > zero_) gap = std::min(gap, std::atan2(depth, t(x)));
     }
     const double turn = pi - gap / 2;
-    const Term shifted = extent + 1e-6;  // atan2 has no derivative at the origin
-    const Term angle = turn + atan2(level * std::cos(turn) - shifted * std::sin(turn),
-                                    shifted * std::cos(turn) + level * std::sin(turn));
-    const Term s = square(level) + square(extent);
+    const FormulaTerm shifted = extent + 1e-6;  // atan2 has no derivative at the origin
+    const FormulaTerm angle = turn + atan2(level * std::cos(turn) - shifted * std::sin(turn),
+                                           shifted * std::cos(turn) + level * std::sin(turn));
+    const FormulaTerm s = square(level) + square(extent);
     return angle * s / sqrt(s + rounding_ * rounding_);
   }
 
   const Shape& shape_;
-  std::vector<Term> x_;
+  std::vector<FormulaTerm> x_;
   double size_;
   double spacing_;
   /// Corners are rounded off over this length. In many dimensions most points are near one.
@@ -177,14 +178,14 @@ class Builder {
   double zero_;
   Marks boundary_;
   Marks rest_;
-  std::vector<Term> terms_;
+  std::vector<FormulaTerm> terms_;
   /// The carriers among the terms that were not trimmed.
   std::vector<Formula> whole_;
   /// Whether no term is trimmed, or grows much faster than a distance.
   bool is_mild_ = true;
 };
 
-Formula scaled_to_one(const Term& factor, const Shape& shape) {
+Formula scaled_to_one(const FormulaTerm& factor, const Shape& shape) {
   const Formula f = factor.formula();
   const Points points = sample_in(shape.interior(), shape.dim(),
                                   {.total = 1023, .sequence = Sequence::sobol}, {0, 1023});

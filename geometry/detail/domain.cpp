@@ -21,19 +21,20 @@ Vector concatenated(const Vector& a, const Vector& b) {
 }
 
 /// Whether the piece's predicate, if it has one, holds at `x`.
-bool holds(const Piece& piece, const Point& x, int shape_dim) {
+bool holds(const BoundaryPiece& piece, const Point& x, int shape_dim) {
   return !piece.where || piece.where(x.head(piece.sees_ranges ? x.size() : shape_dim));
 }
 
 /// The part of a boundary that is `within` the pieces, or else the rest.
-Atlas selected(const Atlas& boundary, const std::vector<Piece>& pieces, int shape_dim,
+Atlas selected(const Atlas& boundary, const std::vector<BoundaryPiece>& pieces, int shape_dim,
                bool within) {
-  std::map<int, std::vector<Piece>> on_face;
-  for (const Piece& piece : pieces) on_face[piece.face].push_back(piece);
+  std::map<int, std::vector<BoundaryPiece>> on_face;
+  for (const BoundaryPiece& piece : pieces) on_face[piece.face].push_back(piece);
   Atlas result{.measure = boundary.measure};
   for (const Chart& chart : boundary.charts) {
-    const std::vector<Piece>& own = on_face[chart.face];
-    const bool whole = std::ranges::any_of(own, [](const Piece& piece) { return !piece.where; });
+    const std::vector<BoundaryPiece>& own = on_face[chart.face];
+    const bool whole =
+        std::ranges::any_of(own, [](const BoundaryPiece& piece) { return !piece.where; });
     if (whole || own.empty()) {
       if (whole == within) result.charts.push_back(chart);
       continue;
@@ -46,7 +47,8 @@ Atlas selected(const Atlas& boundary, const std::vector<Piece>& pieces, int shap
       result.charts.push_back(std::move(part));
     }
   }
-  const bool cut = std::ranges::any_of(pieces, [](const Piece& p) { return bool{p.where}; });
+  const bool cut =
+      std::ranges::any_of(pieces, [](const BoundaryPiece& p) { return bool{p.where}; });
   return cut ? surveyed(normalized(std::move(result))) : normalized(std::move(result));
 }
 
@@ -80,7 +82,7 @@ const Atlas& Domain::cached(const Key& key, const Make& make) const {
 std::vector<std::string> Domain::names() const {
   std::vector<std::string> names;
   std::set<std::string_view> seen;
-  for (const Piece& piece : description_.pieces) {
+  for (const BoundaryPiece& piece : description_.pieces) {
     if (seen.insert(piece.name).second && !part_or_nothing(piece.name).charts.empty()) {
       names.push_back(piece.name);
     }
@@ -112,7 +114,7 @@ std::vector<Contact> Domain::contacts(const Point& x, std::string_view part,
   std::vector<Contact> contacts = shape().contacts(x.head(shape().dim()), tolerance);
   if (part.empty()) return contacts;
   std::erase_if(contacts, [&](const Contact& contact) {
-    return std::ranges::none_of(description_.pieces, [&](const Piece& piece) {
+    return std::ranges::none_of(description_.pieces, [&](const BoundaryPiece& piece) {
       return piece.face == contact.face && piece.name == part && holds(piece, x, shape().dim());
     });
   });
@@ -123,9 +125,9 @@ const Atlas& Domain::rim() const {
   return cached({Set::rim, false, ""}, [&] { return surveyed(shape().boundary()); });
 }
 
-std::vector<Piece> Domain::pieces_of(std::span<const std::string> parts) const {
-  std::vector<Piece> pieces;
-  for (const Piece& piece : description_.pieces) {
+std::vector<BoundaryPiece> Domain::pieces_of(std::span<const std::string> parts) const {
+  std::vector<BoundaryPiece> pieces;
+  for (const BoundaryPiece& piece : description_.pieces) {
     if (std::ranges::find(parts, piece.name) != parts.end()) pieces.push_back(piece);
   }
   return pieces;
@@ -134,8 +136,8 @@ std::vector<Piece> Domain::pieces_of(std::span<const std::string> parts) const {
 const Atlas& Domain::part_or_nothing(std::string_view part) const {
   const std::string name(part);
   return cached({Set::part, false, name}, [&] {
-    const std::vector<Piece> pieces = pieces_of({&name, 1});
-    if (std::ranges::any_of(pieces, &Piece::sees_ranges)) {
+    const std::vector<BoundaryPiece> pieces = pieces_of({&name, 1});
+    if (std::ranges::any_of(pieces, &BoundaryPiece::sees_ranges)) {
       return selected(times(rim(), description_.ranges), pieces, shape().dim(), true);
     }
     Atlas atlas = name.empty() ? rim() : selected(rim(), pieces, shape().dim(), true);
@@ -199,9 +201,10 @@ double Domain::measure(Region region) const {
   return over(region, {.measure = volume()}).measure;
 }
 
-std::vector<Piece> Domain::pieces_where(const Predicate& where) const {
+std::vector<BoundaryPiece> Domain::pieces_where(const Predicate& where) const {
   const bool sees_ranges = description_.ranges.lower.size() > 0;
-  std::vector<Piece> all(shape().faces(), {.where = where, .sees_ranges = where && sees_ranges});
+  std::vector<BoundaryPiece> all(shape().faces(),
+                                 {.where = where, .sees_ranges = where && sees_ranges});
   for (int face = 0; face < shape().faces(); ++face) all[face].face = face;
   if (!where) return all;
 
@@ -211,12 +214,13 @@ std::vector<Piece> Domain::pieces_where(const Predicate& where) const {
   const Atlas chosen = selected(whole, all, shape().dim(), true);
   const std::map<int, double> available = measures_by_face(whole);
   const double total = measure_of(chosen);
-  std::vector<Piece> pieces;
+  std::vector<BoundaryPiece> pieces;
   for (const auto& [face, measure] : measures_by_face(chosen)) {
     // A test with a tolerance also holds on slivers of the neighbouring faces.
     const bool sliver = shape().is_solid() && measure < 1e-3 * std::min(available.at(face), total);
     if (sliver) continue;
-    pieces.push_back(measure > (1 - 1e-9) * available.at(face) ? Piece{.face = face} : all[face]);
+    pieces.push_back(measure > (1 - 1e-9) * available.at(face) ? BoundaryPiece{.face = face}
+                                                               : all[face]);
   }
   return pieces;
 }
@@ -226,8 +230,8 @@ Formula Domain::distance_factor(const std::vector<std::string>& parts) const {
   if (parts.empty() || std::ranges::find(parts, "") != parts.end()) {
     return detail::distance_factor(shape(), rim(), {});
   }
-  const std::vector<Piece> pieces = pieces_of(parts);
-  if (std::ranges::any_of(pieces, &Piece::sees_ranges)) {
+  const std::vector<BoundaryPiece> pieces = pieces_of(parts);
+  if (std::ranges::any_of(pieces, &BoundaryPiece::sees_ranges)) {
     throw std::invalid_argument(
         "cannot make a distance factor for a part whose predicate may depend on time or "
         "parameters; name the part on the shape in space");

@@ -16,7 +16,7 @@
 namespace pinn::detail {
 
 /// A face, or a part of one, that bears a name.
-struct Piece {
+struct BoundaryPiece {
   std::string name;
   int face = 0;
   /// Unset for the whole face.
@@ -29,7 +29,7 @@ struct Piece {
 
 struct Description {
   std::shared_ptr<const Shape> shape;
-  std::vector<Piece> pieces;
+  std::vector<BoundaryPiece> pieces;
   /// The axes after the shape's.
   Bounds ranges;
   /// The first of the ranges, or else the shape is itself an interval of time.
@@ -60,7 +60,7 @@ class Domain {
   [[nodiscard]] double measure(Region region) const;
 
   /// The pieces, still unnamed, that make up the boundary where `where` holds.
-  [[nodiscard]] std::vector<Piece> pieces_where(const Predicate& where) const;
+  [[nodiscard]] std::vector<BoundaryPiece> pieces_where(const Predicate& where) const;
   [[nodiscard]] Formula distance_factor(const std::vector<std::string>& parts) const;
 
  private:
@@ -79,7 +79,7 @@ class Domain {
   /// The shape's interior, made into the interior or the initial region of the domain.
   [[nodiscard]] Atlas over(Region region, Atlas body) const;
   [[nodiscard]] const Atlas& part_or_nothing(std::string_view part) const;
-  [[nodiscard]] std::vector<Piece> pieces_of(std::span<const std::string> parts) const;
+  [[nodiscard]] std::vector<BoundaryPiece> pieces_of(std::span<const std::string> parts) const;
 
   Description description_;
   Bounds bounds_;

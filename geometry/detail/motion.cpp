@@ -71,13 +71,13 @@ class Moved final : public Shape {
   Carrier carrier(int face) const override {
     Carrier carrier = shape_->carrier(face);
     if (carrier.center.size() > 0) carrier.center = motion_.apply(carrier.center);
-    carrier.level = [this, level = std::move(carrier.level)](std::span<const Term> x) {
+    carrier.level = [this, level = std::move(carrier.level)](std::span<const FormulaTerm> x) {
       return motion_.scale * level(undo(x));
     };
     return carrier;
   }
 
-  Term level(std::span<const Term> x) const override {
+  FormulaTerm level(std::span<const FormulaTerm> x) const override {
     return motion_.scale * shape_->level(undo(x));
   }
 
@@ -86,8 +86,8 @@ class Moved final : public Shape {
     return {.epsilon = 0, .slack = reach(tolerance) / motion_.scale};
   }
 
-  std::vector<Term> undo(std::span<const Term> x) const {
-    std::vector<Term> before(dim(), 0.0);
+  std::vector<FormulaTerm> undo(std::span<const FormulaTerm> x) const {
+    std::vector<FormulaTerm> before(dim(), 0.0);
     for (int axis = 0; axis < dim(); ++axis) {
       const Vector direction = turned(motion_, Vector::Unit(dim(), axis)) / motion_.scale;
       before[axis] = along(x, motion_.to, direction) + motion_.from[axis];

@@ -71,8 +71,8 @@ Carrier Shape::carrier(int /*face*/) const {
       "a point cloud or a mesh in 3D has no distance factor; use a boundary condition there");
 }
 
-Term Shape::level(std::span<const Term> x) const {
-  Term level = carrier(0).level(x);
+FormulaTerm Shape::level(std::span<const FormulaTerm> x) const {
+  FormulaTerm level = carrier(0).level(x);
   for (int face = 1; face < faces_; ++face) level = both(level, carrier(face).level(x), thickness_);
   return level;
 }

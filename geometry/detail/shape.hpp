@@ -10,7 +10,7 @@
 
 namespace pinn::detail {
 
-class Term;
+class FormulaTerm;
 
 /// How far a point may be from where it was meant to be.
 struct Tolerance {
@@ -32,7 +32,7 @@ struct Contact {
 /// The whole line, plane or closed surface that a face is part of.
 struct Carrier {
   /// Smooth, zero on the carrier with a slope of about 1, and positive on the inner side.
-  std::function<Term(std::span<const Term> x)> level;
+  std::function<FormulaTerm(std::span<const FormulaTerm> x)> level;
   /// For a closed curve, a point from which all of it can be seen. Otherwise empty.
   Vector center;
 };
@@ -79,7 +79,7 @@ class Shape {
   [[nodiscard]] virtual Carrier carrier(int face) const;
   /// Positive inside and negative outside, with a slope of about 1 between. The default holds for
   /// a shape that is the intersection of its carriers.
-  [[nodiscard]] virtual Term level(std::span<const Term> x) const;
+  [[nodiscard]] virtual FormulaTerm level(std::span<const FormulaTerm> x) const;
   /// False for separate points, which have no measure and cannot be combined.
   [[nodiscard]] virtual bool is_solid() const { return true; }
   /// Whether a grid on all of a boundary curve starts afresh on each face.

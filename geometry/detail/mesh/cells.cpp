@@ -43,11 +43,11 @@ std::array<int, Size> key_of(std::span<const int> corners) {
   return key;
 }
 
-std::span<const int> corners_of(const Cell& cell) {
+std::span<const int> corners_of(const MeshCell& cell) {
   return std::span(cell.corners).first(corner_count(cell.form));
 }
 
-std::vector<int> corners_of(const Cell& cell, int side) {
+std::vector<int> corners_of(const MeshCell& cell, int side) {
   std::vector<int> corners;
   for (const char digit : anatomy_of(cell.form).sides[side]) {
     corners.push_back(cell.corners[digit - '0']);
@@ -56,10 +56,10 @@ std::vector<int> corners_of(const Cell& cell, int side) {
 }
 
 /// Welds the cells' corners, and returns the box around those of dimension `dim`.
-Box weld_corners(Cells& mesh, int dim) {
+Box weld_corners(MeshCells& mesh, int dim) {
   std::vector<int> used;
   Box whole, highest;
-  for (const Cell& cell : mesh.cells) {
+  for (const MeshCell& cell : mesh.cells) {
     for (const int corner : corners_of(cell)) {
       used.push_back(corner);
       whole.include(mesh.vertices[corner]);
@@ -67,7 +67,7 @@ Box weld_corners(Cells& mesh, int dim) {
     }
   }
   const std::vector<int> replacements = weld(mesh.vertices, used, rounding_distance(whole));
-  for (Cell& cell : mesh.cells) {
+  for (MeshCell& cell : mesh.cells) {
     for (int& corner : std::span(cell.corners).first(corner_count(cell.form))) {
       corner = replacements[corner];
     }
@@ -77,13 +77,13 @@ Box weld_corners(Cells& mesh, int dim) {
 
 /// The cells of one dimension, each once and with all its names. Version 2.2 repeats a cell for
 /// each physical group that it is in.
-std::vector<Cell> distinct_cells(Cells& mesh, int dim) {
-  std::vector<std::pair<std::array<int, 8>, const Cell*>> sorted;
-  for (const Cell& cell : mesh.cells) {
+std::vector<MeshCell> distinct_cells(MeshCells& mesh, int dim) {
+  std::vector<std::pair<std::array<int, 8>, const MeshCell*>> sorted;
+  for (const MeshCell& cell : mesh.cells) {
     if (dim_of(cell.form) == dim) sorted.emplace_back(key_of<8>(corners_of(cell)), &cell);
   }
   std::ranges::sort(sorted);
-  std::vector<Cell> cells;
+  std::vector<MeshCell> cells;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     if (i > 0 && sorted[i].first == sorted[i - 1].first) {
       cells.back().label = mesh.labels.united(cells.back().label, sorted[i].second->label);
@@ -103,7 +103,7 @@ struct Side {
 };
 
 /// A hexahedron with repeated corners can stand for a prism; its collapsed sides do not count.
-std::vector<Side> sorted_sides(const std::vector<Cell>& cells, int dim) {
+std::vector<Side> sorted_sides(const std::vector<MeshCell>& cells, int dim) {
   std::vector<Side> sides;
   for (int cell = 0; cell < std::ssize(cells); ++cell) {
     for (int side = 0; side < std::ssize(anatomy_of(cells[cell].form).sides); ++side) {
@@ -115,7 +115,7 @@ std::vector<Side> sorted_sides(const std::vector<Cell>& cells, int dim) {
   return sides;
 }
 
-std::vector<Side> unshared_sides(const std::vector<Cell>& cells, int dim) {
+std::vector<Side> unshared_sides(const std::vector<MeshCell>& cells, int dim) {
   const std::vector<Side> sides = sorted_sides(cells, dim);
   std::vector<Side> unshared;
   for (std::size_t i = 0, end = 0; i < sides.size(); i = end) {
@@ -136,7 +136,7 @@ Vec3 centre_of(std::span<const int> corners, const std::vector<Vec3>& vertices) 
 }
 
 /// Adds a side of `cell`, facing away from it.
-void add_side(Surface& surface, const Cell& cell, std::vector<int> corners, int label) {
+void add_side(Surface& surface, const MeshCell& cell, std::vector<int> corners, int label) {
   const auto at = [&](std::size_t i) { return surface.vertices[corners[i]]; };
   const Vec3 normal = surface.dim == 2 ? cross(at(1) - at(0), {0, 0, 1})
                                        : cross(at(2) - at(0), at(corners.size() - 1) - at(1));
@@ -151,26 +151,26 @@ void add_side(Surface& surface, const Cell& cell, std::vector<int> corners, int 
   }
 }
 
-void add_boundary(Surface& surface, const std::vector<Cell>& cells,
-                  const std::vector<Cell>& named) {
+void add_boundary(Surface& surface, const std::vector<MeshCell>& cells,
+                  const std::vector<MeshCell>& named) {
   std::map<std::array<int, 4>, int> labels;
-  for (const Cell& cell : named) labels[key_of<4>(corners_of(cell))] = cell.label;
+  for (const MeshCell& cell : named) labels[key_of<4>(corners_of(cell))] = cell.label;
   for (const Side& side : unshared_sides(cells, surface.dim)) {
-    const Cell& cell = cells[side.cell];
+    const MeshCell& cell = cells[side.cell];
     add_side(surface, cell, corners_of(cell, side.number), labels[side.key]);
   }
 }
 
-void add_skin(Surface& surface, const std::vector<Cell>& cells) {
-  for (const Cell& cell : cells) {
+void add_skin(Surface& surface, const std::vector<MeshCell>& cells) {
+  for (const MeshCell& cell : cells) {
     const auto corners = corners_of(cell);
     add_polygon(surface, {corners.begin(), corners.end()}, cell.label, cell.place);
   }
 }
 
-int highest_dim(const std::vector<Cell>& cells) {
+int highest_dim(const std::vector<MeshCell>& cells) {
   int dim = 0;
-  for (const Cell& cell : cells) dim = std::max(dim, dim_of(cell.form));
+  for (const MeshCell& cell : cells) dim = std::max(dim, dim_of(cell.form));
   if (dim >= 2) return dim;
   throw std::invalid_argument(
       "there are no cells in two or three dimensions. If there are physical groups, Gmsh saves "
@@ -183,11 +183,11 @@ int dim_of(Form form) { return anatomy_of(form).dim; }
 
 int corner_count(Form form) { return anatomy_of(form).corners; }
 
-Contents boundary_of(Cells mesh) {
+Contents boundary_of(MeshCells mesh) {
   const int dim = highest_dim(mesh.cells);
   const Box box = weld_corners(mesh, dim);
-  const std::vector<Cell> cells = distinct_cells(mesh, dim);
-  const std::vector<Cell> named = distinct_cells(mesh, dim - 1);
+  const std::vector<MeshCell> cells = distinct_cells(mesh, dim);
+  const std::vector<MeshCell> named = distinct_cells(mesh, dim - 1);
   const bool planar = dim == 2 && box.upper[2] - box.lower[2] <= 1e-9 * box.size();
 
   Surface surface{.dim = planar ? 2 : 3,

@@ -23,7 +23,7 @@ enum class Form : std::uint8_t {
 [[nodiscard]] int dim_of(Form form);
 [[nodiscard]] int corner_count(Form form);
 
-struct Cell {
+struct MeshCell {
   Form form = Form::point;
   /// In Gmsh's order. Those that the form does not have are -1.
   std::array<int, 8> corners{-1, -1, -1, -1, -1, -1, -1, -1};
@@ -32,14 +32,14 @@ struct Cell {
 };
 
 /// Cells of any dimensions, some perhaps listed several times, with a label each time.
-struct Cells {
+struct MeshCells {
   std::vector<Vec3> vertices;
-  std::vector<Cell> cells;
+  std::vector<MeshCell> cells;
   Labels labels;
 };
 
 /// The sides that belong to one cell alone, named by the cells of lower dimension that lie on them.
 /// Triangles and quadrangles that do not share their z are themselves the boundary of a solid.
-[[nodiscard]] Contents boundary_of(Cells mesh);
+[[nodiscard]] Contents boundary_of(MeshCells mesh);
 
 }  // namespace pinn::detail::mesh

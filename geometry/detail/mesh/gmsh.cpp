@@ -171,7 +171,7 @@ class GmshReader {
 
   /// Until `label_cells`, a cell's label is the tag of its `owner`: a group (2.2) or entity (4.1).
   void read_cell(const ElementType& type, int owner) {
-    Cell cell{.form = type.form, .label = owner, .place = in_.place()};
+    MeshCell cell{.form = type.form, .label = owner, .place = in_.place()};
     for (int node = 0; node < type.nodes; ++node) {
       const std::int64_t tag = in_.size_field("a node tag");
       const auto vertex = vertex_of_node_.find(tag);
@@ -240,11 +240,12 @@ class GmshReader {
       }
       label_of_entity[entity] = mesh_.labels.label_of(names);
     }
-    for (Cell& cell : mesh_.cells) cell.label = label_of_entity[{dim_of(cell.form), cell.label}];
+    for (MeshCell& cell : mesh_.cells)
+      cell.label = label_of_entity[{dim_of(cell.form), cell.label}];
   }
 
   GmshFields in_;
-  Cells mesh_;
+  MeshCells mesh_;
   std::vector<PhysicalName> names_;
   /// In version 2.2, each group counts as an entity of its own.
   std::map<DimTag, std::vector<int>> groups_of_entity_;

@@ -137,7 +137,7 @@ Carrier MeshShape::carrier(int face) const {
   const std::vector<Simplex>& segments = faces_.list[face].simplices();
   const Vec3 start = segments.front().a;
   const Vec3 inward = normalized(cross({0, 0, 1}, segments.back().b - start));
-  return {.level = [start, inward](std::span<const Term> x) {
+  return {.level = [start, inward](std::span<const FormulaTerm> x) {
     return along(x, leading(start, 2), leading(inward, 2));
   }};
 }

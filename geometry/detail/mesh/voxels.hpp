@@ -19,16 +19,16 @@ class Voxels {
   [[nodiscard]] State state_at(const Vec3& x) const;
 
  private:
-  using Cell = std::array<int, 3>;
+  using MeshCell = std::array<int, 3>;
 
   /// For a point within the bounds. It never decreases with a coordinate, whatever the rounding.
-  [[nodiscard]] Cell cell_at(const Vec3& x) const;
+  [[nodiscard]] MeshCell cell_at(const Vec3& x) const;
   [[nodiscard]] Vec3 centre_of(int index) const;
-  [[nodiscard]] int index_of(const Cell& cell) const;
+  [[nodiscard]] int index_of(const MeshCell& cell) const;
   [[nodiscard]] std::vector<int> count_boxes(const Tree& tree) const;
 
   Box bounds_;
-  Cell counts_{1, 1, 1};
+  MeshCell counts_{1, 1, 1};
   /// Cells per unit of length.
   Vec3 density_{};
   /// The first axis runs fastest.
