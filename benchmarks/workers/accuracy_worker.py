@@ -1,0 +1,208 @@
+"""One run of accuracy.py. It prints the seconds so far and the relative L2 error, line after line.
+
+The clock starts before the problem is made, and stands still while the error is taken. Before that,
+one step of a throwaway model loads all that is imported on first use.
+"""
+
+import contextlib
+import importlib
+import math
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+import numpy as np
+import torch
+
+Array = Any
+
+K = 4 * math.pi
+VISCOSITY = 0.01 / math.pi
+REYNOLDS = 20
+
+
+@dataclass(frozen=True)
+class Size:
+    hidden: list[int]
+    activation: str
+    interior: int
+    boundary: int
+
+
+@dataclass(frozen=True)
+class Problem:
+    #: Makes the PDE and the network, with the package that it is given.
+    build: Callable[[Any, Size], tuple[Any, Any]]
+    truth: Callable[[Array], Array]
+    corners: tuple[list[float], list[float]]
+    #: DeepXDE's recipe: this size, Adam at a rate of 1e-3, and perhaps L-BFGS.
+    published: Size
+    adam_steps: int
+    has_lbfgs: bool
+    #: What pinn trains that size with, and the size that it takes for `solve`.
+    optimizer: str
+    own: Size
+
+
+def standing_wave(x: Array) -> Array:
+    return np.sin(K * x).prod(1, keepdims=True)
+
+
+def helmholtz(dde: Any, size: Size) -> tuple[Any, Any]:
+    def residual(x: Array, u: Array) -> Array:
+        laplacian = sum(dde.grad.hessian(u, x, i=axis, j=axis) for axis in (0, 1))
+        return laplacian + K**2 * (u + torch.sin(K * x[:, :1]) * torch.sin(K * x[:, 1:]))
+
+    square = dde.geometry.Rectangle([0, 0], [1, 1])
+    net = dde.nn.FNN([2, *size.hidden, 1], size.activation, "Glorot uniform")
+    net.apply_output_transform(lambda x, y: y * x[:, :1] * x[:, 1:] * (1 - x[:, :1]) * (1 - x[:, 1:]))
+    return dde.data.PDE(square, residual, [], size.interior, size.boundary, num_test=4), net
+
+
+def cole_hopf(points: Array) -> Array:
+    """A weighted mean of the initial values, by the trapezoid rule."""
+    s = np.linspace(-12.5, 12.5, 201)
+    phase = np.pi * (points[:, :1] - s * np.sqrt(4 * VISCOSITY * points[:, 1:]))
+    weights = np.exp(-(s**2) - np.cos(phase) / (2 * np.pi * VISCOSITY))
+    return -np.average(np.sin(phase), 1, weights, keepdims=True)
+
+
+def burgers(dde: Any, size: Size) -> tuple[Any, Any]:
+    def residual(x: Array, u: Array) -> Array:
+        slopes = dde.grad.jacobian(u, x, 0, 0), dde.grad.jacobian(u, x, 0, 1)
+        return slopes[1] + u * slopes[0] - VISCOSITY * dde.grad.hessian(u, x)
+
+    shapes = dde.geometry
+    domain = shapes.GeometryXTime(shapes.Interval(-1, 1), shapes.TimeDomain(0, 0.99))
+    conditions = [
+        dde.icbc.DirichletBC(domain, lambda x: 0, lambda _, on: on),
+        dde.icbc.IC(domain, lambda x: -np.sin(np.pi * x[:, :1]), lambda _, on: on),
+    ]
+    counts = size.interior, size.boundary, 2 * size.boundary
+    net = dde.nn.FNN([2, *size.hidden, 1], size.activation, "Glorot normal")
+    return dde.data.TimePDE(domain, residual, conditions, *counts, num_test=4), net
+
+
+def wake_of_a_grid(x: Array) -> Array:
+    """(u, v, p)"""
+    decay = REYNOLDS / 2 - math.hypot(REYNOLDS / 2, 2 * math.pi)
+    wake, phase = np.exp(decay * x[:, 0]), 2 * np.pi * x[:, 1]
+    fields = 1 - wake * np.cos(phase), decay / (2 * np.pi) * wake * np.sin(phase), (1 - wake**2) / 2
+    return np.stack(fields, 1)
+
+
+def kovasznay(dde: Any, size: Size) -> tuple[Any, Any]:
+    def residual(x: Array, u: Array) -> list[Array]:
+        def slope(i: int, axis: int) -> Array:
+            return dde.grad.jacobian(u, x, i, axis)
+
+        def momentum(i: int) -> Array:
+            laplacian = sum(dde.grad.hessian(u, x, i, axis, axis) for axis in (0, 1))
+            convection = u[:, :1] * slope(i, 0) + u[:, 1:2] * slope(i, 1)
+            return convection + slope(2, i) - laplacian / REYNOLDS
+
+        return [momentum(0), momentum(1), slope(0, 0) + slope(1, 1)]
+
+    def held(i: int, where: Callable[[Array, bool], bool]) -> Any:
+        return dde.icbc.DirichletBC(domain, lambda x: wake_of_a_grid(x)[:, [i]], where, i)
+
+    domain = dde.geometry.Rectangle([-0.5, -0.5], [1, 1.5])
+    conditions = [held(i, lambda _, on: on) for i in (0, 1)]
+    conditions.append(held(2, lambda x, on: on and math.isclose(x[0], 1, abs_tol=1e-6)))
+    net = dde.nn.FNN([2, *size.hidden, 3], size.activation, "Glorot normal")
+    return dde.data.PDE(domain, residual, conditions, size.interior, size.boundary, num_test=4), net
+
+
+PROBLEMS = {
+    "helmholtz": Problem(
+        helmholtz,
+        standing_wave,
+        ([0, 0], [1, 1]),
+        published=Size([150] * 3, "sin", 400, 80),
+        adam_steps=5000,
+        has_lbfgs=False,
+        optimizer="gauss-newton",
+        own=Size([100], "sin", 800, 80),
+    ),
+    "burgers": Problem(
+        burgers,
+        cole_hopf,
+        ([-1, 0], [1, 0.99]),
+        published=Size([20] * 3, "tanh", 2540, 80),
+        adam_steps=15_000,
+        has_lbfgs=True,
+        optimizer="gauss-newton",
+        own=Size([14] * 3, "tanh", 2000, 80),
+    ),
+    "kovasznay": Problem(
+        kovasznay,
+        lambda x: wake_of_a_grid(x)[:, :2],
+        ([-0.5, -0.5], [1, 1.5]),
+        published=Size([50] * 4, "tanh", 2601, 400),
+        adam_steps=30_000,
+        has_lbfgs=True,
+        optimizer="soap",
+        own=Size([20] * 2, "sin", 600, 200),
+    ),
+}
+
+
+def recorder(dde: Any, problem: Problem, limit: float, answers: TextIO) -> Any:
+    """A callback that takes the error whenever the time has grown by a fiftieth, up to `limit`."""
+    points = np.random.default_rng(0).uniform(*problem.corners, (10_000, 2))
+    truth = problem.truth(points)
+
+    class Recorder(dde.callbacks.Callback):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.start, self.due = time.perf_counter(), 0.0
+
+        def on_epoch_end(self) -> None:
+            if time.perf_counter() - self.start >= self.due:
+                self.on_train_end()
+
+        def on_train_end(self) -> None:
+            seconds = time.perf_counter() - self.start
+            error = self.model.predict(points)[:, : truth.shape[1]] - truth
+            print(seconds, np.linalg.norm(error) / np.linalg.norm(truth), file=answers, flush=True)
+            self.start, self.due = time.perf_counter() - seconds, 1.02 * seconds
+            if seconds >= limit:
+                sys.exit()
+
+    return Recorder()
+
+
+def main(name: str, contender: str, seed: int, seconds: float) -> None:
+    problem = PROBLEMS[name]
+    dde = importlib.import_module("deepxde" if contender == "deepxde" else "pinn")
+    torch.set_num_threads(1)
+    answers = sys.stdout
+    with contextlib.redirect_stdout(sys.stderr):
+        throwaway = dde.Model(*problem.build(dde, problem.own))
+        throwaway.compile("adam", lr=1e-3, verbose=0)
+        throwaway.train(iterations=1, verbose=0)
+
+        callbacks = [recorder(dde, problem, seconds, answers)]
+        quiet = {"callbacks": callbacks, "display_every": 10**9, "verbose": 0}
+        dde.config.set_random_seed(seed)
+        if contender == "solve":
+            dde.config.set_default_float("float64")
+            model = dde.Model(*problem.build(dde, problem.own))
+            model.solve(time_limit=seconds, callbacks=callbacks, verbose=0)
+            return
+        model = dde.Model(*problem.build(dde, problem.published))
+        if contender == "optimizer":
+            model.compile(problem.optimizer, verbose=0)
+            model.train(iterations=10**9, time_limit=seconds, **quiet)
+            return
+        model.compile("adam", lr=1e-3, verbose=0)
+        model.train(iterations=problem.adam_steps, **quiet)
+        if problem.has_lbfgs:
+            model.compile("L-BFGS", verbose=0)
+            model.train(**quiet)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4]))
