@@ -26,6 +26,7 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/differentiator.cpp
   derivatives/detail/evaluator.cpp
   derivatives/detail/examine.cpp
+  derivatives/detail/factors.cpp
   derivatives/detail/grouped.cpp
   derivatives/detail/jacobian.cpp
   derivatives/detail/layerwise/layerwise.cpp
@@ -87,6 +88,7 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/total_loss.cpp
   training/detail/trainer.cpp
   training/detail/warnings.cpp
+  training/detail/weighting.cpp
   training/detail/worker.cpp
   training/model.cpp
   training/solve.cpp

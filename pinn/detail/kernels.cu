@@ -33,6 +33,7 @@ void launch_on_gpu(const Body& body, std::int64_t count, void* stream) {
 
 PINN_KERNEL(MakeInputs);
 PINN_KERNEL(Activate);
+PINN_KERNEL(PassGate);
 PINN_KERNEL(MakeResiduals);
 PINN_KERNEL(Deactivate);
 PINN_KERNEL(PickBatch);

@@ -60,7 +60,9 @@ FNN::FNN(std::string_view activation, std::vector<Width> widths, FNNOptions opti
     : widths_(checked(std::move(widths))),
       layers_(totals_of(widths_)),
       activation_(detail::name_of(detail::activation_named(activation))),
-      options_(detail::completed(std::move(options), layers_.front(), layers_.back())) {}
+      options_(detail::completed(std::move(options), layers_.front(), layers_.back())) {
+  static_cast<void>(detail::architecture_of(*this));  // which checks the wiring
+}
 
 FNN::FNN(int inputs, int outputs, NetworkCode code) : FNN({inputs, outputs}, "tanh") {
   const Tensor& initial = code.initial;

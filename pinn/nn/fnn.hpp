@@ -3,6 +3,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,7 @@
 #include <pinn/geometry/formula.hpp>
 #include <pinn/nn/features.hpp>
 #include <pinn/nn/normalization.hpp>
+#include <pinn/nn/wiring.hpp>
 #include <pinn/tensor.hpp>
 
 namespace pinn {
@@ -35,6 +37,8 @@ struct FNNOptions {
   /// Functions of the point that multiply the outputs: one for all, or one for each, where an empty
   /// one is 1. A geometry's `distance_factor` holds an output at zero on the boundary.
   std::vector<Formula> factors;
+  Wiring wiring = Wiring::plain;
+  std::optional<Factorization> factorization;
 };
 
 /// The neurons of one layer: one number, or one for each of several branches.

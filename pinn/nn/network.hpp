@@ -23,8 +23,8 @@ struct NetworkOptions {
 class Network {
  public:
   /// `parameters` holds, layer after layer, the weights (outputs by inputs, row-major, branch after
-  /// branch) and then the biases, in float32 or float64; it is copied. `dim` is the number of
-  /// coordinates of a point.
+  /// branch, or followed by the encoders'), the biases, and any scales and α. It is in float32 or
+  /// float64, and is copied. `dim` is the number of coordinates of a point.
   Network(FNN fnn, const Tensor& parameters, int dim, NetworkOptions options = {});
 
   /// The solution u at the points `x` (N, dim), or else `op(x, u)`, such as a derivative or a

@@ -5,6 +5,7 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include <pinn/training/callbacks.hpp>
 #include <pinn/training/history.hpp>
 #include <pinn/training/refinement.hpp>
+#include <pinn/training/weighting.hpp>
 #include <pinn/variable.hpp>
 
 namespace pinn {
@@ -48,6 +50,9 @@ struct CompileOptions {
   std::vector<Variable> variables;
   /// In place of `loss_weights`. "wall" also stands for "wall[0]" and so on; the rest weigh 1.
   std::map<std::string, double> named_weights;
+  std::optional<Balancing> balancing;
+  std::optional<Attention> attention;
+  std::optional<Causality> causality;
 };
 
 /// Lets one call of `train` outlive its process. Give each call a directory of its own.

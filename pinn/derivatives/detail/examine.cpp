@@ -27,11 +27,16 @@ Tensor scatter_like(const Tensor& tensor) {
 }
 
 /// Code has no smaller form, and stands for itself.
+FNN small_form_of(const FNN& real) {
+  if (real.code() != nullptr) return real;
+  FNNOptions options = real.options();
+  if (options.wiring == Wiring::pirate) options.wiring = Wiring::modified;  // which fits any width
+  return {{real.layers().front(), 6, real.layers().back()}, "tanh", options};
+}
+
 struct StandIn {
   StandIn(const FNN& real, const Context& context, at::ScalarType dtype)
-      : fnn(real.code() != nullptr
-                ? real
-                : FNN({real.layers().front(), 6, real.layers().back()}, "tanh", real.options())) {
+      : fnn(small_form_of(real)) {
     const Tensor weights = initial_parameters(fnn, 0, dtype);
     parameters = at::cat(
         {fnn.code() != nullptr ? weights : scatter_like(weights), trained_values(context, dtype)});

@@ -122,13 +122,13 @@ void Rows::add_transposed_times(const Tensor& by_row, const Tensor& sum) const {
   }
 }
 
-Tensor Rows::square_sum() const {
-  Tensor sum = at::zeros({}, pieces.front().left.options());
+Tensor Rows::squares() const {
+  Tensor sums = at::zeros({count()}, pieces.front().left.options());
   for (const auto& [_, left, right] : pieces) {
-    sum.add_(right.defined() ? left.bmm(left.mT()).mul_(right.bmm(right.mT())).sum()
-                             : left.square().sum());
+    sums.add_(right.defined() ? left.bmm(left.mT()).mul_(right.bmm(right.mT())).sum({1, 2})
+                              : left.square().sum(1));
   }
-  return sum;
+  return sums;
 }
 
 Tensor product_of(const Rows& a, const Rows& b) {

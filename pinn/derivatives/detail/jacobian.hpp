@@ -39,7 +39,8 @@ struct Rows {
   [[nodiscard]] Tensor times(const Tensor& by_parameter) const;
   /// Adds Jᵀ · `by_row` to `sum`.
   void add_transposed_times(const Tensor& by_row, const Tensor& sum) const;
-  [[nodiscard]] Tensor square_sum() const;
+  /// The square of each row's norm.
+  [[nodiscard]] Tensor squares() const;
 };
 
 /// a · bᵀ, from the factors of rows whose pieces are the same runs of parameters.

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <utility>
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
@@ -52,6 +53,13 @@ Jacobian Linearizer::jacobian(const Tensor& parameters, const Tensor& rows,
                           .jacobian({parameters, ungrouped(rows, form_.group), weights});
   for (Rows& of_equation : jacobian) of_equation = of_equation.summed(form_.group);
   return jacobian;
+}
+
+Tensor Linearizer::squared_slopes(const Tensor& parameters, const Tensor& rows,
+                                  std::span<const double> weights) {
+  std::vector<Tensor> parts;
+  for (const Rows& some : jacobian(parameters, rows, weights)) parts.push_back(some.squares());
+  return at::cat(parts).view({equations_.count, -1});
 }
 
 Jacobian Linearizer::by_autograd(const Tensor& parameters, const Tensor& rows,

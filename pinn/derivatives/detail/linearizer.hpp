@@ -29,6 +29,9 @@ class Linearizer {
   /// On autograd it takes a backward pass for each row.
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters, const Tensor& rows,
                                   std::span<const double> weights);
+  /// The squared norms of the Jacobian's rows, in the shape (equations, rows).
+  [[nodiscard]] Tensor squared_slopes(const Tensor& parameters, const Tensor& rows,
+                                      std::span<const double> weights);
 
  private:
   [[nodiscard]] Jacobian by_autograd(const Tensor& parameters, const Tensor& rows,

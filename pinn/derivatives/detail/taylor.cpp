@@ -4,6 +4,7 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
+#include <pinn/derivatives/detail/factors.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/waiting.hpp>
@@ -18,27 +19,6 @@ constexpr std::int64_t least_work_per_thread = 200'000;
 template <class T>
 T* data_from(const Tensor& tensor, std::int64_t offset) {
   return tensor.defined() ? tensor.data_ptr<T>() + offset : nullptr;
-}
-
-/// Views of a `Job`'s factors.
-Rows rows_in(const Tensor& factors, const Architecture& network, const Plan& plan) {
-  std::int64_t end = factors.size(1);
-  const auto take_last = [&](std::int64_t neurons) {
-    end -= plan.channels.count() * neurons;
-    return factors.narrow(1, end, plan.channels.count() * neurons).unflatten(1, {-1, neurons});
-  };
-  Rows rows;
-  for (const Layer& layer : network.layers) {
-    const Tensor adjoints = take_last(layer.outputs);
-    const Tensor inputs = take_last(layer.inputs);
-    for (const Block& block : layer.blocks) {
-      rows.pieces.push_back({block.weights, adjoints.narrow(2, block.first_output, block.outputs),
-                             inputs.narrow(2, block.first_input, block.inputs)});
-    }
-    rows.pieces.push_back({layer.biases, adjoints.select(1, 0)});
-  }
-  if (plan.variables > 0) rows.pieces.push_back({network.parameters, factors.slice(1, 0, end)});
-  return rows;
 }
 
 }  // namespace
@@ -152,19 +132,16 @@ std::shared_ptr<const Script> TaylorEvaluator::begin(const Request& request) {
 
 Jacobian TaylorEvaluator::jacobian(const Request& request) {
   refresh(request);
-  std::int64_t factor_count = planning_.plan().variables;
-  for (const Layer& layer : planning_.network().layers) {
-    factor_count += channels().count() * (layer.inputs + layer.outputs);
-  }
+  const Architecture& network = planning_.network();
   Jacobian jacobian;
   for (int term = 0; term < planning_.plan().terms; ++term) {
     const Plan& plan = planning_.plan_for(term);
     const Tensor factors =
-        at::empty({request.points.size(0), factor_count}, request.points.options());
+        at::empty({request.points.size(0), factor_count(network, plan)}, request.points.options());
     with_number_type(factors, [&]<class T>(T) {
       sweep<T>(request, {plan, allocate(request, plan), nullptr, factors});
     });
-    jacobian.push_back(rows_in(factors, planning_.network(), plan));
+    jacobian.push_back(rows_in(factors, network, plan, request.parameters));
   }
   return jacobian;
 }

@@ -84,6 +84,12 @@ FNNOptions read_options(const Hdf5Reader& file, const Transforms& transforms) {
   }
   if (file.has_attribute("fourier_features"))
     options.fourier.frequencies = read_table(file, "fourier");
+  if (file.has_attribute("wiring")) options.wiring = wiring_named(file.text("wiring"));
+  if (file.has_attribute("factorized")) {
+    const Numbers start = read_table(file, "factorization");
+    if (start.size() != 2) throw std::invalid_argument("a factorization has two numbers");
+    options.factorization = {start[0], start[1]};
+  }
   for (std::int64_t i = 0; file.has_attribute("factors") && i < file.integer("factors"); ++i) {
     options.factors.push_back(formula_in(read_table(file, factor_name(i), 4)));
   }
@@ -126,6 +132,12 @@ void add_features(Hdf5Writer& file, const FNNOptions& options) {
   if (!options.fourier.frequencies.empty()) {
     file.set_integer("fourier_features", 1);
     add_table(file, "fourier", options.fourier.frequencies, 1);
+  }
+  if (options.wiring != Wiring::plain)
+    file.set_text("wiring", std::string(name_of(options.wiring)));
+  if (const auto& start = options.factorization) {
+    file.set_integer("factorized", 1);
+    add_table(file, "factorization", {start->mean, start->spread}, 1);
   }
   if (!options.factors.empty()) file.set_integer("factors", std::ssize(options.factors));
   for (std::size_t i = 0; i < options.factors.size(); ++i) {
@@ -200,6 +212,8 @@ void require_same_description(const FNN& saved, const FNN& wanted) {
   };
   const FNNOptions& a = saved.options();
   const FNNOptions& b = wanted.options();
+  require(a.wiring == b.wiring, "another wiring");
+  require(a.factorization.has_value() == b.factorization.has_value(), "another factorization");
   require(alike(a.normalization, b.normalization), "another normalization");
   require(a.periodic == b.periodic && alike(a.fourier.frequencies, b.fourier.frequencies),
           "other features");

@@ -18,12 +18,24 @@
 namespace pinn::detail {
 namespace {
 
-std::string weight_name(const std::vector<Layer>& layers, std::size_t layer, std::size_t block) {
-  const std::string name = fmt::format("linears.{}.weight", layer);
-  return layers[layer].blocks.size() == 1 ? name : fmt::format("{}.{}", name, block);
+/// The parameters in their order, as a file has them: each array's name and shape.
+std::vector<std::pair<std::string, std::vector<std::int64_t>>> arrays_of(const FNN& fnn) {
+  if (fnn.code() != nullptr) return {{"parameters", {weight_count(fnn)}}};
+  const Architecture network = architecture_of(fnn);
+  std::vector<std::pair<std::string, std::vector<std::int64_t>>> arrays;
+  for (int l = 0; const Layer& layer : network.layers) {
+    const std::string name = fmt::format("linears.{}.", l++);
+    for (int b = 0; const Block& block : layer.blocks) {
+      arrays.push_back(
+          {name + (layer.blocks.size() == 1 ? "weight" : fmt::format("weight.{}", b++)),
+           {block.outputs, block.inputs}});
+    }
+    arrays.push_back({name + "bias", {layer.outputs}});
+    if (network.is_factorized) arrays.push_back({name + "scale", {layer.outputs}});
+    if (layer.junction == Junction::skip) arrays.push_back({name + "alpha", {1}});
+  }
+  return arrays;
 }
-
-std::string bias_name(std::size_t layer) { return fmt::format("linears.{}.bias", layer); }
 
 /// The output transform of y_k = sin(k + 1 + Σ x), which stands in for the layers. It is smooth in
 /// x, as the transform may differentiate it.
@@ -74,40 +86,23 @@ void check_factors(const FNN& fnn, std::int64_t dim) {
 
 Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
   std::vector<Tensor> pieces;
-  const auto read = [&](const std::string& name, at::IntArrayRef sizes) {
+  for (const auto& [name, sizes] : arrays_of(fnn)) {
     const Tensor values = file.array(name);
-    if (values.sizes() != sizes) {
+    if (!values.sizes().equals(sizes)) {
       throw std::runtime_error(
           fmt::format("has \"{}\" of shape {}, which does not fit its layers {}", name,
-                      shape_of(values), fnn.layers()));
+                      shape_of(values), text_of(fnn)));
     }
     pieces.push_back(values.flatten());
-  };
-  if (fnn.code() != nullptr) {
-    read("parameters", {weight_count(fnn)});
-    return pieces.front();
-  }
-  const std::vector<Layer> layers = architecture_of(fnn).layers;
-  for (std::size_t l = 0; l < layers.size(); ++l) {
-    for (std::size_t b = 0; const Block& block : layers[l].blocks) {
-      read(weight_name(layers, l, b++), {block.outputs, block.inputs});
-    }
-    read(bias_name(l), {layers[l].outputs});
   }
   return at::cat(pieces);
 }
 
 void add_parameters(Hdf5Writer& file, const FNN& fnn, const Tensor& parameters) {
-  if (fnn.code() != nullptr) {
-    file.add_array("parameters", parameters);
-    return;
-  }
-  const std::vector<Layer> layers = architecture_of(fnn).layers;
-  for (std::size_t l = 0; l < layers.size(); ++l) {
-    for (std::size_t b = 0; const Block& block : layers[l].blocks) {
-      file.add_array(weight_name(layers, l, b++), weights_of(block, parameters));
-    }
-    file.add_array(bias_name(l), biases_of(layers[l], parameters));
+  for (std::int64_t first = 0; const auto& [name, sizes] : arrays_of(fnn)) {
+    const std::int64_t count = c10::multiply_integers(sizes);
+    file.add_array(name, parameters.narrow(0, first, count).view(sizes));
+    first += count;
   }
 }
 

@@ -5,12 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include <pinn/nn/wiring.hpp>
+
 namespace pinn::detail {
 
 enum class Activation : std::uint8_t { sin, tanh, sigmoid, swish, gelu, elu, relu };
 
 [[nodiscard]] Activation activation_named(std::string_view name);
 [[nodiscard]] std::string_view name_of(Activation activation);
+[[nodiscard]] Wiring wiring_named(std::string_view name);
+[[nodiscard]] std::string_view name_of(Wiring wiring);
 
 /// A row-major matrix of `outputs` by `inputs`, which starts at `weights` among the flat parameters
 /// and joins a run of its layer's inputs to a run of its outputs.
@@ -22,23 +26,39 @@ struct Block {
   std::ptrdiff_t weights = 0;
 };
 
-/// One affine map, with a block for each branch. Its biases follow its weights.
+/// What comes between a hidden layer's activation and the next layer, as `Wiring` describes.
+enum class Junction : std::uint8_t { direct, gate, skip };
+
+/// A skip starts at the inputs of the layer this far before its own.
+inline constexpr std::ptrdiff_t skipped_layers = 2;
+
+/// One affine map, with a block for each branch. In a network with gates, the first has three
+/// blocks of one size: its own, and those of the encoders U and V.
 struct Layer {
   std::ptrdiff_t inputs = 0;
   std::ptrdiff_t outputs = 0;
   std::vector<Block> blocks;
+  Junction junction = Junction::direct;
+  // Where these start among the parameters: one for each output, the same if the network is
+  // factorised, and the α of a skip.
   std::ptrdiff_t biases = 0;
+  std::ptrdiff_t scales = 0;
+  std::ptrdiff_t share = 0;
 };
 
 /// A fully connected network. The activation follows every layer but the last.
 struct Architecture {
   std::vector<Layer> layers;
   Activation activation = Activation::tanh;
+  bool is_factorized = false;
+  /// Of each encoder and each gated layer; 0 if there are none.
+  std::ptrdiff_t gate_width = 0;
   std::ptrdiff_t parameters = 0;
 };
 
-/// `widths` has those of the branches of each layer.
+/// `widths` has those of the branches of each layer. Throws if they do not suit the `wiring`.
 [[nodiscard]] Architecture architecture_of(const std::vector<std::vector<int>>& widths,
-                                           std::string_view activation);
+                                           std::string_view activation, Wiring wiring,
+                                           bool is_factorized);
 
 }  // namespace pinn::detail

@@ -121,6 +121,10 @@ FNNOptions completed(FNNOptions options, int inputs, int outputs) {
   static_cast<void>(initializer_named(options.initializer));
   check(options.normalization, inputs);
   check(options.periodic, inputs);
+  const auto [mean, spread] = options.factorization.value_or(Factorization());
+  require(std::abs(mean) <= 10 && spread >= 0 && spread <= 2,
+          "a factorization needs a mean from -10 to 10 and a spread from 0 to 2, not {} and {}",
+          mean, spread);
   draw(options.fourier, count_with(options.periodic, inputs));
   require(options.factors.size() <= 1 || std::ssize(options.factors) == outputs,
           "the network has {} factors for {} outputs, but needs one for all or one for each",

@@ -16,7 +16,8 @@ Network with_first_layer(const Network& network, const Points& points, double sc
   const Points inputs = to_points(features_of(network.fnn(), x).detach());
   const Eigen::RowVectorXd reach = (inputs.colwise().maxCoeff() - inputs.colwise().minCoeff()) / 2;
 
-  const Layer layer = architecture_of(network.fnn()).layers.front();
+  const Architecture architecture = architecture_of(network.fnn());
+  const Layer& layer = architecture.layers.front();
   Points weights(layer.outputs, layer.inputs);
   Points biases(layer.outputs, 1);
   for (Eigen::Index neuron = 0; neuron < layer.outputs; ++neuron) {
@@ -27,7 +28,11 @@ Network with_first_layer(const Network& network, const Points& points, double sc
     const auto centre = static_cast<Eigen::Index>(key[layer.inputs].bits() % inputs.rows());
     biases(neuron, 0) = -weights.row(neuron).dot(inputs.row(centre));
   }
-  weights_of(layer.blocks.front(), parameters).copy_(to_tensor(weights, at::kDouble));
+  for (const Block& block : layer.blocks) {
+    const Tensor own = weights_of(block, parameters);
+    own.copy_(to_tensor(weights.middleRows(block.first_output, block.outputs), at::kDouble));
+    if (architecture.is_factorized) own.div_(scales_of(layer, block, parameters));
+  }
   biases_of(layer, parameters).copy_(to_tensor(biases, at::kDouble).view(-1));
   return {network.fnn(), parameters, network.dim(), network.options()};
 }

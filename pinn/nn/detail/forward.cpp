@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 #include <stdexcept>
 
 #include <ATen/ops/cat.h>
@@ -33,15 +34,17 @@ Tensor activate(Activation activation, const Tensor& z) {
   throw std::logic_error("not an activation");
 }
 
-Tensor affine(const Layer& layer, const Tensor& parameters, const Tensor& inputs) {
+Tensor affine(const Architecture& network, const Layer& layer, const Tensor& parameters,
+              const Tensor& inputs) {
+  const auto matrix = [&](const Block& block) {
+    const Tensor weights = weights_of(block, parameters);
+    return network.is_factorized ? weights.mul(scales_of(layer, block, parameters)) : weights;
+  };
   const Tensor biases = biases_of(layer, parameters);
-  if (layer.blocks.size() == 1) {
-    return at::linear(inputs, weights_of(layer.blocks.front(), parameters), biases);
-  }
+  if (layer.blocks.size() == 1) return at::linear(inputs, matrix(layer.blocks.front()), biases);
   std::vector<Tensor> parts(layer.blocks.size());
   std::ranges::transform(layer.blocks, parts.begin(), [&](const Block& block) {
-    return at::linear(inputs.narrow(1, block.first_input, block.inputs),
-                      weights_of(block, parameters));
+    return at::linear(inputs.narrow(1, block.first_input, block.inputs), matrix(block));
   });
   return at::cat(parts, 1).add(biases);
 }
@@ -52,7 +55,8 @@ Architecture architecture_of(const FNN& fnn) {
   std::vector<std::vector<int>> widths(fnn.widths().size());
   std::ranges::transform(fnn.widths(), widths.begin(), &Width::branches);
   widths.front() = {feature_count(fnn.options(), fnn.layers().front())};
-  return architecture_of(widths, fnn.activation());
+  return architecture_of(widths, fnn.activation(), fnn.options().wiring,
+                         fnn.options().factorization.has_value());
 }
 
 std::string text_of(const std::vector<Width>& widths) {
@@ -75,7 +79,8 @@ std::int64_t weight_count(const FNN& fnn) {
 Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype) {
   if (fnn.code() != nullptr) return fnn.code()->initial.to(dtype, false, /*copy=*/true);
   const std::vector<double> values =
-      initial_values(architecture_of(fnn), initializer_named(fnn.initializer()), seed);
+      initial_values(architecture_of(fnn), initializer_named(fnn.initializer()),
+                     fnn.options().factorization.value_or(Factorization()), RandomKey(seed));
   return at::tensor(values, at::kDouble).to(dtype);
 }
 
@@ -86,6 +91,14 @@ Tensor weights_of(const Block& block, const Tensor& parameters) {
 
 Tensor biases_of(const Layer& layer, const Tensor& parameters) {
   return parameters.narrow(0, layer.biases, layer.outputs);
+}
+
+Tensor scales_of(const Layer& layer, const Block& block, const Tensor& parameters) {
+  return parameters.narrow(0, layer.scales + block.first_output, block.outputs).unsqueeze(1);
+}
+
+Tensor share_of(const Layer& layer, const Tensor& parameters) {
+  return parameters.select(0, layer.share);
 }
 
 Tensor transform_input(const Transforms& transforms, const Tensor& x) {
@@ -111,18 +124,29 @@ Tensor solution_of(const FNN& fnn, const Tensor& x, const Tensor& y) {
   return transform_output(fnn.transforms(), x, apply_factors(fnn.options().factors, x, y));
 }
 
+Tensor through_layers(const Architecture& network, const Tensor& parameters,
+                      const Tensor& features) {
+  Tensor y = features;
+  Tensor before_skip = features;
+  std::vector<Tensor> encoded;
+  for (const Layer& layer : std::span(network.layers).first(network.layers.size() - 1)) {
+    y = activate(network.activation, affine(network, layer, parameters, y));
+    if (layer.junction == Junction::gate) {
+      if (encoded.empty()) encoded = y.chunk(3, 1);
+      y = encoded[2].addcmul(y.narrow(1, 0, network.gate_width), encoded[1].sub(encoded[2]));
+    } else if (layer.junction == Junction::skip) {
+      y = before_skip = before_skip.addcmul(share_of(layer, parameters), y.sub(before_skip));
+    }
+  }
+  return affine(network, network.layers.back(), parameters, y);
+}
+
 Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
   if (const NetworkCode* code = fnn.code()) {
     return per_point(code->forward(x, parameters.slice(0, 0, weight_count(fnn))), x,
                      fnn.layers().back(), "the network's result");
   }
-  const Architecture network = architecture_of(fnn);
-  Tensor y = features_of(fnn, x);
-  for (const Layer& layer : network.layers) {
-    y = affine(layer, parameters, y);
-    if (&layer != &network.layers.back()) y = activate(network.activation, y);
-  }
-  return solution_of(fnn, x, y);
+  return solution_of(fnn, x, through_layers(architecture_of(fnn), parameters, features_of(fnn, x)));
 }
 
 }  // namespace pinn::detail

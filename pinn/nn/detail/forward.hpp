@@ -20,6 +20,9 @@ namespace pinn::detail {
 /// Views of `parameters`.
 [[nodiscard]] Tensor weights_of(const Block& block, const Tensor& parameters);
 [[nodiscard]] Tensor biases_of(const Layer& layer, const Tensor& parameters);
+/// Of a factorised network, as a column.
+[[nodiscard]] Tensor scales_of(const Layer& layer, const Block& block, const Tensor& parameters);
+[[nodiscard]] Tensor share_of(const Layer& layer, const Tensor& parameters);
 
 /// The transforms, or the identity where there is none, with the shape of the result checked.
 [[nodiscard]] Tensor transform_input(const Transforms& transforms, const Tensor& x);
@@ -29,6 +32,10 @@ namespace pinn::detail {
 /// All that comes before the layers, and all that comes after them.
 [[nodiscard]] Tensor features_of(const FNN& fnn, const Tensor& x);
 [[nodiscard]] Tensor solution_of(const FNN& fnn, const Tensor& x, const Tensor& y);
+
+/// The last layer's outputs.
+[[nodiscard]] Tensor through_layers(const Architecture& network, const Tensor& parameters,
+                                    const Tensor& features);
 
 /// The solution at `x`, through both transforms.
 [[nodiscard]] Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x);

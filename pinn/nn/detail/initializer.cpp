@@ -29,16 +29,20 @@ Initializer initializer_named(std::string_view name) {
 }
 
 std::vector<double> initial_values(const Architecture& network, Initializer initializer,
-                                   std::uint64_t seed) {
-  const RandomKey key(seed);
+                                   Factorization factors, RandomKey key) {
   std::vector<double> values(network.parameters);
   for (const Layer& layer : network.layers) {
+    for (auto i = layer.scales; network.is_factorized && i < layer.scales + layer.outputs; ++i) {
+      values[i] = std::exp(factors.mean + factors.spread * standard_normal(key[i]));
+    }
     for (const Block& block : layer.blocks) {
       const double fan = initializer.per_input * static_cast<double>(block.inputs) +
                          initializer.per_output * static_cast<double>(block.outputs);
       for (auto i = block.weights; i < block.weights + block.inputs * block.outputs; ++i) {
         values[i] =
             (initializer.normal ? standard_normal(key[i]) : uniform(key[i])) / std::sqrt(fan);
+        if (!network.is_factorized) continue;
+        values[i] /= values[layer.scales + block.first_output + (i - block.weights) / block.inputs];
       }
     }
   }

@@ -22,6 +22,7 @@ struct Initializer {
 
 /// The flat parameters. They depend on the arguments alone, not on any global generator.
 [[nodiscard]] std::vector<double> initial_values(const Architecture& network,
-                                                 Initializer initializer, std::uint64_t seed);
+                                                 Initializer initializer, Factorization factors,
+                                                 RandomKey key);
 
 }  // namespace pinn::detail

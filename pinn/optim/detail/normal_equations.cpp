@@ -205,7 +205,8 @@ class WithoutMatrix final : public NormalEquations {
   WithoutMatrix(Objective& objective, Matrix own) : objective_(objective), own_(std::move(own)) {
     own_.keep_factors();
     const Tensor squares = at::zeros({1}, own_.options());
-    own_.each_part(chunk, [&](const Rows& rows, std::int64_t) { squares.add_(rows.square_sum()); });
+    own_.each_part(chunk,
+                   [&](const Rows& rows, std::int64_t) { squares.add_(rows.squares().sum()); });
     mean_diagonal_ =
         summed(objective, squares).item<double>() / static_cast<double>(own_.columns());
   }

@@ -4,10 +4,12 @@
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pinn/detail/streams.hpp>
+#include <pinn/detail/tensors.hpp>
 #include <pinn/training/detail/loss.hpp>
 
 namespace pinn::detail {
@@ -30,19 +32,37 @@ Sampler sampler_for(Split split, const Replica& replica) {
   return split == Split::held_out ? replica.sampler.held_out() : replica.sampler;
 }
 
-TermSource pde_source(const Replica& replica) {
-  const auto sets = [&replica](Split split) -> PointSet {
+Points pde_rows(const PDE& problem, const Points& points, bool is_weighted) {
+  const Points rows = with_auxiliary(problem, points);
+  return is_weighted ? side_by_side(rows, Points::Ones(rows.rows(), 1)) : rows;
+}
+
+/// Their data end in a number that multiplies them.
+DataResidual weighted(const Equations& plain) {
+  return [plain](const Tensor& x, const Tensor& u, const Tensor& data) {
+    std::vector<Tensor> results = plain(x, u, data.slice(1, 0, -1));
+    for (Tensor& result : results) result = result.mul(data.slice(1, -1));
+    return results;
+  };
+}
+
+TermSource pde_source(const Replica& replica, bool is_weighted) {
+  const auto sets = [&replica, is_weighted](Split split) -> PointSet {
     const Sampler sampler = sampler_for(split, replica);
     const PointSet set = split == Split::test ? sampler.test() : sampler.collocation();
-    return {set.size,
-            [&replica, set](Shard s) { return with_auxiliary(replica.problem, set.make(s)); }};
+    return {set.size, [&replica, set, is_weighted](Shard s) {
+              return pde_rows(replica.problem, set.make(s), is_weighted);
+            }};
   };
-  return {.equations = {.name = "pde", .residual = replica.problem.residual()},
+  Equations equations{.name = "pde", .residual = replica.problem.residual()};
+  if (is_weighted) equations.residual = weighted(equations);
+  return {.equations = equations,
           .points = {.sets = sets,
                      .batch_size = replica.problem.options().batch_size,
                      .batch_key = batch_key(replica, 0),
                      .has_interior = true,
-                     .has_boundary = true}};
+                     .has_boundary = true,
+                     .is_weighted = is_weighted}};
 }
 
 TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
@@ -118,18 +138,19 @@ std::vector<double> checked_weights(const std::vector<double>& weights,
 
 }  // namespace
 
-Loss::Loss(const Replica& replica, const CompileOptions& options) : problem_(replica.problem) {
+Loss::Loss(const Replica& replica, const CompileOptions& options) : replica_(replica) {
+  const PDE& problem = replica.problem;
   const auto add = [&](TermSource source) {
-    source.equations.dim = problem_.geometry().dim();
+    source.equations.dim = problem.geometry().dim();
     source.equations.context = replica.context;
     source.equations.context.used = used_;
     terms_.emplace_back(replica, source, options.engine);
   };
-  add(pde_source(replica));
-  for (std::ptrdiff_t i = 0; i < std::ssize(problem_.conditions()); ++i) {
+  add(pde_source(replica, options.attention || options.causality));
+  for (std::ptrdiff_t i = 0; i < std::ssize(problem.conditions()); ++i) {
     add(condition_source(replica, i));
   }
-  names_ = names_of(terms_, problem_.options().names);
+  names_ = names_of(terms_, problem.options().names);
   weights_ = checked_weights(weights_in(options, names_), names_);
 }
 
@@ -137,11 +158,34 @@ void Loss::set_weights(const std::vector<double>& weights) {
   weights_ = checked_weights(weights, names_);
 }
 
-Tensor Loss::residual_norms(const Points& points) {
+Tensor Loss::squares_at(const Points& rows) {
   Term& pde = terms_.front();
   const std::vector weights(weights_.begin(), weights_.begin() + pde.findings().equations);
-  const Tensor residuals = pde.residuals_at(with_auxiliary(problem_, points), weights);
-  return residuals.to(at::kDouble).square().mv(at::tensor(weights, at::kDouble)).sqrt();
+  return pde.residuals_at(rows, weights)
+      .to(at::kDouble)
+      .square()
+      .mv(at::tensor(weights, at::kDouble));
+}
+
+Tensor Loss::residual_norms(const Points& points) {
+  const bool is_weighted = terms_.front().points().is_weighted();
+  return squares_at(pde_rows(replica_.problem, points, is_weighted)).sqrt();
+}
+
+Tensor Loss::squares_and_times() {
+  const TermPoints& points = terms_.front().points();
+  Tensor table = at::zeros({2, points.total()}, at::kDouble);
+  if (points.held().size(0) == 0) return table;
+  Points rows = to_points(points.held().cpu());
+  rows.rightCols(1).setOnes();
+  table[0].index_copy_(0, points.numbers(), squares_at(rows));
+  const Geometry& geometry = replica_.problem.geometry();
+  if (const auto axis = geometry.time_axis()) {
+    const auto& [lower, upper] = geometry.bounds();
+    const Points times = (rows.col(*axis).array() - lower[*axis]) / (upper - lower)[*axis];
+    table[1].index_copy_(0, points.numbers(), to_tensor(times, at::kDouble).view(-1));
+  }
+  return table;
 }
 
 bool Loss::in_batches() const {
@@ -153,25 +197,35 @@ void Loss::reload_points(bool interior, bool boundary) {
 }
 
 template <class Work>
-void Loss::each_term(const Work& work) {
+void Loss::each_term(Split split, const Work& work) {
+  std::vector<double> weights = weights_;
+  for (std::size_t i = 0; split == Split::step && i < balance_.size(); ++i)
+    weights[i] *= balance_[i];
   for (int first = 0; Term& term : terms_) {
-    work(term, first, std::span<const double>(weights_).subspan(first, term.findings().equations));
+    work(term, first, std::span<const double>(weights).subspan(first, term.findings().equations));
     first += term.findings().equations;
   }
 }
 
 Loss::Scripts Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
   Scripts scripts;
-  each_term([&](Term& term, int first, std::span<const double> weights) {
+  each_term(split, [&](Term& term, int first, std::span<const double> weights) {
     scripts.push_back(
         term.begin(split, weights, losses.narrow(0, first, std::ssize(weights)), gradient));
   });
   return scripts;
 }
 
+Tensor Loss::kernel_means() {
+  std::vector<Tensor> parts(terms_.size());
+  std::ranges::transform(terms_, parts.begin(),
+                         [&](Term& term) { return term.kernel_means(replica_.parameters.cpu()); });
+  return at::cat(parts);
+}
+
 Tensor Loss::residuals(const Tensor& parameters) {
   std::vector<Tensor> parts;
-  each_term([&](Term& term, int, std::span<const double> weights) {
+  each_term(Split::step, [&](Term& term, int, std::span<const double> weights) {
     parts.push_back(term.residuals(parameters, weights));
   });
   return at::cat(parts);
@@ -179,7 +233,7 @@ Tensor Loss::residuals(const Tensor& parameters) {
 
 Jacobian Loss::jacobian(const Tensor& parameters) {
   Jacobian jacobian;
-  each_term([&](Term& term, int, std::span<const double> weights) {
+  each_term(Split::step, [&](Term& term, int, std::span<const double> weights) {
     std::ranges::move(term.jacobian(parameters, weights), std::back_inserter(jacobian));
   });
   return jacobian;

@@ -25,6 +25,10 @@ class Loss {
   [[nodiscard]] bool in_batches() const;
 
   void set_weights(const std::vector<double>& weights);
+  /// For the steps alone: further factors for the terms, or none, and for the PDE's residual at
+  /// each of all its points.
+  void set_balance(std::vector<double> factors) { balance_ = std::move(factors); }
+  void weigh_points(const Tensor& all) const { terms_.front().points().weigh(all); }
   /// Follows the sampler after it has drawn new points.
   void reload_points(bool interior, bool boundary);
 
@@ -33,20 +37,27 @@ class Loss {
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
   /// The weighted norm of the PDE's residuals at each of any points, in float64 on the host.
   [[nodiscard]] Tensor residual_norms(const Points& points);
+  /// Two rows, with a column for each of the PDE's points: the square of that norm, and the time
+  /// from 0 to 1. The columns of other replicas' points are zero.
+  [[nodiscard]] Tensor squares_and_times();
   /// As the terms', one after another.
+  [[nodiscard]] Tensor kernel_means();
   [[nodiscard]] Tensor residuals(const Tensor& parameters);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters);
 
  private:
   /// Calls `work` with each term, the number of its first equation, and its weights.
   template <class Work>
-  void each_term(const Work& work);
+  void each_term(Split split, const Work& work);
+  /// Of the PDE's residuals, with the weights of its equations, at its own kind of rows.
+  [[nodiscard]] Tensor squares_at(const Points& rows);
 
-  PDE problem_;
+  const Replica& replica_;
   std::shared_ptr<std::set<std::string>> used_ = std::make_shared<std::set<std::string>>();
   std::vector<Term> terms_;
   std::vector<std::string> names_;
   std::vector<double> weights_;
+  std::vector<double> balance_;
 };
 
 }  // namespace pinn::detail

@@ -50,6 +50,7 @@ PointSource points_for(const TermSource& term, const Findings& findings) {
                     term.equations.name));
   }
   source.spread = Spread::replicated;
+  source.is_whole = true;
   source.sets = [sets = source.sets](Split) { return sets(Split::train); };
   return source;
 }
@@ -110,13 +111,7 @@ Tensor Term::residuals_at(const Points& rows, std::span<const double> weights) {
 }
 
 std::pair<Tensor, std::vector<double>> Term::own_rows(std::span<const double> weights) {
-  // Points that cannot be split up are all the first replica's.
-  TermPoints::Part part = findings_.pointwise ? points_.unshared() : points_.get(Split::step);
-  if (!findings_.pointwise) {
-    part = {part.rows.slice(0, replica_.shard == 0 ? 0 : part.rows.size(0)).cpu(),
-            {},
-            part.share * replica_.shards};
-  }
+  const TermPoints::Part part = points_.unshared();
   return {part.rows, times(part.share, weights)};
 }
 
@@ -129,6 +124,16 @@ Tensor Term::residuals(const Tensor& parameters, std::span<const double> weights
 Jacobian Term::jacobian(const Tensor& parameters, std::span<const double> weights) {
   const auto [rows, factors] = own_rows(weights);
   return rows.size(0) == 0 ? Jacobian() : linearizer_->jacobian(parameters, rows, factors);
+}
+
+Tensor Term::kernel_means(const Tensor& parameters) {
+  Tensor sums = at::zeros({findings_.equations}, at::kDouble);
+  const auto [rows, factors] = own_rows(std::vector(findings_.equations, 1.0));
+  if (rows.size(0) == 0) return sums;
+  for (const Tensor& some : rows.split(findings_.pointwise ? 1024 : rows.size(0))) {
+    sums.add_(linearizer_->squared_slopes(parameters, some, factors).sum(1));
+  }
+  return sums;
 }
 
 std::shared_ptr<const Script> Term::begin(Split split, std::span<const double> weights,

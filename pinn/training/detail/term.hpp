@@ -40,6 +40,8 @@ class Term {
   /// As the `Linearizer`'s, for this replica's share of the step's points.
   [[nodiscard]] Tensor residuals(const Tensor& parameters, std::span<const double> weights);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters, std::span<const double> weights);
+  /// This replica's share of the mean of |∂r/∂θ|² over the step's points, for each equation.
+  [[nodiscard]] Tensor kernel_means(const Tensor& parameters);
 
  private:
   /// Rows on the host, and the weight of each equation at one of them.

@@ -2,6 +2,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
@@ -53,14 +54,15 @@ void TermPoints::load() {
   train_ = test_ = {};
   batches_.reset();
   if (source_.batch_size == 0 || source_.batch_size >= set.size) {
-    fill(step_, set, my_part_of(set.size));
+    held_ = my_part_of(set.size);
+    fill(step_, set, held_);
     return;
   }
   const Batches batches{set.size, source_.batch_size, source_.batch_key};
   const Shard strata = my_part_of(batches.size);
   const std::int64_t first = batches.point_at(strata.begin, 0);
-  fill(pool_, set,
-       {first, strata.size() == 0 ? first : batches.point_at(strata.end - 1, set.size - 1) + 1});
+  held_ = {first, strata.size() == 0 ? first : batches.point_at(strata.end - 1, set.size - 1) + 1};
+  fill(pool_, set, held_);
   if (!step_.rows.defined() || step_.rows.size(0) != strata.size()) {
     step_.rows = at::empty({strata.size(), pool_.rows.size(1)}, pool_.rows.options());
   }
@@ -88,7 +90,7 @@ void TermPoints::pick_batch() const {
 
 const TermPoints::Part& TermPoints::get(Split split) {
   if (split == Split::step && batches_) timed(Phase::sampling, [&] { pick_batch(); });
-  if (split == Split::step || (split == Split::train && !batches_)) return step_;
+  if (split == Split::step || (split == Split::train && !batches_ && !is_weighted())) return step_;
   Part& other = split == Split::test ? test_ : held_out_;
   Part& part = split == Split::train ? train_ : other;
   if (!part.rows.defined()) {
@@ -101,8 +103,15 @@ const TermPoints::Part& TermPoints::get(Split split) {
 TermPoints::Part TermPoints::unshared() {
   const Part& part = get(Split::step);
   if (source_.spread == Spread::sharded) return {part.rows.cpu(), {}, part.share};
-  const Shard mine = shard_of(part.rows.size(0), replica_.shard, replica_.shards);
+  Shard mine = shard_of(part.rows.size(0), replica_.shard, replica_.shards);
+  if (source_.is_whole) mine = {0, replica_.shard == 0 ? part.rows.size(0) : 0};
   return {part.rows.slice(0, mine.begin, mine.end).cpu(), {}, part.share * replica_.shards};
+}
+
+Tensor TermPoints::numbers() const { return at::arange(held_.begin, held_.end, at::kLong); }
+
+void TermPoints::weigh(const Tensor& all) const {
+  if (held().size(0) > 0) held().select(1, -1).copy_(all.index_select(0, numbers()));
 }
 
 std::string TermPoints::placement() const {

@@ -27,6 +27,10 @@ struct PointSource {
   /// Whether resampling each region changes them.
   bool has_interior = false;
   bool has_boundary = false;
+  /// Whether the last column multiplies the residuals. The sets have ones there.
+  bool is_weighted = false;
+  /// Whether the residuals need all points at once.
+  bool is_whole = false;
 };
 
 /// One replica's points of one term, on its device.
@@ -49,8 +53,16 @@ class TermPoints {
   /// This step's points, less those that other replicas have too. It is on the host.
   [[nodiscard]] Part unshared();
 
-  /// Over all replicas.
+  /// Gives the step's points their weights, from those of all. They last until the next reload.
+  void weigh(const Tensor& all) const;
+  /// Of the rows that it holds, among all.
+  [[nodiscard]] Tensor numbers() const;
+  [[nodiscard]] bool is_weighted() const { return source_.is_weighted; }
+
+  // Over all replicas.
+  [[nodiscard]] std::int64_t total() const { return total_; }
   [[nodiscard]] std::int64_t in_a_step() const { return batches_ ? batches_->size : total_; }
+
   [[nodiscard]] bool in_batches() const { return batches_.has_value(); }
   /// The training points that it holds.
   [[nodiscard]] const Tensor& held() const { return batches_ ? pool_.rows : step_.rows; }
@@ -69,6 +81,7 @@ class TermPoints {
   PointSource source_;
   std::optional<Batches> batches_;
   std::int64_t total_ = 0;
+  Shard held_;
   Part step_;
   /// The points that this replica's batches are picked from.
   Part pool_;

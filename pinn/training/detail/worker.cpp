@@ -36,6 +36,7 @@ Worker::Parts Worker::build(const Replica& replica, const Optimizer& optimizer,
   together(*replica.member.hosts, [&] {
     parts = std::make_unique<Parts>(Parts{
         {replica, options}, {replica, options.metrics}, method_of(optimizer, subject_of(replica))});
+    Weighting::check(options, replica, parts->loss);
   });
   return std::move(*parts);
 }
@@ -47,6 +48,7 @@ Worker::Worker(Replica& replica, const Optimizer& optimizer, const CompileOption
       parts_(build(replica, optimizer, options)),
       exchange_(member_, replica.parameters, std::ssize(parts_.loss.names())),
       total_(replica, parts_.loss, exchange_, variables_),
+      weighting_(replica, parts_.loss, total_, options),
       ledger_(replica.parameters, replica.step),
       player_(member_) {
   require_same_problem();
@@ -69,7 +71,7 @@ std::string Worker::optimizer_name() const {
 
 std::string Worker::settings() const {
   return settings_of(replica_) + parts_.optimizer->settings() +
-         settings_of(parts_.loss, parts_.metrics.names(), variables_);
+         settings_of(parts_.loss, parts_.metrics.names(), variables_) + weighting_.settings();
 }
 
 void Worker::require_same_problem() const {
@@ -112,6 +114,11 @@ void Worker::load_script(Descent& descent, const Loss::Scripts& scripts) {
 
 News Worker::step(News news) {
   const Timeline::Use profiled(timeline_.get());
+  if (weighting_.is_on()) {
+    news = exchange_.share(news);
+    if (news.ends_training()) return news;
+    if (weighting_.update()) forget_losses();
+  }
   if (auto* descent = dynamic_cast<Descent*>(parts_.optimizer.get())) {
     return descend(*descent, std::move(news));
   }
@@ -180,8 +187,9 @@ Evaluation Worker::evaluate() { return evaluation_with(losses_on(Split::train));
 
 Evaluation Worker::review() {
   const Tensor losses = losses_on(Split::train);
-  // A whole loss is no match for those of batches, and the best must not depend on the log.
-  ledger_.judge(losses, {}, /*may_be_best=*/!parts_.loss.in_batches()).run();
+  // The best must not depend on the log.
+  const bool is_like_a_steps = !parts_.loss.in_batches() && !weighting_.is_on();
+  ledger_.judge(losses, {}, /*may_be_best=*/is_like_a_steps).run();
   verify();
   return evaluation_with(losses);
 }
@@ -205,22 +213,29 @@ void Worker::refine(const Refinement& refinement) {
   timed(Phase::sampling, [&] {
     const Timeline::Use as_one_event(nullptr);
     detail::refine(refinement, replica_, parts_.loss);
-    together(*member_.hosts, [&] { parts_.loss.reload_points(true, false); });
+    together(*member_.hosts, [&] { load_points(true, false); });
   });
+  forget_losses();
+}
+
+void Worker::load_points(bool interior, bool boundary) {
+  weighting_.forget_points();
+  parts_.loss.reload_points(interior, boundary);
+}
+
+void Worker::forget_losses() {
   ledger_.forget_best();
   forget_loss();
 }
 
 void Worker::reload_points() {
-  parts_.loss.reload_points(true, true);
-  ledger_.forget_best();
-  forget_loss();
+  load_points(true, true);
+  forget_losses();
 }
 
 void Worker::set_loss_weights(const std::vector<double>& weights) {
   parts_.loss.set_weights(weights);
-  ledger_.forget_best();
-  forget_loss();
+  forget_losses();
 }
 
 void Worker::require_finite() {
@@ -254,7 +269,7 @@ void Worker::resample(bool interior, bool boundary) {
   forget_loss();
   if (interior) replica_.sampler.redraw(Region::interior);
   if (boundary) replica_.sampler.redraw(Region::boundary);
-  timed(Phase::sampling, [&] { parts_.loss.reload_points(interior, boundary); });
+  timed(Phase::sampling, [&] { load_points(interior, boundary); });
 }
 
 void Worker::save(State& state) const {
@@ -263,6 +278,7 @@ void Worker::save(State& state) const {
   replica_.sampler.save(state);
   parts_.optimizer->save(state);
   ledger_.save(state);
+  weighting_.save(state);
 }
 
 void Worker::load(const State& state) {
@@ -273,7 +289,8 @@ void Worker::load(const State& state) {
   replica_.sampler.load(state);
   parts_.optimizer->load(state);
   ledger_.load(state, replica_.step);
-  parts_.loss.reload_points(true, true);
+  load_points(true, true);
+  weighting_.load(state);
 }
 
 void Worker::set_profiling(bool on) {

@@ -10,7 +10,7 @@
 #include <pinn/training/detail/ledger.hpp>
 #include <pinn/training/detail/loss.hpp>
 #include <pinn/training/detail/metrics.hpp>
-#include <pinn/training/detail/total_loss.hpp>
+#include <pinn/training/detail/weighting.hpp>
 #include <pinn/training/history.hpp>
 
 namespace pinn::detail {
@@ -81,6 +81,9 @@ class Worker {
   [[nodiscard]] News search(Search& search, News news);
   [[nodiscard]] Tensor losses_on(Split split);
   [[nodiscard]] Evaluation evaluation_with(const Tensor& train_losses);
+  void load_points(bool interior, bool boundary);
+  /// Earlier losses are no match for later ones.
+  void forget_losses();
   void require_finite();
   void go_back_to(const Tensor& weights, Tally::Mark mark);
 
@@ -90,6 +93,7 @@ class Worker {
   Parts parts_;
   Exchange exchange_;
   TotalLoss total_;
+  Weighting weighting_;
   /// The loss at the present parameters, where a search has left it.
   std::optional<Trial> here_;
   std::int64_t descents_ = 0;

@@ -39,8 +39,8 @@ struct Job {
   /// Added to, unless null.
   Laps* laps;
   /// Written in place of a gradient, unless null: a row of `factor_count` for each point. It has
-  /// the derivatives by the variables and then, from the last layer to the first, the layer's
-  /// inputs and the adjoints of its outputs, each channel after channel.
+  /// the derivatives by the variables and then, from the last layer to the first, that by any α,
+  /// the layer's inputs and the adjoints of its outputs, each channel after channel.
   T* factors;
   std::ptrdiff_t factor_count;
 };

@@ -43,14 +43,23 @@ Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorSha
     place.bias_sums = take(layer.outputs);
     widest = std::max(widest, round_up(layer.inputs, vector.lanes));
   }
+  layout.encoder_sums = take(2 * network.gate_width * layout.row_stride);
   layout.sums_end = layout.size;
 
   for (std::size_t l = 0; l < network.layers.size(); ++l) {
     const Layer& layer = network.layers[l];
     // Inputs are transposed in whole squares, which may reach past the last row.
-    layout.layers[l].inputs = take((layer.inputs + vector.lanes - 1) * layout.row_stride);
-    layout.layers[l].outputs = take(layer.outputs * layout.row_stride);
+    LayerLayout& place = layout.layers[l];
+    place.inputs = take((layer.inputs + vector.lanes - 1) * layout.row_stride);
+    place.activated = place.outputs = take(layer.outputs * layout.row_stride);
+    if (layer.junction != Junction::direct)
+      place.activated = take(layer.outputs * layout.row_stride);
+    if (l > 0 && network.layers[l - 1].junction == Junction::direct) {
+      layout.layers[l - 1].activated = place.inputs;
+    }
   }
+  layout.slopes_of_share = take(layout.tile_width);
+  if (network.is_factorized) layout.weights = take(network.parameters / vector.lanes + 1);
   const Index steps = std::max(std::ssize(plan.inputs.steps), std::ssize(plan.residuals.steps));
   layout.coordinates = take(dim * layout.tile_width);
   layout.program_values = take(steps * layout.tile_width);

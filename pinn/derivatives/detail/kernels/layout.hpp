@@ -24,6 +24,9 @@ struct LayerLayout {
   std::ptrdiff_t inputs = 0;
   /// The jets that leave it; once activated, those of the activation's slope.
   std::ptrdiff_t outputs = 0;
+  /// What the activation gives; on the way back, the adjoints of the layer's outputs. Without a
+  /// junction these are the next layer's inputs, and for the last layer its outputs.
+  std::ptrdiff_t activated = 0;
   std::vector<WeightSums> weight_sums;
   /// One vector for each bias.
   std::ptrdiff_t bias_sums = 0;
@@ -38,6 +41,11 @@ struct Layout {
   std::ptrdiff_t coordinates = 0;
   std::ptrdiff_t program_values = 0;
   std::ptrdiff_t transposed = 0;
+  /// The adjoints of the encoders, as the gates add to them.
+  std::ptrdiff_t encoder_sums = 0;
+  std::ptrdiff_t slopes_of_share = 0;
+  /// A factorised network's weights, multiplied out, as scalars in the order of the parameters.
+  std::ptrdiff_t weights = 0;
   /// The running sums come first and end here.
   std::ptrdiff_t sums_end = 0;
   std::ptrdiff_t size = 0;

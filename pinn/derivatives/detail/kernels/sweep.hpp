@@ -4,6 +4,7 @@
 
 #include <pinn/derivatives/detail/kernels/activate.hpp>
 #include <pinn/derivatives/detail/kernels/interpreter.hpp>
+#include <pinn/derivatives/detail/kernels/junctions.hpp>
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/derivatives/detail/kernels/product.hpp>
 
@@ -26,6 +27,7 @@ class Sweep {
     const bool with_gradient = job_.gradient != nullptr;
     if (job_.laps != nullptr) lap_start_ = job_.laps->clock();
     for (Index i = 0; i < layout_.sums_end; ++i) memory_[i] = V(0);
+    if (job_.network.is_factorized) multiply_out_weights();
     for (first_ = 0; first_ < job_.count; first_ += points_) {
       load_tile();
       forward();
@@ -58,17 +60,29 @@ class Sweep {
     return matrix(place(l).inputs).from(block.first_input, 0);
   }
   /// Where the way back leaves the adjoints of a layer's outputs.
-  [[nodiscard]] Strided<V> adjoints(Index l) const {
-    return matrix(l == last_ ? place(l).outputs : place(l + 1).inputs);
-  }
+  [[nodiscard]] Strided<V> adjoints(Index l) const { return matrix(place(l).activated); }
   /// What follows a hidden layer, for one of the tile's vectors of points.
   [[nodiscard]] Neurons<V> neurons(Index l, Index vector) const {
     return {.slopes = {memory_ + place(l).outputs + vector, layout_.row_stride, width_},
-            .results = {memory_ + place(l + 1).inputs + vector, layout_.row_stride, width_},
+            .results = {memory_ + place(l).activated + vector, layout_.row_stride, width_},
             .count = layer(l).outputs};
   }
   [[nodiscard]] V* value_of(int step) const {
     return memory_ + layout_.program_values + step * width_;
+  }
+
+  void multiply_out_weights() {
+    T* const products = scalars(memory_ + layout_.weights);
+    for (const Layer& layer : job_.network.layers) {
+      for (const Block& block : layer.blocks) {
+        for (Index neuron = 0; neuron < block.outputs; ++neuron) {
+          const T scale = job_.parameters[layer.scales + block.first_output + neuron];
+          const Index row = block.weights + neuron * block.inputs;
+          for (Index i = row; i < row + block.inputs; ++i) products[i] = scale * job_.parameters[i];
+        }
+      }
+    }
+    weights_ = products;
   }
 
   /// Spare lanes of the last vector repeat the last point, so they stay as finite as it is.
@@ -108,7 +122,7 @@ class Sweep {
     gather(job_.plan.inputs.results.data(), layer(0).inputs, matrix(place(0).inputs));
     for (Index l = 0; l <= last_; ++l) {
       for (const Block& block : layer(l).blocks) {
-        multiply<V, T>({.left = {job_.parameters + block.weights, block.inputs},
+        multiply<V, T>({.left = {weights_ + block.weights, block.inputs},
                         .right = {inputs_of(l, block).data, layout_.row_stride},
                         .result = matrix(place(l).outputs).from(block.first_output, 0),
                         .rows = block.outputs,
@@ -119,6 +133,7 @@ class Sweep {
         activate(job_.network.activation, channels_, neurons(l, i),
                  job_.parameters + layer(l).biases);
       }
+      if (layer(l).junction != Junction::direct) Junctions<V>(job_, width_).push(l);
     }
     const Strided<V> outputs = matrix(place(last_).outputs);
     for (Index neuron = 0; neuron < layer(last_).outputs; ++neuron) {
@@ -172,35 +187,41 @@ class Sweep {
     }
   }
 
-  void add_slopes_of_variables() {
-    const Plan& plan = job_.plan;
-    for (int number = 0; number < plan.variables; ++number) {
-      const T* slopes = scalars(value_of(plan.residuals.results[plan.terms + number]));
-      if (job_.factors != nullptr) {
-        write_factor(slopes);
-        continue;
-      }
-      T sum = 0;
+  /// Takes the derivative by one parameter, at each of the tile's points.
+  void add_slopes(Index parameter, V* by_point) {
+    const T* slopes = scalars(by_point);
+    if (job_.factors != nullptr) return write_factor(slopes);
+    T sum = 0;
 #pragma omp simd reduction(+ : sum)
-      for (Index i = 0; i < points_; ++i) sum += slopes[i];
-      job_.gradient[job_.network.parameters + number] += sum;
-    }
+    for (Index i = 0; i < points_; ++i) sum += slopes[i];
+    job_.gradient[parameter] += sum;
+  }
+
+  void pull_junction(Index l) {
+    const Junctions<V> junctions(job_, width_);
+    junctions.pull(l);
+    if (layer(l).junction == Junction::skip)
+      add_slopes(layer(l).share, junctions.slopes_of_share());
   }
 
   void backward() {
+    const Plan& plan = job_.plan;
     factors_written_ = 0;
-    add_slopes_of_variables();
+    for (int i = 0; i < plan.variables; ++i) {
+      add_slopes(job_.network.parameters + i, value_of(plan.residuals.results[plan.terms + i]));
+    }
     seed_adjoints();
     for (Index l = last_; l > 0; --l) {
       add_to_sums(l);
       for (const Block& block : layer(l).blocks) {
-        multiply<V, T>({.left = {job_.parameters + block.weights, 1, block.inputs},
+        multiply<V, T>({.left = {weights_ + block.weights, 1, block.inputs},
                         .right = {&adjoints(l)(block.first_output, 0), layout_.row_stride},
                         .result = inputs_of(l, block),
                         .rows = block.inputs,
                         .columns = columns(),
                         .depth = block.outputs});
       }
+      if (layer(l - 1).junction != Junction::direct) pull_junction(l - 1);
       for (Index i = 0; i < width_; ++i) {
         deactivate(channels_, neurons(l - 1, i), memory_ + place(l - 1).bias_sums);
       }
@@ -259,22 +280,28 @@ class Sweep {
     return sum;
   }
 
-  void hand_over(const Block& block, WeightSums where) {
+  void hand_over(const Layer& layer, const Block& block, WeightSums where) {
     const Index inputs = block.inputs;
     for (Index neuron = 0; neuron < block.outputs; ++neuron) {
-      T* weights = job_.gradient + block.weights + neuron * inputs;
+      const Index row = block.weights + neuron * inputs;
       V* sums = memory_ + where.offset + neuron * where.columns;
-      if (where.by_lane) {
-        for (Index i = 0; i < inputs; ++i) weights[i] += total(sums[i]);
-      } else {
-        for (Index i = 0; i < inputs; ++i) weights[i] += scalars(sums)[i];
+      T* const slopes = scalars(sums);
+      // Each total lands in a vector that has been read by then.
+      for (Index i = 0; where.by_lane && i < inputs; ++i) slopes[i] = total(sums[i]);
+      T scale = 1;
+      if (job_.network.is_factorized) {
+        const Index own = layer.scales + block.first_output + neuron;
+        scale = job_.parameters[own];
+        for (Index i = 0; i < inputs; ++i)
+          job_.gradient[own] += slopes[i] * job_.parameters[row + i];
       }
+      for (Index i = 0; i < inputs; ++i) job_.gradient[row + i] += scale * slopes[i];
     }
   }
 
   void hand_over_gradient(Index l) {
     const WeightSums* sums = place(l).weight_sums.data();
-    for (const Block& block : layer(l).blocks) hand_over(block, *sums++);
+    for (const Block& block : layer(l).blocks) hand_over(layer(l), block, *sums++);
     for (Index neuron = 0; neuron < layer(l).outputs; ++neuron) {
       job_.gradient[layer(l).biases + neuron] += total(memory_[place(l).bias_sums + neuron]);
     }
@@ -285,6 +312,7 @@ class Sweep {
   const Channels& channels_;
   V* memory_;
   Index last_;
+  const T* weights_ = job_.parameters;
   // The tile: its first point, how many it has, and how many vectors those take.
   Index first_ = 0;
   Index points_ = 0;

@@ -5,8 +5,8 @@
 
 #include <span>
 
+#include <pinn/derivatives/detail/kernels/gate_rules.hpp>
 #include <pinn/derivatives/detail/kernels/interpreter.hpp>
-#include <pinn/derivatives/detail/kernels/jet_rules.hpp>
 #include <pinn/derivatives/detail/layerwise/lane.hpp>
 #include <pinn/nn/detail/architecture.hpp>
 
@@ -19,6 +19,9 @@ struct ChannelsView {
   std::span<const HigherChannel> higher;
 
   [[nodiscard]] PINN_HOST_DEVICE int first_sum() const { return 1 + axes; }
+  [[nodiscard]] PINN_HOST_DEVICE int count() const {
+    return first_sum() + static_cast<int>(sums.size() + higher.size());
+  }
 };
 
 /// A `Program`, in the device's memory.
@@ -104,6 +107,33 @@ struct Activate {
     z[0] = f.d1;
     push_higher(channels.higher, f, z, result);
     push_forward(channels, f, z, result);
+  }
+};
+
+/// For each neuron and point: takes h through its gate, or the adjoint of the result back.
+template <class T>
+struct PassGate {
+  ChannelsView channels;
+  Index neurons;
+  Jets<T> activated;
+  /// The rows of U, and then of V.
+  Jets<T> encoders;
+  Jets<T> results;
+  /// Of the encoders' adjoints. Null on the way forward.
+  Jets<T> sums;
+
+  PINN_HOST_DEVICE void operator()(Index index) const {
+    const Index neuron = index / results.points;
+    const Index point = index % results.points;
+    const auto pair_in = [&](const Jets<T>& jets) {
+      return Encoded<Lane<T>>{jets.at(neuron, point), jets.at(neurons + neuron, point)};
+    };
+    const Jet<Lane<T>> h = activated.at(neuron, point);
+    if (sums.data == nullptr) {
+      push_gate(channels, h, pair_in(encoders), results.at(neuron, point));
+    } else {
+      pull_gate(channels, h, pair_in(encoders), results.at(neuron, point), pair_in(sums));
+    }
   }
 };
 

@@ -45,6 +45,7 @@ class Scribe {
   }
 
   Script write() && {
+    if (network_.is_factorized) multiply_out_weights();
     for (Index first = 0; first < request_.points.size(0); first += block_) {
       start_block(first);
       forward();
@@ -62,8 +63,10 @@ class Scribe {
   }
   /// The numbers that the workspace holds for each point.
   [[nodiscard]] Index rows_needed() const {
-    Index neurons = 0;
-    for (const Layer& layer : network_.layers) neurons += layer.inputs + layer.outputs;
+    Index neurons = 2 * network_.gate_width;
+    for (const Layer& layer : network_.layers) {
+      neurons += layer.inputs + (layer.junction == Junction::direct ? 1 : 2) * layer.outputs;
+    }
     return neurons * plan_.channels.count() + program_rows() + plan_.terms + plan_.variables;
   }
 
@@ -110,6 +113,19 @@ class Scribe {
             .values = lanes(program_values_)};
   }
 
+  void multiply_out_weights() {
+    matrices_ = at::empty(request_.parameters.sizes(), workspace_.options());
+    for (const Layer& layer : network_.layers) {
+      for (const Block& block : layer.blocks) {
+        script_.push_back({Phase::forward, [result = weights_of(block, matrices_),
+                                            vectors = weights_of(block, request_.parameters),
+                                            scales = scales_of(layer, block, request_.parameters)] {
+                             result.copy_(vectors).mul_(scales);
+                           }});
+      }
+    }
+  }
+
   void start_block(Index first) {
     first_ = first;
     count_ = std::min(block_, request_.points.size(0) - first);
@@ -124,8 +140,71 @@ class Scribe {
       inputs_.push_back(take(layer.inputs, plan_.channels.count() * count_));
       outputs_.push_back(take(layer.outputs, plan_.channels.count() * count_));
     }
+    activated_ = outputs_;
+    for (Index l = 0; l < last_; ++l) {
+      const bool is_direct = layer(l).junction == Junction::direct;
+      activated_[l] = is_direct ? inputs_[l + 1] : take(layer(l).outputs, outputs_[l].size(1));
+    }
+    encoder_sums_ = take(2 * network_.gate_width, plan_.channels.count() * count_);
     program_values_ = take(program_rows(), count_);
     summands_ = take(plan_.terms + plan_.variables, count_);
+  }
+
+  [[nodiscard]] Tensor encoders() const { return activated_[0].slice(0, network_.gate_width); }
+
+  void pass_gate(Phase phase, Index l, Jets<T> sums) {
+    kernel(phase, network_.gate_width * count_,
+           PassGate<T>{channels_, network_.gate_width, jets(activated_[l]), jets(encoders()),
+                       jets(inputs_[l + 1]), sums});
+  }
+
+  void push_junction(Index l) {
+    if (layer(l).junction == Junction::gate) pass_gate(Phase::forward, l, {});
+    if (layer(l).junction != Junction::skip) return;
+    script_.push_back(
+        {Phase::forward, [result = inputs_[l + 1], skipping = inputs_[l - skipped_layers],
+                          h = activated_[l], alpha = share_of(layer(l), request_.parameters)] {
+           result.copy_(skipping).addcmul_(h.sub_(skipping), alpha);
+         }});
+  }
+
+  /// A skip has left h − x where its h was.
+  void pull_junction(Index l) {
+    if (layer(l).junction == Junction::gate) pass_gate(Phase::backward, l, jets(encoder_sums_));
+    if (l == 0 && network_.gate_width > 0) {
+      script_.push_back(
+          {Phase::backward, [to = encoders(), sums = encoder_sums_] { to.copy_(sums); }});
+    }
+    if (layer(l).junction != Junction::skip) return;
+    const Tensor adjoints = inputs_[l + 1];
+    if (const Index next = l + 1 + skipped_layers; next < last_) {
+      script_.push_back({Phase::backward, [=, later = inputs_[next + 1],
+                                           alpha = share_of(layer(next), request_.parameters)] {
+                           adjoints.add_(later).addcmul_(later, alpha, -1);
+                         }});
+    }
+    script_.push_back({Phase::backward,
+                       [=, change = activated_[l], alpha = share_of(layer(l), request_.parameters),
+                        slope = share_of(layer(l), request_.gradient)] {
+                         slope.add_(change.view(-1).dot(adjoints.view(-1)));
+                         change.copy_(adjoints).mul_(alpha);
+                       }});
+  }
+
+  void add_to_gradient(const Layer& layer, const Block& block, const Tensor& adjoints,
+                       const Tensor& inputs) {
+    const Tensor sums = weights_of(block, request_.gradient);
+    if (!network_.is_factorized) {
+      script_.push_back({Phase::backward, [=] { sums.addmm_(adjoints, inputs.t()); }});
+      return;
+    }
+    script_.push_back({Phase::backward, [=, vectors = weights_of(block, request_.parameters),
+                                         scales = scales_of(layer, block, request_.parameters),
+                                         of_scales = scales_of(layer, block, request_.gradient)] {
+                         const Tensor slopes = adjoints.mm(inputs.t());
+                         sums.addcmul_(slopes, scales);
+                         of_scales.add_(slopes.mul_(vectors).sum(1, /*keepdim=*/true));
+                       }});
   }
 
   void forward() {
@@ -133,7 +212,7 @@ class Scribe {
     kernel(Phase::forward, count_, MakeInputs<T>{interpreter(inputs_program_), jets(inputs_[0])});
     for (Index l = 0; l <= last_; ++l) {
       for (const Block& block : layer(l).blocks) {
-        product(Phase::forward, outputs_of(block, outputs_[l]), weights_of(block, parameters),
+        product(Phase::forward, outputs_of(block, outputs_[l]), weights_of(block, matrices_),
                 inputs_of(block, inputs_[l]));
       }
       if (l == last_) break;
@@ -142,7 +221,8 @@ class Scribe {
                          .channels = channels_,
                          .biases = lanes(biases_of(layer(l), parameters)),
                          .slopes = jets(outputs_[l]),
-                         .results = jets(inputs_[l + 1])});
+                         .results = jets(activated_[l])});
+      push_junction(l);
     }
     const Tensor biases = biases_of(layer(last_), parameters);
     const Tensor& residuals = request_.residuals;
@@ -159,26 +239,28 @@ class Scribe {
 
   /// A layer's inputs give way to their adjoints, once they have served for its gradient.
   void backward() {
+    if (network_.gate_width > 0) {
+      script_.push_back({Phase::backward, [sums = encoder_sums_] { sums.zero_(); }});
+    }
     if (plan_.variables > 0) {
       add_row_sums(Phase::backward, request_.gradient.slice(0, network_.parameters),
                    summands_.slice(0, plan_.terms));
     }
     for (Index l = last_; l >= 0; --l) {
-      const Tensor all_adjoints = l == last_ ? outputs_[l] : inputs_[l + 1];
+      const Tensor& all_adjoints = activated_[l];
       add_row_sums(Phase::backward, biases_of(layer(l), request_.gradient),
                    all_adjoints.slice(1, 0, count_));
       for (const Block& block : layer(l).blocks) {
         const Tensor adjoints = outputs_of(block, all_adjoints);
         const Tensor inputs = inputs_of(block, inputs_[l]);
-        script_.push_back({Phase::backward, [=, sums = weights_of(block, request_.gradient)] {
-                             sums.addmm_(adjoints, inputs.t());
-                           }});
+        add_to_gradient(layer(l), block, adjoints, inputs);
         if (l == 0) continue;
-        product(Phase::backward, inputs, weights_of(block, request_.parameters).t(), adjoints);
+        product(Phase::backward, inputs, weights_of(block, matrices_).t(), adjoints);
       }
       if (l == 0) break;
-      kernel(Phase::backward, layer(l).inputs * count_,
-             Deactivate<T>{channels_, jets(outputs_[l - 1]), jets(inputs_[l])});
+      pull_junction(l - 1);
+      kernel(Phase::backward, layer(l - 1).outputs * count_,
+             Deactivate<T>{channels_, jets(outputs_[l - 1]), jets(activated_[l - 1])});
     }
   }
 
@@ -195,6 +277,8 @@ class Scribe {
   ProgramView inputs_program_;
   ProgramView residuals_program_;
   std::span<const Lane<T>> weights_;
+  /// Has the weights, multiplied out, where the parameters have them.
+  Tensor matrices_ = request_.parameters;
   Script script_;
 
   // The block: its points, and its parts of the workspace.
@@ -202,6 +286,9 @@ class Scribe {
   Index count_ = 0;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
+  /// As in `LayerLayout`.
+  std::vector<Tensor> activated_;
+  Tensor encoder_sums_;
   Tensor program_values_;
   Tensor summands_;
 };
