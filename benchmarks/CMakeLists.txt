@@ -1,4 +1,4 @@
-foreach(name IN ITEMS link_worker pinn_worker)
+foreach(name IN ITEMS decomposition_worker link_worker pinn_worker)
   add_executable(${name} workers/${name}.cpp)
   target_link_libraries(${name} PRIVATE pinn::pinn)
 endforeach()
@@ -6,5 +6,6 @@ endforeach()
 add_executable(peak_worker workers/peak_worker.cpp)
 target_compile_options(peak_worker PRIVATE -O3 -ffp-contract=fast)
 
-add_custom_target(benchmarks DEPENDS link_worker pinn_worker peak_worker pinn_python helmholtz)
+add_custom_target(benchmarks
+  DEPENDS decomposition_worker link_worker pinn_worker peak_worker pinn_python heat helmholtz)
 add_subdirectory(workers/mesh)

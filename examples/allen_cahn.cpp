@@ -14,10 +14,18 @@ using example::column, pinn::Tensor;
 
 constexpr double diffusion = 1e-4;
 
-/// The start has a kink where the ends meet, so it is faded out.
+/// The start has a kink where the ends meet. Diffusion rounds it off at once, which the residual
+/// cannot see and a network learns slowly, so the heat kernel's effect on the kink is put in.
 Tensor from_start(const Tensor& x, const Tensor& y) {
-  const Tensor fading = exp(-4 * column(x, 1));
-  return fading * column(x, 0).square() * cos(std::numbers::pi * column(x, 0)) + (1 - fading) * y;
+  const Tensor position = column(x, 0);
+  const Tensor time = column(x, 1);
+  const Tensor reach = (4 * diffusion * time + 1e-20).sqrt();
+  const Tensor gap = (1 - position.abs()) / reach;
+  const Tensor rounding =
+      reach * (std::numbers::inv_sqrtpi * exp(-gap.square()) - gap * (1 - gap.erf()));
+  const Tensor start = (position.square() - 2 * rounding) * cos(std::numbers::pi * position);
+  const Tensor fading = exp(-4 * time);
+  return fading * start + (1 - fading) * y;
 }
 
 /// Errors grow as exp(5t), so early ones must weigh more.

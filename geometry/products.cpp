@@ -54,6 +54,17 @@ std::shared_ptr<const Domain> with_time(Description description, const Bounds& t
   return with_ranges(std::move(description), 0, time);
 }
 
+std::shared_ptr<const Domain> during(Description description, const Description& time) {
+  if (!description.time_axis) throw std::invalid_argument("the geometry has no time axis");
+  if (description.time_axis < description.shape->dim()) {
+    description.shape = time.shape;
+  } else {
+    description.ranges.lower[0] = time.shape->bounds().lower[0];
+    description.ranges.upper[0] = time.shape->bounds().upper[0];
+  }
+  return std::make_shared<Domain>(std::move(description));
+}
+
 std::shared_ptr<const Domain> with_parameters(const Description& description,
                                               const Bounds& ranges) {
   return with_ranges(description, description.ranges.lower.size(), ranges);
@@ -66,6 +77,9 @@ TimeDomain::TimeDomain(double t0, double t1)
 
 GeometryXTime::GeometryXTime(const Geometry& geometry, const TimeDomain& time)
     : Geometry(with_time(domain_of(geometry).description(), time.bounds())) {}
+
+During::During(const Geometry& geometry, const TimeDomain& time)
+    : Geometry(during(domain_of(geometry).description(), domain_of(time).description())) {}
 
 GeometryXParameters::GeometryXParameters(const Geometry& geometry, const std::vector<double>& lower,
                                          const std::vector<double>& upper)

@@ -21,6 +21,12 @@ class GeometryXTime : public Geometry {
   GeometryXTime(const Geometry& geometry, const TimeDomain& time);
 };
 
+/// A geometry with time, for the times in `time` instead of its own.
+class During : public Geometry {
+ public:
+  During(const Geometry& geometry, const TimeDomain& time);
+};
+
 /// Adds an axis for each parameter, from its `lower` to its `upper` value.
 class GeometryXParameters : public Geometry {
  public:

@@ -31,6 +31,9 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/jacobian.cpp
   derivatives/detail/layerwise/layerwise.cpp
   derivatives/detail/linearizer.cpp
+  derivatives/detail/patches/patch_plans.cpp
+  derivatives/detail/patches/patches.cpp
+  derivatives/detail/patches/strips.cpp
   derivatives/detail/planning.cpp
   derivatives/detail/taylor.cpp
   derivatives/detail/tracing/recorder.cpp
@@ -49,14 +52,17 @@ pinn_room(pinn pinn ${plain_sources}
   io/detail/points_file.cpp
   io/files.cpp
   io/vtk.cpp
+  nn/decomposed.cpp
   nn/detail/embedding.cpp
   nn/detail/first_layer.cpp
   nn/detail/forward.cpp
+  nn/detail/patchwork.cpp
   nn/fnn.cpp
   nn/inference.cpp
   nn/network.cpp
   nn/normalization.cpp
   optim/detail/adam_state.cpp
+  optim/detail/block_cholesky.cpp
   optim/detail/broyden_state.cpp
   optim/detail/gauss_newton_state.cpp
   optim/detail/lbfgs_state.cpp
@@ -65,10 +71,12 @@ pinn_room(pinn pinn ${plain_sources}
   optim/detail/quasi_newton.cpp
   optim/detail/schedule.cpp
   optim/detail/soap_state.cpp
+  optim/detail/sparse_equations.cpp
   optim/detail/symmetric.cpp
   problem/collocation.cpp
   problem/conditions.cpp
   problem/detail/condition_parts.cpp
+  problem/detail/interfaces.cpp
   problem/detail/sampler.cpp
   problem/integral.cpp
   problem/pde.cpp
@@ -85,11 +93,13 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/settings.cpp
   training/detail/term.cpp
   training/detail/term_points.cpp
+  training/detail/territory.cpp
   training/detail/total_loss.cpp
   training/detail/trainer.cpp
   training/detail/warnings.cpp
   training/detail/weighting.cpp
   training/detail/worker.cpp
+  training/march.cpp
   training/model.cpp
   training/solve.cpp
   variable.cpp)

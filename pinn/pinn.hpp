@@ -19,7 +19,9 @@
 #include <pinn/geometry/shapes.hpp>
 #include <pinn/io/files.hpp>
 #include <pinn/io/vtk.hpp>
+#include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/inference.hpp>
 #include <pinn/problem/integral.hpp>
 #include <pinn/problem/point_sets.hpp>
+#include <pinn/training/march.hpp>
 #include <pinn/training/solve.hpp>

@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(PINN_TEST_TIMEOUT 900 CACHE STRING "Seconds that a test program may take")
+
 include_directories(.)
 # The tests' own code need not be fast, and compiles in half the time unoptimised.
 add_compile_options(-O0)
@@ -11,6 +13,7 @@ add_executable(geometry_tests
   geometry/csg_test.cpp
   geometry/distance_factor_test.cpp
   geometry/hypercube_test.cpp
+  geometry/partition_test.cpp
   geometry/parts_test.cpp
   geometry/properties_test.cpp
   geometry/sampling_test.cpp
@@ -49,14 +52,16 @@ pinn_test_program(pinn_tests
   training/bad_input_test.cpp
   training/batches_test.cpp
   training/checkpoints_test.cpp
+  training/march_test.cpp
   training/optimizers_test.cpp
   training/refinement_test.cpp
   training/training_test.cpp)
 # Starting the program costs more than most tests do, so it runs whole.
 add_test(NAME pinn_tests COMMAND pinn_tests --gtest_brief=1)
-set_tests_properties(pinn_tests PROPERTIES TIMEOUT 900)
+set_tests_properties(pinn_tests PROPERTIES TIMEOUT ${PINN_TEST_TIMEOUT})
 
-pinn_test_program(ranks_tests distributed/inference_test.cpp distributed/ranks_test.cpp)
+pinn_test_program(ranks_tests
+  distributed/inference_test.cpp distributed/ranks_test.cpp distributed/subdomains_test.cpp)
 
 # pinn_job(NAME RANKS REPLICAS VARIABLES...) runs ranks_tests as one kind of job.
 function(pinn_job name ranks replicas)
@@ -64,7 +69,8 @@ function(pinn_job name ranks replicas)
     COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:ranks_tests>
             --gtest_brief=1)
   set_tests_properties(Job.${name} PROPERTIES
-    TIMEOUT 300 ENVIRONMENT "PINN_TEST_REPLICAS=${replicas};${ARGN}")
+    TIMEOUT ${PINN_TEST_TIMEOUT}
+    ENVIRONMENT "PINN_TEST_REPLICAS=${replicas};${ARGN}")
 endfunction()
 
 foreach(ranks IN ITEMS 1 2 3 4 7)
@@ -89,7 +95,7 @@ if(PINN_BUILD_EXAMPLES AND PINN_BUILD_PYTHON)
   foreach(file IN LISTS python_tests)
     add_test(NAME ${file} COMMAND "${Python_EXECUTABLE}" -m pytest -q -p no:cacheprovider ${file}
       WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-    set_tests_properties(${file} PROPERTIES TIMEOUT 900 ENVIRONMENT
+    set_tests_properties(${file} PROPERTIES TIMEOUT ${PINN_TEST_TIMEOUT} ENVIRONMENT
       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PINN_BUILD=${PROJECT_BINARY_DIR};PINN_MPIEXEC=${MPIEXEC_EXECUTABLE}")
   endforeach()
 endif()

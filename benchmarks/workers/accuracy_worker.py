@@ -57,7 +57,9 @@ def helmholtz(dde: Any, size: Size) -> tuple[Any, Any]:
 
     square = dde.geometry.Rectangle([0, 0], [1, 1])
     net = dde.nn.FNN([2, *size.hidden, 1], size.activation, "Glorot uniform")
-    net.apply_output_transform(lambda x, y: y * x[:, :1] * x[:, 1:] * (1 - x[:, :1]) * (1 - x[:, 1:]))
+    net.apply_output_transform(
+        lambda x, y: y * x[:, :1] * x[:, 1:] * (1 - x[:, :1]) * (1 - x[:, 1:])
+    )
     return dde.data.PDE(square, residual, [], size.interior, size.boundary, num_test=4), net
 
 

@@ -15,6 +15,9 @@ class SingleCommunicator final : public Communicator {
   [[nodiscard]] int size() const override { return 1; }
   void allreduce(const at::Tensor& /*values*/) override {}
   void broadcast(const at::Tensor& /*values*/, int /*root*/) override {}
+  Completion exchange(std::vector<Parcel> /*parcels*/) override {
+    return [] {};
+  }
   [[nodiscard]] bool capturable() const override { return true; }
 };
 
@@ -31,6 +34,20 @@ class StagedCommunicator final : public Communicator {
 
   void broadcast(const at::Tensor& values, int root) override {
     on_host(values, [&](const at::Tensor& copy) { hosts_->broadcast(copy, root); });
+  }
+
+  Completion exchange(std::vector<Parcel> parcels) override {
+    std::vector<Parcel> copies = parcels;
+    for (auto& [_, sent, received] : copies) {
+      sent = sent.cpu();
+      received = at::empty(received.sizes(), sent.options().dtype(received.dtype()));
+    }
+    return [parcels = std::move(parcels), copies, complete = hosts_->exchange(copies)] {
+      complete();
+      for (std::size_t i = 0; i < parcels.size(); ++i) {
+        parcels[i].received.copy_(copies[i].received);
+      }
+    };
   }
 
  private:

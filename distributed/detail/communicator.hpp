@@ -8,6 +8,16 @@
 
 namespace pinn::detail {
 
+/// What two neighbours hand each other. Either tensor may be empty.
+struct Parcel {
+  int peer = 0;
+  at::Tensor sent;
+  at::Tensor received;
+};
+
+/// Waits for something that has been started. It must be called, once.
+using Completion = std::function<void()>;
+
 /// The ranks or the replicas of a job. Each makes the same calls in the same order, on contiguous
 /// tensors. One that waits past the timeout ends the job. On a GPU, a call may only queue its work.
 class Communicator {
@@ -20,6 +30,10 @@ class Communicator {
   /// Sums a float32 or float64 tensor over the ranks, in place. All get the same bits.
   virtual void allreduce(const at::Tensor& values) = 0;
   virtual void broadcast(const at::Tensor& values, int root) = 0;
+  /// Starts to send and receive, with one parcel at most for each peer, who has the matching one.
+  /// All call it, even with none. Until it is complete, they leave the tensors alone and make no
+  /// other call.
+  [[nodiscard]] virtual Completion exchange(std::vector<Parcel> parcels) = 0;
 
   /// Whether its calls can be part of a CUDA graph.
   [[nodiscard]] virtual bool capturable() const { return false; }

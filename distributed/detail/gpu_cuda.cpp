@@ -81,6 +81,22 @@ class RealNccl final : public NcclCalls {
                                   c10::cuda::getCurrentCUDAStream()));
   }
 
+  Error exchange(const std::vector<Parcel>& parcels) override {
+    cudaStream_t stream = c10::cuda::getCurrentCUDAStream();
+    ncclResult_t result = ncclGroupStart();
+    for (const auto& [peer, sent, received] : parcels) {
+      if (result == ncclSuccess && sent.numel() > 0) {
+        result = ncclSend(sent.data_ptr(), sent.nbytes(), ncclUint8, peer, communicator_, stream);
+      }
+      if (result == ncclSuccess && received.numel() > 0) {
+        result = ncclRecv(received.data_ptr(), received.nbytes(), ncclUint8, peer, communicator_,
+                          stream);
+      }
+    }
+    const ncclResult_t ending = ncclGroupEnd();
+    return error_of(result != ncclSuccess ? result : ending);
+  }
+
   Error async_error() override {
     ncclResult_t state = ncclSuccess;
     const ncclResult_t result = ncclCommGetAsyncError(communicator_, &state);

@@ -36,8 +36,9 @@ int size_of(MPI_Comm ranks) {
 int first_set(std::initializer_list<const char*> variables, int otherwise) {
   for (const char* variable : variables) {
     const char* value = std::getenv(variable);
-    if (value != nullptr)
+    if (value != nullptr) {
       return std::max(otherwise, static_cast<int>(std::strtol(value, nullptr, 10)));
+    }
   }
   return otherwise;
 }
@@ -61,7 +62,7 @@ bool completes(MPI_Request& request, double seconds) {
 
 /// What a rank is about to do.
 struct Intent {
-  enum class Kind : std::uint8_t { allreduce, broadcast, exit };
+  enum class Kind : std::uint8_t { allreduce, broadcast, exchange, exit };
 
   Kind kind = Kind::exit;
   std::size_t bytes = 0;
@@ -121,6 +122,21 @@ class MpiCommunicator final : public Communicator {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibcast(values.data_ptr(), checked_count(values.nbytes()), MPI_BYTE, root, world_, &request);
     finish(request);
+  }
+
+  Completion exchange(std::vector<Parcel> parcels) override {
+    constexpr int tag = 1;
+    declare({.kind = Intent::Kind::exchange});
+    std::vector<MPI_Request> requests(2 * parcels.size());
+    for (MPI_Request* request = requests.data(); const auto& [peer, sent, received] : parcels) {
+      MPI_Irecv(received.data_ptr(), checked_count(received.nbytes()), MPI_BYTE, peer, tag, world_,
+                request++);
+      MPI_Isend(sent.data_ptr(), checked_count(sent.nbytes()), MPI_BYTE, peer, tag, world_,
+                request++);
+    }
+    return [this, requests, parcels = std::move(parcels)]() mutable {
+      for (MPI_Request& request : requests) finish(request);
+    };
   }
 
  private:

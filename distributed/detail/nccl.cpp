@@ -49,6 +49,13 @@ class NcclCommunicator final : public Communicator {
     queue(values, [&] { return nccl_->broadcast(values.data_ptr(), values.nbytes(), root); });
   }
 
+  /// The stream keeps the order, so there is nothing to wait for.
+  Completion exchange(std::vector<Parcel> parcels) override {
+    const Watchdog watchdog(who(), "another in NCCL", timeout_);
+    check(nccl_->exchange(parcels));
+    return [] {};
+  }
+
   void await(const std::function<bool()>& done) override {
     const auto done_and_sound = [&] {
       check(nccl_->async_error());

@@ -12,6 +12,7 @@ namespace pinn::detail {
 namespace {
 
 constexpr int no_root = -1;
+constexpr int exchanging = -2;
 
 /// What one thread shows the others. Each has a cache line of its own.
 struct alignas(64) Seat {
@@ -19,6 +20,7 @@ struct alignas(64) Seat {
   void* values = nullptr;
   std::size_t bytes = 0;
   int root = no_root;
+  std::vector<Parcel> parcels;
 };
 
 class ThreadCommunicator final : public Communicator {
@@ -30,7 +32,7 @@ class ThreadCommunicator final : public Communicator {
   [[nodiscard]] int size() const override { return static_cast<int>(seats_->size()); }
 
   void allreduce(const at::Tensor& values) override {
-    show(values, no_root);
+    show(values.data_ptr(), values.nbytes(), no_root);
     if (values.scalar_type() == at::kDouble) {
       sum_slice<double>(values.numel());
     } else {
@@ -40,11 +42,29 @@ class ThreadCommunicator final : public Communicator {
   }
 
   void broadcast(const at::Tensor& values, int root) override {
-    show(values, root);
+    show(values.data_ptr(), values.nbytes(), root);
     if (rank_ != root && values.numel() > 0) {
       std::memcpy(values.data_ptr(), seat(root).values, values.nbytes());
     }
     meet();
+  }
+
+  /// A thread fetches what is meant for it as it completes.
+  Completion exchange(std::vector<Parcel> parcels) override {
+    seat(rank_).parcels = std::move(parcels);
+    return [this] {
+      show(nullptr, 0, exchanging);
+      for (const auto& [peer, _, received] : seat(rank_).parcels) {
+        const auto theirs = std::ranges::find(seat(peer).parcels, rank_, &Parcel::peer);
+        if (theirs == seat(peer).parcels.end() || theirs->sent.nbytes() != received.nbytes()) {
+          end_job("the replicas are out of step");
+        }
+        if (received.numel() > 0) {
+          std::memcpy(received.data_ptr(), theirs->sent.data_ptr(), received.nbytes());
+        }
+      }
+      meet();
+    };
   }
 
  private:
@@ -59,10 +79,10 @@ class ThreadCommunicator final : public Communicator {
     }
   }
 
-  void show(const at::Tensor& values, int root) const {
+  void show(void* values, std::size_t bytes, int root) const {
     Seat& mine = seat(rank_);
-    mine.values = values.data_ptr();
-    mine.bytes = values.nbytes();
+    mine.values = values;
+    mine.bytes = bytes;
     mine.root = root;
     meet();
     for (const Seat& other : *seats_) {
@@ -77,8 +97,9 @@ class ThreadCommunicator final : public Communicator {
     const std::int64_t length = count * (rank_ + 1) / size() - begin;
     const auto slice_of = [&](int rank) { return static_cast<T*>(seat(rank).values) + begin; };
     T* const sum = slice_of(0);
-    for (int r = 1; r < size(); ++r)
+    for (int r = 1; r < size(); ++r) {
       std::transform(sum, sum + length, slice_of(r), sum, std::plus());
+    }
     for (int r = 1; r < size(); ++r) std::copy_n(sum, length, slice_of(r));
   }
 

@@ -76,6 +76,10 @@ void add_job_flags(CLI::App& app, Flags& flags) {
 void add_own_flag(CLI::App& app, Flags& flags) {
   if (flags.own_flag == OwnFlag::mesh) add_path(app, "--mesh", flags.mesh, "STL, OBJ or Gmsh");
   if (flags.own_flag == OwnFlag::data) add_path(app, "--data", flags.data, "CSV or HDF5");
+  if (flags.own_flag == OwnFlag::subdomains) {
+    add_count(app, "--wavenumber", flags.wavenumber, "k, in multiples of pi");
+    add_count(app, "--subdomains", flags.subdomains, "In all; 0 is one for each square wavelength");
+  }
   if (flags.own_flag != OwnFlag::constraint) return;
   add_choice(app, "--constraint", flags.constraint,
              {{"hard", Constraint::hard}, {"soft", Constraint::soft}},

@@ -82,6 +82,7 @@ void report(pinn::Model& model, const pinn::TrainResult& result, const Flags& fl
   if (model.problem().geometry().space_dim() <= 3) {
     pinn::write_vtk(flags.output / "solution.vtkhdf", model);
   }
+  const Figures variables = model.network().variables();
   if (model.runtime().rank() != 0) return;
   fmt::print("{} steps in {:.1f} s, {:.2f} ms each\n", result.iterations - result.resumed_at,
              result.seconds, 1e3 * result.seconds_per_step);
@@ -89,7 +90,7 @@ void report(pinn::Model& model, const pinn::TrainResult& result, const Flags& fl
   for (std::size_t i = 0; i < saved.metrics.size(); ++i) {
     fmt::print(", {} {:.2e}", result.history.metric_names[i], saved.metrics[i]);
   }
-  for (const Figures& some : {model.network().variables(), figures}) {
+  for (const Figures& some : {variables, figures}) {
     for (const auto& [name, value] : some) fmt::print("\n{}: {:.5g}", name, value);
   }
   fmt::print("\nresults are in {}\n", flags.output.string());

@@ -18,7 +18,7 @@ enum class Constraint : std::uint8_t { hard, soft };
 enum class Method : std::uint8_t { adam, lbfgs, gauss_newton, ssbroyden, soap, automatic };
 
 /// A flag that only some examples take.
-enum class OwnFlag : std::uint8_t { none, constraint, mesh, data };
+enum class OwnFlag : std::uint8_t { none, constraint, mesh, data, subdomains };
 
 struct Flags {
   std::int64_t iterations = 0;
@@ -44,6 +44,9 @@ struct Flags {
   std::filesystem::path output;
   std::filesystem::path mesh;
   std::filesystem::path data;
+  /// In multiples of π.
+  int wavenumber = 8;
+  int subdomains = 0;
   OwnFlag own_flag = OwnFlag::none;
 
   /// `options`, with all that the flags say about points.

@@ -15,6 +15,27 @@ using std::numbers::pi;
 /// Snapshots after the one at time 0.
 constexpr int frames = 400;
 
+pinn::Points allen_cahn_table(double diffusion, Ends ends, int cells) {
+  const double rate = diffusion * cells * cells / 4;
+  const auto slope = [&](const ArrayXd& u) -> ArrayXd {
+    ArrayXd change = 5 * (u - u.cube());
+    change.segment(1, cells - 1) +=
+        rate * (u.head(cells - 1) - 2 * u.segment(1, cells - 1) + u.tail(cells - 1));
+    change[0] = ends == Ends::fixed ? 0 : change[0] + rate * (u[cells - 1] - 2 * u[0] + u[1]);
+    change[cells] = change[0];
+    return change;
+  };
+  const int steps = static_cast<int>(1.5 * rate / frames) + 2;  // within the limit of stability
+  const ArrayXd x = ArrayXd::LinSpaced(cells + 1, -1, 1);
+  ArrayXd u = x.square() * (pi * x).cos();
+  pinn::Points table(frames + 1, cells + 1);
+  for (auto row : table.rowwise()) {
+    row = u;
+    for (int step = 0; step < steps; ++step) u = runge_kutta(u, 1.0 / (frames * steps), slope);
+  }
+  return table;
+}
+
 }  // namespace
 
 Solution burgers(double nu) {
@@ -34,26 +55,12 @@ Solution burgers(double nu) {
   };
 }
 
-Solution allen_cahn(double diffusion, Ends ends) {
-  constexpr int cells = 4096;
-  const double rate = diffusion * cells * cells / 4;
-  const auto slope = [&](const ArrayXd& u) -> ArrayXd {
-    ArrayXd change = 5 * (u - u.cube());
-    change.segment(1, cells - 1) +=
-        rate * (u.head(cells - 1) - 2 * u.segment(1, cells - 1) + u.tail(cells - 1));
-    change[0] = ends == Ends::fixed ? 0 : change[0] + rate * (u[cells - 1] - 2 * u[0] + u[1]);
-    change[cells] = change[0];
-    return change;
-  };
-  const int steps = static_cast<int>(2 * rate / frames) + 2;  // within the limit of stability
-  const ArrayXd x = ArrayXd::LinSpaced(cells + 1, -1, 1);
-  ArrayXd u = x.square() * (pi * x).cos();
-  pinn::Points table(frames + 1, cells + 1);
-  for (auto row : table.rowwise()) {
-    row = u;
-    for (int step = 0; step < steps; ++step) u = runge_kutta(u, 1.0 / (frames * steps), slope);
-  }
-  return interpolating(std::move(table), 0);
+Solution allen_cahn(double diffusion, Ends ends, int cells) {
+  // Richardson's extrapolation takes out the error of second order.
+  const pinn::Points fine = allen_cahn_table(diffusion, ends, 2 * cells);
+  const Eigen::Map<const pinn::Points, 0, Eigen::Stride<Eigen::Dynamic, 2>> even_nodes(
+      fine.data(), fine.rows(), cells + 1, {fine.cols(), 2});
+  return interpolating((4 * even_nodes - allen_cahn_table(diffusion, ends, cells)) / 3, 0);
 }
 
 Solution kdv(double dispersion) {

@@ -18,8 +18,8 @@ using Solution = std::function<double(double, double)>;
 enum class Ends : std::uint8_t { periodic, fixed };
 
 /// u_t = diffusion·u_xx + 5u − 5u³ on [−1, 1] × [0, 1] with u(x, 0) = x² cos πx, by finite
-/// differences.
-[[nodiscard]] Solution allen_cahn(double diffusion, Ends ends);
+/// differences on `cells` and twice as many. For a diffusion of 1e-4 it is good to 1e-6.
+[[nodiscard]] Solution allen_cahn(double diffusion, Ends ends, int cells = 4096);
 
 /// u_t + u·u_x + dispersion·u_xxx = 0, periodic on [−1, 1] × [0, 1] with u(x, 0) = cos πx, by a
 /// Fourier method.

@@ -14,7 +14,8 @@ enum class Stream : std::uint8_t {
   candidates,
   fourier,
   choice,
-  first_layer
+  first_layer,
+  patches
 };
 
 [[nodiscard]] constexpr RandomKey key_for(std::uint64_t seed, Stream stream) {

@@ -13,7 +13,8 @@
 #include <pinn/io/detail/points_file.hpp>
 #include <pinn/io/files.hpp>
 #include <pinn/nn/detail/inference.hpp>
-#include <pinn/training/detail/metrics.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/training/detail/trainer.hpp>
 
 namespace pinn {
 namespace {
@@ -45,40 +46,53 @@ std::vector<std::int64_t> grid_shape(const Points& grid) {
 }
 
 /// Collective. Undefined if the residual can be taken only at its own points.
-Tensor residual_on_grid(const Model& model) {
+Tensor residual_on(const Points& grid, const Model& model, const Network& network) {
   const PDE& problem = model.problem();
   Tensor rows;
   detail::together(model.runtime().communicator(), [&] {
-    if (model.runtime().rank() != 0) return;
-    const Points grid = model.points().sampler().even(grid_points).all();
-    rows = detail::to_tensor(detail::with_auxiliary(problem, grid), at::kDouble);
+    if (model.runtime().rank() == 0) {
+      rows = detail::to_tensor(detail::with_auxiliary(problem, grid), at::kDouble);
+    }
   });
   Tensor residual;
   static_cast<void>(detail::attempt([&] {
-    residual = detail::residuals_at(model.runtime(), model.network(), rows, problem.residual());
+    residual = detail::residuals_at(model.runtime(), network, rows, problem.residual());
   }));
   return residual;
 }
 
-void add_training_points(detail::Hdf5Writer& file, const detail::PointSet& all, int replicas) {
+void add_training_points(detail::Hdf5Writer& file, const detail::Replica& lead) {
+  const detail::PointSet all = lead.sampler.collocation();
   Points points;
   std::vector<std::int64_t> owners;
-  for (int replica = 0; replica < replicas; ++replica) {
-    const Shard its = shard_of(all.size, replica, replicas);
+  for (int replica = 0; replica < lead.shards; ++replica) {
+    const Shard its = shard_of(all.size, replica, lead.shards);
     const detail::PointSet part{
         its.size(), [&](Shard s) { return all.make({its.begin + s.begin, its.begin + s.end}); }};
-    points = detail::stacked(points, part.some(std::max<std::int64_t>(grid_points / replicas, 32)));
+    points =
+        detail::stacked(points, part.some(std::max<std::int64_t>(grid_points / lead.shards, 32)));
     owners.resize(points.rows(), replica);
+  }
+  for (Eigen::Index i = 0; lead.territory->is_spatial() && i < points.rows(); ++i) {
+    owners[i] = lead.territory->owner_of(points.row(i));
   }
   file.add_array("points", detail::to_tensor(points, at::kFloat));
   file.add_array("point_replicas", at::tensor(owners, at::kLong));
 }
 
-void write_solution(const std::filesystem::path& path, const Model& model, const Tensor& residual) {
-  const Collocation points = model.points();
-  const Points grid = points.sampler().even(grid_points).all();
+void add_subdomains(detail::Hdf5Writer& file, const Partition& partition) {
+  Points corners(2 * partition.size(), partition.dim());
+  for (int i = 0; i < partition.size(); ++i) {
+    corners.middleRows(2 * i, 2) << partition.subdomain(i).core.lower,
+        partition.subdomain(i).core.upper;
+  }
+  file.add_array("subdomains", detail::to_tensor(corners, at::kDouble).unflatten(0, {-1, 2}));
+}
+
+void write_solution(const std::filesystem::path& path, const Model& model, const Network& network,
+                    const Points& grid, const Tensor& residual) {
   const Tensor x = detail::to_tensor(grid, detail::dtype_of(model.options().precision));
-  const Tensor u = model.predict(x);
+  const Tensor u = network.predict(x);
   detail::Hdf5Writer file(path, {"pinn solution", format_version});
   file.set_integers("grid_shape", grid_shape(grid));
   if (const auto axis = model.problem().geometry().time_axis()) {
@@ -90,7 +104,10 @@ void write_solution(const std::filesystem::path& path, const Model& model, const
     file.add_array("u_exact", detail::true_solution(model.problem(), x, u.size(1)));
   }
   if (residual.defined()) file.add_array("residual", residual);
-  add_training_points(file, points.sampler().collocation(), model.runtime().replicas());
+  add_training_points(file, model.trainer().lead().replica());
+  if (const detail::Patchwork* patchwork = network.fnn().patchwork()) {
+    add_subdomains(file, patchwork->fine());
+  }
   file.commit();
 }
 
@@ -102,7 +119,8 @@ nlohmann::ordered_json summary_of(const Profile& profile) {
                                  {"device", replica.device},
                                  {"startup_seconds", replica.startup_seconds},
                                  {"peak_memory", replica.peak_memory},
-                                 {"peak_gpu_memory", replica.peak_gpu_memory}};
+                                 {"peak_gpu_memory", replica.peak_gpu_memory},
+                                 {"bytes_to_neighbours", replica.bytes_to_neighbours}};
     for (const auto& [phase, seconds] : replica.phases) entry["seconds_per_step"][phase] = seconds;
     summary["replicas"].push_back(entry);
   }
@@ -118,7 +136,7 @@ std::string summary_of(const Model& model, const TrainResult& result, const Eval
     std::ranges::replace(key, ' ', '_');
     summary[key] = present.metrics[i];
   }
-  summary["variables"] = model.network().variables();
+  summary["variables"] = model.trainer().lead().replica().values();
   summary["figures"] = figures;
   summary["saved_step"] = present.step;
   summary["final_loss"] = result.final_loss;
@@ -169,11 +187,16 @@ Evaluation write_results(const std::filesystem::path& directory, Model& model,
                          const TrainResult& result, const std::map<std::string, double>& figures) {
   model.save(directory / "model.h5");
   Evaluation present = model.evaluate();
-  const Tensor residual = residual_on_grid(model);
+  const Network network = model.network();
+  Points grid;
+  detail::together(model.runtime().communicator(), [&] {
+    if (model.runtime().rank() == 0) grid = model.points().sampler().even(grid_points).all();
+  });
+  const Tensor residual = residual_on(grid, model, network);
   detail::together(model.runtime().communicator(), [&] {
     if (model.runtime().rank() != 0) return;
     write_history(directory / "history.h5", result.history);
-    write_solution(directory / "solution.h5", model, residual);
+    write_solution(directory / "solution.h5", model, network, grid, residual);
     if (result.profile && !result.profile->trace.empty()) {
       detail::write_atomically(directory / "trace.json", result.profile->trace);
     }

@@ -18,6 +18,7 @@
 #include <pinn/io/detail/masked_grid.hpp>
 #include <pinn/io/vtk.hpp>
 #include <pinn/nn/detail/inference.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
 #include <pinn/problem/detail/sampler.hpp>
 #include <pinn/training/detail/metrics.hpp>
 
@@ -47,8 +48,9 @@ void check(const Geometry& geometry, const VtkOptions& options) {
     throw std::invalid_argument("the times of VTK output must increase");
   }
   for (const auto& [name, field] : options.fields) {
-    if (field && !name.empty() && name.find_first_of(std::string("./\0", 3)) == std::string::npos)
+    if (field && !name.empty() && name.find_first_of(std::string("./\0", 3)) == std::string::npos) {
       continue;
+    }
     throw std::invalid_argument(
         fmt::format("the field \"{}\" needs a function, and a name without . or /", name));
   }
@@ -70,8 +72,9 @@ Points frames_of(const Geometry& geometry, const VtkOptions& options) {
   if (!is_series(geometry)) return parameters;
   Points times(11, 1);
   for (int i = 0; i <= 10; ++i) times(i) = std::lerp(lower[first], upper[first], i / 10.0);
-  if (!options.times.empty())
+  if (!options.times.empty()) {
     times = Points::Map(options.times.data(), std::ssize(options.times), 1);
+  }
   return detail::side_by_side(times, parameters.replicate(times.rows(), 1));
 }
 
@@ -92,14 +95,16 @@ Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& opt
       return jacobian(u, x, i);
     });
     arrays[fmt::format("grad_u{}", i)] = padded(slopes.slice(1, 0, space));
-    if (is_series(problem.geometry()))
+    if (is_series(problem.geometry())) {
       arrays[fmt::format("du{}_dt", i)] = slopes.narrow(1, space, 1);
+    }
   }
   Tensor rows;
   detail::together(runtime.communicator(), [&] {
     if (runtime.rank() != 0) return;
-    if (options.residual)
+    if (options.residual) {
       rows = detail::to_tensor(detail::with_auxiliary(problem, points), at::kDouble);
+    }
     if (!problem.options().solution) return;
     const Tensor x = detail::to_tensor(points, arrays["u"].scalar_type());
     arrays["u_exact"] = detail::true_solution(problem, x, arrays["u"].size(1));
@@ -107,8 +112,14 @@ Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& opt
   if (options.residual) {
     arrays["residual"] = detail::residuals_at(runtime, network, rows, problem.residual());
   }
-  for (const auto& [name, field] : options.fields)
+  if (const detail::Patchwork* patchwork = network.fnn().patchwork()) {
+    std::vector<std::int64_t> numbers;
+    for (const auto x : points.rowwise()) numbers.push_back(patchwork->fine().locate(x));
+    arrays["subdomain"] = at::tensor(numbers, at::kLong).unsqueeze(1);
+  }
+  for (const auto& [name, field] : options.fields) {
     arrays[name] = predict(runtime, network, points, field);
+  }
   return arrays;
 }
 

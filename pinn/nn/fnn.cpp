@@ -9,6 +9,7 @@
 #include <pinn/nn/detail/architecture.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
 #include <pinn/nn/fnn.hpp>
 
 namespace pinn {
@@ -74,6 +75,10 @@ FNN::FNN(int inputs, int outputs, NetworkCode code) : FNN({inputs, outputs}, "ta
   }
   code.initial = initial.detach().cpu().clone();
   code_ = std::make_shared<NetworkCode>(std::move(code));
+}
+
+FNN::FNN(std::shared_ptr<const detail::Patchwork> patchwork) : FNN(patchwork->outline()) {
+  patchwork_ = std::move(patchwork);
 }
 
 Field as_field(Formula formula) {

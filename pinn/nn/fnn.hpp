@@ -16,6 +16,10 @@
 
 namespace pinn {
 
+namespace detail {
+class Patchwork;
+}
+
 /// Code around a network. Each works on a point at a time; an empty one changes nothing.
 struct Transforms {
   /// Turns points (N, dim) into the network's inputs.
@@ -81,10 +85,13 @@ class FNN {
   [[nodiscard]] const Normalization& normalization() const { return options_.normalization; }
   /// Null, unless it is a `CustomNetwork`.
   [[nodiscard]] const NetworkCode* code() const { return code_.get(); }
+  /// Null, unless it is `Decomposed`. What it points to is not part of the stable interface.
+  [[nodiscard]] const detail::Patchwork* patchwork() const { return patchwork_.get(); }
 
  protected:
   FNN(std::string_view activation, std::vector<Width> widths, FNNOptions options);
   FNN(int inputs, int outputs, NetworkCode code);
+  explicit FNN(std::shared_ptr<const detail::Patchwork> patchwork);
 
  private:
   std::vector<Width> widths_;
@@ -92,6 +99,7 @@ class FNN {
   std::string activation_;
   FNNOptions options_;
   std::shared_ptr<const NetworkCode> code_;
+  std::shared_ptr<const detail::Patchwork> patchwork_;
 };
 
 /// A network that splits into branches, which share no weights from there on. In

@@ -18,6 +18,7 @@ struct GaussNewton {
   int corrections = 12;
   /// In bytes, for the two square matrices, whose side is the number of parameters or of residuals,
   /// whichever is smaller. Past it, each step takes up to 500 rounds of conjugate gradients.
+  /// For a decomposed network it is for the sparse factor, and past it is an error.
   std::int64_t memory_limit = std::int64_t{2} << 30;
 };
 

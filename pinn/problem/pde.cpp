@@ -20,6 +20,9 @@ void check(const PDEOptions& options, const Geometry& geometry) {
   check_count(options.num_boundary, "num_boundary");
   check_count(options.num_initial, "num_initial");
   check_count(options.num_test, "num_test");
+  if (options.interfaces.num_points < 1 || options.interfaces.num_points > 1'000'000) {
+    throw std::invalid_argument("interfaces need 1 to 10^6 points each");
+  }
   detail::check_batch_size(options.batch_size);
   detail::check_points(options.anchors, geometry.dim(), "anchors");
   detail::check_points(options.exclusions, geometry.dim(), "exclusions");

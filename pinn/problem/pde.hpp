@@ -15,6 +15,27 @@ namespace pinn {
 /// Whether `num_domain` counts the points of all replicas together, or those of each.
 enum class Scaling : std::uint8_t { strong, weak };
 
+/// Whether a replica has a run of the numbered points, or those in a region of its own. The points
+/// and the answer are the same either way. Regions are of equal measure, and take no mini-batches.
+/// A `Decomposed` network's are always its subdomains.
+enum class Sharding : std::uint8_t { by_index, by_space };
+
+/// What is conserved across a face with the unit `normal` (N, dim), such as k·∂u/∂n. `auxiliary` is
+/// the PDE's on that side, or has no columns.
+using Flux = std::function<Residuals(const Tensor& x, const Tensor& u, const Tensor& normal,
+                                     const Tensor& auxiliary)>;
+
+/// What ties the networks of subdomains that do not overlap. The loss gets the terms "interface
+/// value", "interface flux" and "interface residual" for the jumps in those across the faces.
+struct Interfaces {
+  /// Drawn on each face, of which those in the geometry are kept.
+  std::int64_t num_points = 32;
+  /// By default the derivative of each output along the normal.
+  Flux flux;
+  /// Whether the jump in the PDE's residual counts too.
+  bool residual = true;
+};
+
 /// Gives a row of known values for each of any number of points, such as a measured source.
 using AuxiliaryField = std::function<Points(const Points& x)>;
 
@@ -45,6 +66,8 @@ struct PDEOptions {
   /// Draws in the geometry's place, which then need only hold the points. It must give the same
   /// ones for the same arguments, on every rank, and is asked for each set several times.
   std::function<Points(Region region, const Draw& draw)> draw;
+  Sharding sharding = Sharding::by_index;
+  Interfaces interfaces;
 };
 
 /// Equations on a geometry, with their conditions. The geometry may have time and parameters.

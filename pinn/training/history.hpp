@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -19,6 +20,11 @@ struct Evaluation {
   std::vector<double> metrics;
   /// The values of those that are trained.
   std::vector<double> variables;
+
+  /// The sum of the `train_losses`.
+  [[nodiscard]] double train_loss() const {
+    return std::accumulate(train_losses.begin(), train_losses.end(), 0.0);
+  }
 };
 
 struct History {

@@ -11,6 +11,8 @@
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/io/files.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/problem/detail/interfaces.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
 #include <pinn/training/detail/settings.hpp>
 #include <pinn/training/detail/trainer.hpp>
@@ -40,6 +42,16 @@ std::string data_of(const FNNOptions& options) {
                      fmt::join(numbers, ", "));
 }
 
+PDE as_solved_by(const FNN& fnn, const PDE& problem, Precision precision) {
+  if (fnn.patchwork() == nullptr) return problem;
+  const Partition& partition = fnn.patchwork()->fine();
+  if (partition.dim() == problem.geometry().dim()) {
+    return detail::with_interfaces(problem, partition, precision);
+  }
+  throw std::invalid_argument(fmt::format("the partition has {} axes, but the geometry has {}",
+                                          partition.dim(), problem.geometry().dim()));
+}
+
 void require_distinct(const std::vector<Variable>& variables) {
   for (const Variable& variable : variables) {
     if (std::ranges::count(variables, variable.name(), &Variable::name) == 1) continue;
@@ -62,10 +74,16 @@ struct Model::State {
     return *trainer;
   }
 
-  /// Collective. Gives every replica rank 0's `weights`.
-  void set_weights(const Tensor& weights) const {
-    const Tensor shared = detail::from_rank_0(runtime.communicator(), weights);
-    runtime.team().each([&](int i) { replicas[i].weights().copy_(shared); });
+  [[nodiscard]] const detail::Territory& territory() const { return *lead().territory; }
+
+  [[nodiscard]] Network network(at::Device device) const {
+    if (!territory().is_decomposed()) return lead().network(device);
+    Tensor all;
+    runtime.team().each([&](int i) {
+      const Tensor same = replicas[i].territory->assembled(replicas[i].weights());
+      if (i == 0) all = same;
+    });
+    return lead().whole_network(all.to(device));
   }
 };
 
@@ -74,23 +92,33 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
     : state_(std::make_unique<State>(runtime)) {
   detail::Communicator& ranks = runtime.communicator();
   const ModelOptions shared = agreed(ranks, options);
-  const Tensor weights =
-      detail::initial_parameters(fnn, shared.seed, detail::dtype_of(shared.precision));
-  for (const detail::Member& member : runtime.team().members()) {
-    state_->replicas.push_back({.member = member,
-                                .shard = member.hosts->rank(),
-                                .shards = member.hosts->size(),
-                                .threads = runtime.threads(),
-                                .problem = problem,
-                                .fnn = fnn,
-                                .options = shared,
-                                .sampler = {problem, shared.seed, runtime.replicas()},
-                                .parameters = detail::copy_to(member.device, weights),
-                                .context = {.space_dim = problem.geometry().space_dim()},
-                                .step = shared.first_step});
-  }
+  detail::together(ranks, [&] {
+    const PDE whole = as_solved_by(fnn, problem, shared.precision);
+    for (const detail::Member& member : runtime.team().members()) {
+      const auto territory = std::make_shared<const detail::Territory>(whole, fnn, member);
+      const Tensor weights = detail::initial_parameters(territory->held(), shared.seed,
+                                                        detail::dtype_of(shared.precision));
+      state_->replicas.push_back({.member = member,
+                                  .shard = member.hosts->rank(),
+                                  .shards = member.hosts->size(),
+                                  .threads = runtime.threads(),
+                                  .problem = whole,
+                                  .territory = territory,
+                                  .fnn = territory->held(),
+                                  .options = shared,
+                                  .sampler = {whole, shared.seed, runtime.replicas()},
+                                  .parameters = detail::copy_to(member.device, weights),
+                                  .context = {.space_dim = problem.geometry().space_dim()},
+                                  .step = shared.first_step});
+    }
+  });
   detail::require_same(ranks, detail::settings_of(state_->lead()) + data_of(fnn.options()));
-  state_->set_weights(weights);
+  // Hosts may round the initial weights differently.
+  const auto shared_part = [](const detail::Replica& replica) {
+    return replica.parameters.slice(0, replica.territory->own().end);
+  };
+  const Tensor first = detail::from_rank_0(ranks, shared_part(state_->lead()).cpu());
+  runtime.team().each([&](int i) { shared_part(state_->replicas[i]).copy_(first); });
 }
 
 Model::Model(Model&&) noexcept = default;
@@ -140,13 +168,14 @@ void Model::restore_best() {
 Evaluation Model::evaluate() { return state_->compiled().each(&detail::Worker::evaluate); }
 
 void Model::assign(const Tensor& weights, const VariableValues& variables) {
-  const std::int64_t count = state_->lead().weights().numel();
+  const std::int64_t count = detail::weight_count(state_->territory().whole());
   if (!weights.sizes().equals({count})) {
     throw std::invalid_argument(fmt::format("the network needs weights of shape ({}), not {}",
                                             count, detail::shape_of(weights)));
   }
   runtime().team().each([&](int i) {
-    state_->replicas[i].weights().copy_(weights.detach());
+    state_->replicas[i].weights().copy_(
+        state_->replicas[i].territory->held_part_of(weights.detach()));
     state_->replicas[i].set_values(variables);
   });
   if (state_->trainer) state_->trainer->each(&detail::Worker::forget_loss);
@@ -174,10 +203,10 @@ double Model::value(const Variable& variable) const {
   return state_->lead().values().try_emplace(variable.name(), variable.initial()).first->second;
 }
 
-Network Model::network() const { return state_->lead().network(); }
+Network Model::network() const { return state_->network(at::kCPU); }
 
 Tensor Model::predict(const Tensor& x, const Operator& op) const {
-  return state_->lead().network(state_->lead().member.device).predict(x, op);
+  return state_->network(state_->lead().member.device).predict(x, op);
 }
 
 Tensor Model::predict(const Points& x, const Operator& op) const {
@@ -185,8 +214,9 @@ Tensor Model::predict(const Points& x, const Operator& op) const {
 }
 
 void Model::save(const std::filesystem::path& path) const {
+  const Network whole = network();
   detail::together(runtime().communicator(), [&] {
-    if (runtime().rank() == 0) pinn::save(path, network(), problem().geometry());
+    if (runtime().rank() == 0) pinn::save(path, whole, problem().geometry());
   });
 }
 
@@ -197,7 +227,7 @@ void Model::restore(const std::filesystem::path& path) {
   detail::together(runtime().communicator(), [&] {
     if (runtime().rank() != 0) return;
     const Network saved = detail::naming_file(path, [&] {
-      return detail::read_network_like(lead.fnn, detail::open_model(path),
+      return detail::read_network_like(lead.territory->whole(), detail::open_model(path),
                                        lead.parameters.scalar_type());
     });
     weights = saved.parameters();
@@ -205,21 +235,27 @@ void Model::restore(const std::filesystem::path& path) {
       variables.put(name, at::full({1}, value, at::kDouble));
     }
   });
-  state_->set_weights(weights);
   VariableValues values;
   for (const auto& [name, value] :
        detail::from_rank_0(runtime().communicator(), variables).arrays) {
     values[name] = value.item<double>();
   }
-  runtime().team().each([&](int i) { state_->replicas[i].set_values(values); });
+  assign(detail::from_rank_0(runtime().communicator(), weights), values);
   if (state_->trainer) state_->trainer->each(&detail::Worker::reset_optimizer);
 }
 
 void Model::save_checkpoint(const std::filesystem::path& path) const {
-  const detail::Worker& lead = state_->compiled().lead();
-  detail::write_checkpoint(
-      path, lead,
-      {.history = {lead.loss().names(), lead.metrics().names(), lead.replica().context.trained}});
+  const detail::Worker& lead = trainer().lead();
+  const detail::State state = trainer().state();
+  const auto write = [&] {
+    detail::write_checkpoint(
+        path, lead, state,
+        {.history = {lead.loss().names(), lead.metrics().names(), lead.replica().context.trained}});
+  };
+  if (!trainer().is_decomposed()) return write();
+  detail::together(runtime().communicator(), [&] {
+    if (runtime().rank() == 0) write();
+  });
 }
 
 void Model::resume(const std::filesystem::path& path) {
@@ -229,7 +265,9 @@ void Model::resume(const std::filesystem::path& path) {
   detail::Communicator& ranks = runtime().communicator();
   detail::State state;
   detail::together(ranks, [&] {
-    if (ranks.rank() == 0) state = detail::state_to_resume(path, state_->lead().fnn, trainer);
+    if (ranks.rank() == 0) {
+      state = detail::state_to_resume(path, state_->territory().whole(), trainer);
+    }
   });
   state = detail::from_rank_0(ranks, state);
   if (state.arrays.empty()) return;
@@ -247,6 +285,10 @@ const Runtime& Model::runtime() const { return state_->runtime; }
 const PDE& Model::problem() const { return state_->lead().problem; }
 
 const ModelOptions& Model::options() const { return state_->lead().options; }
+
+const std::vector<std::string>& Model::loss_names() const {
+  return trainer().lead().loss().names();
+}
 
 std::string Model::engine() const { return state_->compiled().engine(); }
 

@@ -21,7 +21,8 @@ class Trainer;
 ///
 /// The constructor, `compile`, `train`, `evaluate`, `set_points`, `save`, `restore` and `resume`
 /// are collective: every rank calls them, with the same arguments, and they throw on all ranks or
-/// on none. The rest are local.
+/// on none. The rest are local, unless the network is `Decomposed`: `network`, `predict` and
+/// `save_checkpoint` are then collective too, as they gather its parts, and rank 0 alone writes.
 /// Under the mirrored strategy, residuals, transforms and predicates run on several threads at
 /// once.
 class Model {
@@ -83,6 +84,8 @@ class Model {
   [[nodiscard]] const Runtime& runtime() const;
   [[nodiscard]] const PDE& problem() const;
   [[nodiscard]] const ModelOptions& options() const;
+  /// Of the terms, once it is compiled.
+  [[nodiscard]] const std::vector<std::string>& loss_names() const;
   /// What `compile` chose: "taylor", "autograd", or "mixed" if terms differ.
   [[nodiscard]] std::string engine() const;
 

@@ -21,6 +21,9 @@ std::string Profile::report() const {
     if (replica.peak_gpu_memory > 0) {
       text += fmt::format(", {} MB on the GPU", replica.peak_gpu_memory / 1'000'000);
     }
+    if (replica.bytes_to_neighbours > 0) {
+      text += fmt::format(", {} bytes to neighbours", replica.bytes_to_neighbours);
+    }
     text += '\n';
   }
   return text + verdict + '\n';

@@ -18,6 +18,8 @@ struct ReplicaProfile {
   /// In bytes: of the process, and of the tensors on its GPU.
   std::int64_t peak_memory = 0;
   std::int64_t peak_gpu_memory = 0;
+  /// What it sends to its neighbours for each gradient of a decomposed network.
+  std::int64_t bytes_to_neighbours = 0;
 };
 
 /// Where the steps of one call of `train` spent their time.

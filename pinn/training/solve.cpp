@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -33,6 +32,10 @@ std::vector<Stage> stages_for(const detail::Worker& worker) {
     rows += own;
     if (!term.on_taylor()) rows_on_autograd += own;
   }
+  if (worker.replica().territory->is_decomposed()) {
+    return rows_on_autograd == 0 ? std::vector<Stage>{{GaussNewton()}}
+                                 : std::vector<Stage>{{Adam(), 2000}, {LBFGS()}};
+  }
   const double side = std::min(rows, parameters);
   if (side * rows * parameters <= 5e11 && side <= 8000 && rows_on_autograd <= 500) {
     return {{GaussNewton()}};
@@ -42,6 +45,9 @@ std::vector<Stage> stages_for(const detail::Worker& worker) {
   return {{SOAP(), 5000}, {LBFGS()}};
 }
 
+/// The parameters of each of this rank's replicas, in turn.
+using Snapshot = std::vector<Tensor>;
+
 class Solver {
  public:
   Solver(Model& model, const SolveOptions& options)
@@ -49,7 +55,7 @@ class Solver {
         trainer_(model.trainer()),
         options_(options),
         start_(detail::now()),
-        best_(model.network()) {}
+        best_(snapshot()) {}
 
   SolveResult solve() && {
     const bool is_automatic = options_.stages.empty();
@@ -83,13 +89,31 @@ class Solver {
     return std::max(options_.time_limit - (detail::now() - start_), 1e-9);
   }
 
-  void take(const Network& network) { model_.assign(network.parameters(), network.variables()); }
+  [[nodiscard]] int place_of(const detail::Worker& worker) const {
+    return worker.replica().shard - trainer_.lead().replica().shard;
+  }
+
+  template <class Make>
+  [[nodiscard]] Snapshot snapshot(const Make& make) const {
+    Snapshot all(model_.runtime().devices().size());
+    trainer_.each(
+        [&](const detail::Worker& worker) { all[place_of(worker)] = make(worker.replica()); });
+    return all;
+  }
+
+  [[nodiscard]] Snapshot snapshot() const {
+    return snapshot([](const detail::Replica& replica) { return replica.parameters.clone(); });
+  }
+
+  void take(const Snapshot& all) {
+    trainer_.each([&](detail::Worker& worker) { worker.set_parameters(all[place_of(worker)]); });
+  }
 
   /// Returns the held-out loss.
   double keep_if_best() {
     const double loss = model_.held_out_loss();
     if (loss < best_loss_) {
-      best_ = model_.network();
+      best_ = snapshot();
       best_loss_ = loss;
       result_.best_step = model_.step();
     }
@@ -97,7 +121,7 @@ class Solver {
   }
 
   /// Returns the held-out loss after a few steps from there.
-  double try_from(const Network& start) {
+  double try_from(const Snapshot& start) {
     take(start);
     model_.set_optimizer(GaussNewton());
     const TrainOptions few{.iterations = 6,
@@ -116,24 +140,27 @@ class Solver {
   /// Tries the network as it is, and then finer and finer first layers, until one does clearly
   /// worse. Those that are too coarse all stay at about the first loss.
   void choose_start() {
-    const Network given = model_.network();
-    if (given.fnn().code() != nullptr || given.fnn().layers().size() < 3) return;
+    if (!detail::has_hidden_layers(trainer_.lead().replica().fnn)) return;
+    const Snapshot given = snapshot();
     const Points points = model_.points().sampler().even(1000).all();
     double lowest = try_from(given);
-    Network winner = model_.network();
+    Snapshot winner = snapshot();
     int winning_scale = 0;
     for (int scale = 2; scale <= 64; scale *= 2) {
-      const double loss =
-          try_from(detail::with_first_layer(given, points, scale, model_.options().seed));
+      take(given);
+      const double loss = try_from(snapshot([&](const detail::Replica& replica) {
+        return detail::with_first_layer(replica.network(), points, scale, replica.options.seed);
+      }));
       if (loss > 1.5 * lowest && scale > 2) break;
       if (loss >= 0.7 * lowest) continue;
       lowest = loss;
-      winner = model_.network();
+      winner = snapshot();
       winning_scale = scale;
     }
     take(winner);
-    if (winning_scale > 0)
+    if (winning_scale > 0) {
       say(fmt::format("the first layer starts at the scale {}", winning_scale));
+    }
   }
 
   /// Looks at the held-out points after every `period` steps.
@@ -182,14 +209,14 @@ class Solver {
   }
 
   SolveResult conclude() {
-    const double last_training_loss = total_of(model_.evaluate());
+    const double last_training_loss = model_.evaluate().train_loss();
     result_.overfits = model_.held_out_loss() > 100 * last_training_loss;
     take(best_);
     const Evaluation& last = result_.history.evaluations.back() = model_.evaluate();
     if (options_.on_evaluation) {
       detail::together(trainer_.ranks(), [&] { options_.on_evaluation(last); });
     }
-    result_.final_loss = result_.best_loss = total_of(last);
+    result_.final_loss = result_.best_loss = last.train_loss();
     result_.held_out_loss = best_loss_;
     result_.seconds = detail::now() - start_;
     say(fmt::format("{}; the residual is {:.2e} on held-out points, at step {}",
@@ -200,10 +227,6 @@ class Solver {
     return std::move(result_);
   }
 
-  static double total_of(const Evaluation& evaluation) {
-    return std::accumulate(evaluation.train_losses.begin(), evaluation.train_losses.end(), 0.0);
-  }
-
   void say(std::string_view line) const { trainer_.say(line); }
 
   Model& model_;
@@ -211,7 +234,7 @@ class Solver {
   const SolveOptions& options_;
   double start_;
   Refinement refinement_;
-  Network best_;
+  Snapshot best_;
   double best_loss_ = infinity;
   SolveResult result_;
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <pinn/geometry/mesh.hpp>
+#include <pinn/geometry/partition.hpp>
 #include <pinn/geometry/shapes.hpp>
 
 #include "bindings.hpp"
@@ -98,6 +99,26 @@ void bind_shapes(py::module_& module) {
       });
 }
 
+void bind_partitions(py::module_& module) {
+  using Self = const Partition&;
+  py::class_<Partition>(module, "Partition")
+      .def_static("grid", &Partition::grid)
+      .def_static("layers", &Partition::layers)
+      .def_static("bisection", &Partition::bisection)
+      .def_property_readonly("size", &Partition::size)
+      .def_property_readonly("dim", &Partition::dim)
+      .def("neighbours", &Partition::neighbours)
+      .def("core",
+           [](Self p, int number) {
+             return std::pair(p.subdomain(number).core.lower, p.subdomain(number).core.upper);
+           })
+      .def("locate", [](Self p, const Points& x) {
+        Eigen::VectorXi numbers(x.rows());
+        for (Eigen::Index i = 0; i < x.rows(); ++i) numbers[i] = p.locate(x.row(i));
+        return numbers;
+      });
+}
+
 }  // namespace
 
 void bind_geometry(py::module_& module) {
@@ -143,6 +164,7 @@ void bind_geometry(py::module_& module) {
       .def("__sub__", [](Self a, Self b) { return a - b; })
       .def("__and__", [](Self a, Self b) { return a & b; });
   bind_shapes(module);
+  bind_partitions(module);
 }
 
 }  // namespace pinn::python

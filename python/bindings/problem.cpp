@@ -3,6 +3,9 @@
 
 #include <pinn/derivatives/operators.hpp>
 #include <pinn/io/files.hpp>
+#include <pinn/nn/decomposed.hpp>
+#include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
 #include <pinn/problem/collocation.hpp>
 #include <pinn/problem/integral.hpp>
 #include <pinn/problem/point_sets.hpp>
@@ -43,6 +46,12 @@ FNN make_fnn(const Widths& widths, const std::string& activation, const FNNOptio
   return PFNN(std::vector<Width>(widths.begin(), widths.end()), activation, options);
 }
 
+/// Those of a decomposed network, or none.
+std::pair<std::vector<FNN>, std::vector<Partition>> parts_of(const FNN& fnn) {
+  if (fnn.patchwork() == nullptr) return {};
+  return {fnn.patchwork()->networks(), fnn.patchwork()->levels()};
+}
+
 void bind_descriptions(py::module_& module) {
   py::class_<Transforms>(module, "Transforms").def(py::init<Field, decltype(Transforms::output)>());
   py::class_<Normalization>(module, "Normalization")
@@ -57,6 +66,10 @@ void bind_descriptions(py::module_& module) {
   py::class_<FourierFeatures>(module, "FourierFeatures")
       .def(py::init<std::vector<double>, int, std::uint64_t, std::vector<double>>())
       .def_readonly("frequencies", &FourierFeatures::frequencies);
+  py::class_<Factorization>(module, "Factorization")
+      .def(py::init<double, double>())
+      .def_readonly("mean", &Factorization::mean)
+      .def_readonly("spread", &Factorization::spread);
   py::class_<FNNOptions>(module, "FNNOptions")
       .def(py::init<>())
       .def_readwrite("initializer", &FNNOptions::initializer)
@@ -64,7 +77,13 @@ void bind_descriptions(py::module_& module) {
       .def_readwrite("normalization", &FNNOptions::normalization)
       .def_readwrite("periodic", &FNNOptions::periodic)
       .def_readwrite("fourier", &FNNOptions::fourier)
-      .def_readwrite("factors", &FNNOptions::factors);
+      .def_readwrite("factors", &FNNOptions::factors)
+      .def_readwrite("factorization", &FNNOptions::factorization)
+      .def_property(
+          "wiring", [](const FNNOptions& options) { return detail::name_of(options.wiring); },
+          [](FNNOptions& options, const std::string& name) {
+            options.wiring = detail::wiring_named(name);
+          });
 }
 
 void bind_networks(py::module_& module) {
@@ -80,7 +99,18 @@ void bind_networks(py::module_& module) {
                                return widths;
                              })
       .def_property_readonly("activation", &FNN::activation)
-      .def_property_readonly("options", [](const FNN& fnn) { return fnn.options(); });
+      .def_property_readonly("options", [](const FNN& fnn) { return fnn.options(); })
+      .def_property_readonly("parts", parts_of)
+      .def("initial_parameters",
+           [](const FNN& fnn, std::uint64_t seed) {
+             return detail::initial_parameters(fnn, seed, at::kDouble);
+           })
+      .def("__call__", detail::forward, WithoutGil());
+  module.def("decomposed",
+             [](const std::vector<FNN>& networks, const Partition& partition,
+                const std::vector<Partition>& coarse) -> FNN {
+               return Decomposed(networks, partition, coarse);
+             });
   module.def("custom_network",
              [](int inputs, int outputs, const decltype(NetworkCode::forward)& forward,
                 const Tensor& initial, const std::string& description) -> FNN {
@@ -140,6 +170,15 @@ PDE make_pde(const Geometry& geometry, const ListResidual& residual,
 }
 
 void bind_pde(py::module_& module) {
+  using ListFlux = std::function<std::vector<Tensor>(const Tensor&, const Tensor&, const Tensor&,
+                                                     const Tensor&)>;
+  py::class_<Interfaces>(module, "Interfaces")
+      .def(py::init([](std::int64_t num_points, const ListFlux& flux, bool residual) {
+        return Interfaces{num_points, flux ? Flux(flux) : Flux(), residual};
+      }));
+  py::enum_<Sharding>(module, "Sharding")
+      .value("index", Sharding::by_index)
+      .value("space", Sharding::by_space);
   py::class_<PDEOptions>(module, "PDEOptions")
       .def(py::init([](const std::string& distribution, bool weak) {
         return PDEOptions{.train_distribution = sequence_named(distribution),
@@ -155,7 +194,9 @@ void bind_pde(py::module_& module) {
       .def_readwrite("anchors", &PDEOptions::anchors)
       .def_readwrite("exclusions", &PDEOptions::exclusions)
       .def_readwrite("auxiliary", &PDEOptions::auxiliary)
-      .def_readwrite("draw", &PDEOptions::draw);
+      .def_readwrite("draw", &PDEOptions::draw)
+      .def_readwrite("sharding", &PDEOptions::sharding)
+      .def_readwrite("interfaces", &PDEOptions::interfaces);
   py::class_<PDE>(module, "PDE").def(py::init(&make_pde));
   py::class_<Collocation>(module, "Collocation")
       .def(py::init<const PDE&, std::uint64_t, int>())

@@ -102,10 +102,19 @@ void bind_options(py::module_& module) {
           [](const Step& step) { return std::vector(step.losses().begin(), step.losses().end()); })
       .def("stop", &Step::stop)
       .def("resample", &Step::resample);
+  py::enum_<Balance>(module, "Balance")
+      .value("gradient_norm", Balance::gradient_norm)
+      .value("ntk", Balance::ntk);
+  py::class_<Balancing>(module, "Balancing").def(py::init<Balance, std::int64_t, double>());
+  py::class_<Attention>(module, "Attention").def(py::init<double, double, std::int64_t>());
+  py::class_<Causality>(module, "Causality").def(py::init<double, int, std::int64_t>());
   py::class_<CompileOptions>(module, "CompileOptions")
       .def(py::init<>())
       .def_readwrite("engine", &CompileOptions::engine)
-      .def_readwrite("variables", &CompileOptions::variables);
+      .def_readwrite("variables", &CompileOptions::variables)
+      .def_readwrite("balancing", &CompileOptions::balancing)
+      .def_readwrite("attention", &CompileOptions::attention)
+      .def_readwrite("causality", &CompileOptions::causality);
   py::class_<TrainOptions>(module, "TrainOptions")
       // By pointer, or Python would get a copy of the step.
       .def(py::init([](const std::function<void(Step*)>& on_step) {
@@ -131,8 +140,7 @@ void bind_results(py::module_& module) {
       .def_readonly("train_losses", &Evaluation::train_losses)
       .def_readonly("test_losses", &Evaluation::test_losses);
   py::class_<History>(module, "History")
-      .def(py::init<Names, Names, Names, std::vector<Evaluation>>())
-      .def_readonly("evaluations", &History::evaluations);
+      .def(py::init<Names, Names, Names, std::vector<Evaluation>>());
   py::class_<TrainResult>(module, "TrainResult")
       .def(py::init<>())
       .def_readonly("seconds_per_step", &TrainResult::seconds_per_step)
@@ -166,7 +174,6 @@ void bind_model(py::module_& module) {
                                  hooks.on_evaluation, hooks.show_progress});
           },
           WithoutGil())
-      .def("held_out_loss", &Model::held_out_loss, WithoutGil())
       .def("restore_best", &Model::restore_best, WithoutGil())
       .def("assign", &Model::assign, WithoutGil())
       .def("set_loss_weights", &Model::set_loss_weights, WithoutGil())
@@ -176,6 +183,7 @@ void bind_model(py::module_& module) {
       .def("save_checkpoint", &Model::save_checkpoint, WithoutGil())
       .def("resume", &Model::resume, WithoutGil())
       .def_property_readonly("step", &Model::step)
+      .def_property_readonly("loss_names", &Model::loss_names)
       .def_property_readonly("engine", &Model::engine)
       .def(
           "write_results",

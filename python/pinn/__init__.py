@@ -1,6 +1,8 @@
 """Physics-informed neural networks, in DeepXDE's spelling: `import pinn as dde`."""
 
+import importlib as _importlib
 import sys as _sys
+from types import ModuleType as _Module
 
 from . import _loader  # isort: skip  # noqa: F401  It must come before all that uses the library.
 
@@ -21,6 +23,7 @@ from . import (
 )
 from ._core import __version__
 from ._errors import Interrupted, Unsupported
+from ._marching import march
 from .icbc import (
     IC,
     DirichletBC,
@@ -33,7 +36,7 @@ from .icbc import (
     RobinBC,
 )
 from .model import Model
-from .training import Checkpoints, Refinement, Stage
+from .training import Attention, Balancing, Causality, Checkpoints, Refinement, Stage
 from .utils import saveplot
 from .variable import Variable
 
@@ -41,6 +44,9 @@ maps, gradients = nn, grad
 
 __all__ = [
     "IC",
+    "Attention",
+    "Balancing",
+    "Causality",
     "Checkpoints",
     "DirichletBC",
     "Interface2DBC",
@@ -66,12 +72,21 @@ __all__ = [
     "gradients",
     "icbc",
     "maps",
+    "march",
     "metrics",
     "nn",
     "optimizers",
     "saveplot",
     "utils",
 ]
+
+
+def __getattr__(name: str) -> _Module:
+    """`plots` is imported on first use, as Matplotlib takes a while."""
+    if name == "plots":
+        return _importlib.import_module(f"{__name__}.plots")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 _compat.install(_sys.modules[__name__])
 _ranks.join()

@@ -58,18 +58,17 @@ class Compilation:
         self._edits = -1
         self._state: tuple[Tensor, dict[str, float]] | None = None
         self._loss_weights: Array | None = None
+        self.loss_names: list[str] = []
         self.merging: Array = np.empty((0, 0))
         self._push_points()
         problem.share_conditions(data._points)
 
-    def compile(self, optimizer: _core.Optimizer, engine: _core.Engine) -> None:
-        options = _core.CompileOptions()
-        options.engine = engine
+    def compile(self, optimizer: _core.Optimizer, options: _core.CompileOptions) -> None:
         options.variables = [entry for entries in self._entries for entry in entries]
         self.push()
         with self.at_work(), watching_variables() as used:
             self.core.compile(optimizer, options)
-        self.merging = self.problem.merging()
+        self.loss_names, self.merging = self.problem.merging(self.core.loss_names)
         for variable in used.values():
             if not any(variable is trained for trained in self.variables):
                 warnings.warn(
@@ -122,7 +121,7 @@ class Compilation:
             self._data._points = self.core.points()
 
     def set_loss_weights(self, weights: ArrayLike | None) -> None:
-        names = self.problem.names()
+        names = self.loss_names
         given = np.ones(len(names)) if weights is None else np.array(weights, np.float64)
         if given.shape != (len(names),):
             raise ValueError(f"loss_weights is {given.tolist()}, but needs one for each of {names}")

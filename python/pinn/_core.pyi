@@ -98,6 +98,19 @@ def time_domain(t0: float, t1: float, /) -> Geometry: ...
 def with_parameters(geometry: Geometry, lower: _Numbers, upper: _Numbers, /) -> Geometry: ...
 def with_time(geometry: Geometry, t0: float, t1: float, /) -> Geometry: ...
 
+class Partition:
+    size: int
+    dim: int
+    @staticmethod
+    def grid(geometry: Geometry, counts: Sequence[int], overlap: float, /) -> Partition: ...
+    @staticmethod
+    def layers(geometry: Geometry, planes: Sequence[_Numbers], overlap: float, /) -> Partition: ...
+    @staticmethod
+    def bisection(geometry: Geometry, count: int, overlap: float, x: Array, /) -> Partition: ...
+    def neighbours(self, number: int, /) -> list[int]: ...
+    def core(self, number: int, /) -> tuple[Array, Array]: ...
+    def locate(self, x: Array, /) -> Array: ...
+
 # Derivatives and networks
 
 def gradient(y: Tensor, x: Tensor, i: int, /) -> Tensor: ...
@@ -128,6 +141,11 @@ class FourierFeatures:
     frequencies: list[float]
     def __init__(self, sigmas: _Numbers, count: int, seed: int, given: _Numbers, /) -> None: ...
 
+class Factorization:
+    mean: float
+    spread: float
+    def __init__(self, mean: float, spread: float, /) -> None: ...
+
 class FNNOptions:
     initializer: str
     transforms: Transforms
@@ -135,15 +153,23 @@ class FNNOptions:
     periodic: list[PeriodicFeatures]
     fourier: FourierFeatures
     factors: list[Formula]
+    wiring: str
+    factorization: Factorization | None
 
 class FNN:
     widths: list[list[int]]
     activation: str
     options: FNNOptions
+    parts: tuple[list[FNN], list[Partition]]
     def __init__(
         self, widths: list[list[int]], activation: str, options: FNNOptions, /
     ) -> None: ...
+    def initial_parameters(self, seed: int, /) -> Tensor: ...
+    def __call__(self, parameters: Tensor, x: Tensor, /) -> Tensor: ...
 
+def decomposed(
+    networks: Sequence[FNN], partition: Partition, coarse: Sequence[Partition], /
+) -> FNN: ...
 def custom_network(
     inputs: int, outputs: int, forward: _Operator, initial: Tensor, description: str, /
 ) -> FNN: ...
@@ -194,7 +220,18 @@ def point_set(
 def integral_condition(integral: Integral, values: _Numbers, name: str, /) -> Condition: ...
 def integrate(runtime: Runtime, network: Network, integral: Integral, /) -> list[float]: ...
 
+class Interfaces:
+    def __init__(
+        self, num_points: int, flux: Callable[..., list[Tensor]] | None, residual: bool, /
+    ) -> None: ...
+
+class Sharding(Enum):
+    index = 0
+    space = 1
+
 class PDEOptions:
+    sharding: Sharding
+    interfaces: Interfaces
     num_domain: int
     num_boundary: int
     num_initial: int
@@ -302,7 +339,23 @@ class Step:
     def stop(self) -> None: ...
     def resample(self, region: Region, /) -> None: ...
 
+class Balance(Enum):
+    gradient_norm = 0
+    ntk = 1
+
+class Balancing:
+    def __init__(self, by: Balance, period: int, momentum: float, /) -> None: ...
+
+class Attention:
+    def __init__(self, gamma: float, eta: float, period: int, /) -> None: ...
+
+class Causality:
+    def __init__(self, epsilon: float, slices: int, period: int, /) -> None: ...
+
 class CompileOptions:
+    balancing: Balancing | None
+    attention: Attention | None
+    causality: Causality | None
     engine: Engine
     variables: list[Variable]
 
@@ -326,7 +379,6 @@ class Evaluation:
     ) -> None: ...
 
 class History:
-    evaluations: list[Evaluation]
     def __init__(
         self,
         losses: Sequence[str],
@@ -348,6 +400,7 @@ class SolveResult(TrainResult):
 class Model:
     step: int
     engine: str
+    loss_names: list[str]
     def __init__(
         self,
         runtime: Runtime,
@@ -364,7 +417,6 @@ class Model:
     def solve(
         self, hooks: TrainOptions, tolerance: float, stages: Sequence[Stage], /
     ) -> SolveResult: ...
-    def held_out_loss(self) -> float: ...
     def restore_best(self) -> None: ...
     def assign(self, weights: Tensor, variables: Mapping[str, float], /) -> None: ...
     def set_loss_weights(self, weights: Array, /) -> None: ...

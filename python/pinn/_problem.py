@@ -57,17 +57,18 @@ class Problem:
         for term in self.terms:
             term.share_rows()
 
-    def names(self) -> list[str]:
-        """Of DeepXDE's terms, once compiled."""
-        count = len(self._columns.widths()) if self._has_pde else 0
-        equations = ["pde"] if count == 1 else [f"pde[{i}]" for i in range(count)]
-        return equations + [term.name for term in self.terms]
+    def merging(self, library_names: list[str]) -> tuple[list[str], Array]:
+        """The names of DeepXDE's terms, and for each a row that marks the library's in it.
 
-    def merging(self) -> Array:
-        """A matrix with a row for each of those, and a 1 for each of the library's in it."""
+        Those that the library has added, for interfaces, stay as they are.
+        """
+        count = len(self._columns.widths())
+        names = ["pde"] if count == 1 else [f"pde[{i}]" for i in range(count)]
         widths = [*self._columns.widths(), *(term.width() for term in self.terms)]
-        matrix = np.repeat(np.eye(len(widths), dtype=bool), widths, axis=1)
-        return matrix if self._has_pde else matrix[1:]
+        added = library_names[sum(widths) :]
+        names += [term.name for term in self.terms] + added
+        matrix = np.repeat(np.eye(len(names), dtype=bool), widths + [1] * len(added), axis=1)
+        return (names, matrix) if self._has_pde else (names[1:], matrix[1:])
 
 
 def some_points(geometry: Geometry) -> Array:
@@ -96,6 +97,10 @@ def _options_of(data: "PDE") -> _core.PDEOptions:
     options.num_domain, options.num_boundary = int(data.num_domain), int(data.num_boundary)
     options.num_initial, options.num_test = int(data.num_initial), int(data.num_test or 0)
     options.batch_size, options.shard_conditions = data.batch_size or 0, data.shard_conditions
+    options.sharding = _core.Sharding.__members__[data.sharding]
+    ties = data.interfaces
+    flux = _flux(ties.flux, takes_auxiliary(data.pde, data)) if ties.flux else None
+    options.interfaces = _core.Interfaces(ties.num_points, flux, ties.residual)
     if data._first_anchors is not None:
         options.anchors = data._first_anchors
     elif data.pde is None and not (data.num_domain or data.num_boundary or data.num_initial):
@@ -119,6 +124,15 @@ def _residual(
         return columns(pde(x, u, auxiliary) if with_auxiliary else pde(x, u), x.shape[0])
 
     return in_model(residual)
+
+
+def _flux(flux: Callable[..., Any], with_auxiliary: bool) -> Callable[..., list[Tensor]]:
+    columns = Columns("the flux")
+
+    def call(x: Tensor, u: Tensor, normal: Tensor, auxiliary: Tensor) -> list[Tensor]:
+        return columns(flux(x, u, normal, *[auxiliary] * with_auxiliary), x.shape[0])
+
+    return in_model(call)
 
 
 def _width_of(solution: ArrayFunction, geometry: Geometry) -> int | None:

@@ -11,7 +11,7 @@ from ._compilation import Compilation
 from ._problem import some_points
 from .data import PDE
 from .history import LossHistory
-from .nn import FNN
+from .nn import FNN, Decomposed
 from .nn._fnn import assign
 from .nn._weights import Weights
 from .variable import take_values
@@ -54,7 +54,7 @@ def resume(path: Path, compilation: Compilation) -> dict[str, float]:
 
 def load_weights(path: Path, net: torch.nn.Module) -> None:
     """Without a problem, only an FNN says what its points are."""
-    if not isinstance(net, FNN) or not (tensors := net._in_library_order()):
+    if not isinstance(net, FNN | Decomposed) or not (tensors := net._in_library_order()):
         raise TypeError("to restore a module of your own, give the model its problem")
     with watching_variables(loading=True) as used:
         saved = _core.load_like(path, net._description())

@@ -72,7 +72,6 @@ class Training:
         self.options.on_evaluation = self._on_evaluation
 
     def run(self, loop: Loop) -> _core.TrainResult:
-        result = _core.TrainResult()
         self._model.stop_training = False
         self._compilation.push()
         self._compilation.set_loss_weights(self._model.loss_weights)

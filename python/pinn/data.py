@@ -1,6 +1,7 @@
 """Problems: equations on a geometry, with their conditions and their points."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,25 @@ from ._problem import Problem
 from ._types import Array, ArrayFunction
 from .geometry import Geometry
 
-__all__ = ["PDE", "TimePDE"]
+__all__ = ["PDE", "Interfaces", "TimePDE"]
+
+
+@dataclass(frozen=True)
+class Interfaces:
+    """What ties the networks of subdomains that do not overlap: more terms at the end of the loss.
+
+    They are the jumps across the faces in the value, the flux and the residual.
+
+    Args:
+        num_points: Drawn on each face, of which those in the geometry are kept.
+        flux: What is conserved, of `(x, y, normal)`, and then of the auxiliary values on that side
+            if the PDE takes them. By default the derivative of each output along the normal.
+        residual: Whether the jump in the PDE's residual counts too.
+    """
+
+    num_points: int = 32
+    flux: Callable[..., Any] | None = None
+    residual: bool = True
 
 
 class PDE:
@@ -33,6 +52,8 @@ class PDE:
         auxiliary_var_function: Of NumPy points. What it gives is the residual's third argument.
         batch_size: How many of the residual's points each step takes; by default all.
         shard_conditions: Splits the points of the conditions among the ranks too.
+        sharding: A rank has a run of the points by their "index", or those in a region of "space".
+        interfaces: For a decomposed network that does not overlap.
     """
 
     num_initial = 0
@@ -53,7 +74,11 @@ class PDE:
         *,
         batch_size: int | None = None,
         shard_conditions: bool = False,
+        sharding: str = "index",
+        interfaces: Interfaces | None = None,
     ) -> None:
+        if sharding not in _core.Sharding.__members__:
+            raise ValueError(f'the sharding is by "index" or by "space", not {sharding!r}')
         if not isinstance(geometry, Geometry):
             raise TypeError(f"a {type(geometry).__name__} is not a pinn.geometry.Geometry")
         self.geom, self.pde, self.soln = geometry, pde, solution
@@ -64,6 +89,7 @@ class PDE:
         self.exclusions = None if exclusions is None else self._rows(exclusions)
         self.auxiliary_var_fn = auxiliary_var_function
         self.batch_size, self.shard_conditions = batch_size, shard_conditions
+        self.sharding, self.interfaces = sharding, interfaces or Interfaces()
         self._points = Problem(self).points()
         #: How often the points have been changed from Python.
         self._edits = 0

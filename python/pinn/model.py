@@ -26,7 +26,8 @@ from .callbacks import Callback
 from .data import PDE
 from .history import LossHistory, TrainState
 from .icbc import Integral
-from .training import Checkpoints, Refinement, Stage
+from .nn import Decomposed
+from .training import Attention, Balancing, Causality, Checkpoints, Refinement, Stage
 from .variable import Variable, adopt, take_values
 
 __all__ = ["LossHistory", "Model", "TrainState"]
@@ -39,7 +40,8 @@ class Model:
     """A network, fitted to a problem by all ranks.
 
     Under `mpirun` every rank must call `compile`, `train`, `restore`, `integrate` and the `write_`
-    methods. `predict` and `save` involve no other rank. The weights are always those of `net`.
+    methods. `predict` and `save` involve no other rank, but for the `save` of a decomposed
+    network. The weights are always those of `net`.
 
     Args:
         data: The problem. Without one, the model can only be restored and predict.
@@ -73,6 +75,9 @@ class Model:
         verbose: int = 1,
         *,
         engine: str = "auto",
+        balancing: Balancing | None = None,
+        attention: Attention | None = None,
+        causality: Causality | None = None,
         **options: Any,
     ) -> None:
         """Checks the problem and starts an optimiser. Weights, step and history stay.
@@ -89,6 +94,10 @@ class Model:
             external_trainable_variables: The variables to train.
             verbose: 0 keeps it from saying how it will run.
             engine: "auto", "taylor" (fused) or "autograd".
+            balancing: Weights of the terms that follow the training. They act on the steps alone:
+                the losses that are reported have only `loss_weights`.
+            attention: Such weights of the PDE's points, by their residuals.
+            causality: Such weights of the PDE's points, so that early times are learnt first.
             options: The optimiser's own, such as beta1, weight_decay or warmup.
         """
         self._require_idle("compile")
@@ -101,15 +110,20 @@ class Model:
             raise ValueError("metrics need the true solution: give the PDE its solution")
         variables = _variables_in(external_trainable_variables, self.net)
         take_values(variables, self._restored_values)
+        settings = _core.CompileOptions()
+        settings.engine = _core.Engine.__members__[engine]
+        settings.balancing = balancing._for_library() if balancing else None
+        settings.attention = _core.Attention(*astuple(attention)) if attention else None
+        settings.causality = _core.Causality(*astuple(causality)) if causality else None
         with interruptible():
             compilation = self._new_compilation(variables, bool(verbose))
-            compilation.compile(chosen, _core.Engine.__members__[engine])
+            compilation.compile(chosen, settings)
         compilation.set_loss_weights(loss_weights)
 
         self._compilation, self._restored_values = compilation, {}
         self.opt_name, self.loss_weights, self.metrics = optimizer, loss_weights, functions
         self.external_trainable_variables = variables
-        self.losshistory.loss_names = compilation.problem.names()
+        self.losshistory.loss_names = compilation.loss_names
         self.losshistory.metric_names = [
             metric if isinstance(metric, str) else getattr(metric, "__name__", "metric")
             for metric in metrics or ()
@@ -283,7 +297,7 @@ class Model:
         suffix = f"-{self.train_state.step}" if use_iteration_suffix else ""
         path = f"{str(save_path).removesuffix('.h5')}{suffix}.h5"
         self._pull()
-        if _ranks.rank() == 0:
+        if _ranks.rank() == 0 or (self._compilation and isinstance(self.net, Decomposed)):
             _storage.save(path, self._compilation, self.net, self._problem())
             if verbose:
                 self._say(f"Step {self.train_state.step}: saved {path}")

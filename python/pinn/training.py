@@ -1,4 +1,4 @@
-"""Options of `Model.train` and `Model.solve` that DeepXDE lacks."""
+"""Options of `Model.compile`, `train` and `solve` that DeepXDE lacks."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -7,7 +7,7 @@ from typing import Any
 from . import _core, optimizers
 from ._types import FilePath
 
-__all__ = ["Checkpoints", "Refinement", "Stage"]
+__all__ = ["Attention", "Balancing", "Causality", "Checkpoints", "Refinement", "Stage"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,51 @@ class Refinement:
         if self.method not in methods:
             raise ValueError(f"unknown refinement {self.method!r}; choose from {[*methods]}")
         return _core.Refinement(methods[self.method], *astuple(self)[1:])
+
+
+@dataclass(frozen=True)
+class Balancing:
+    """Evens out the terms: each is multiplied by the mean of all terms' pulls over its own.
+
+    Args:
+        by: The pull is the term's "gradient_norm", or the mean of the diagonal of its "ntk".
+        period: In steps.
+        momentum: The share of the old factors that an update keeps.
+    """
+
+    by: str = "gradient_norm"
+    period: int = 1000
+    momentum: float = 0.9
+
+    def _for_library(self) -> _core.Balancing:
+        measures = _core.Balance.__members__
+        if self.by not in measures:
+            raise ValueError(f"unknown balancing {self.by!r}; choose from {[*measures]}")
+        return _core.Balancing(measures[self.by], self.period, self.momentum)
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Multiplies the residual r at each point by a λ, from 1 on: λ ← gamma·λ + eta·|r| / max |r|.
+
+    The residuals are looked at once in `period` steps, and count for all of them.
+    """
+
+    gamma: float = 0.999
+    eta: float = 0.01
+    period: int = 10
+
+
+@dataclass(frozen=True)
+class Causality:
+    """Multiplies the loss in each of equal `slices` of time by exp(−epsilon · that of the earlier).
+
+    The factors are renewed every `period` steps, and for new points.
+    """
+
+    epsilon: float = 1
+    slices: int = 32
+    period: int = 10
 
 
 class Stage:

@@ -80,6 +80,28 @@ class RandomCase {
     return rich;
   }
 
+  /// With each wiring in turn, factorised or not.
+  Case make_wired() {
+    const std::array wirings{Wiring::plain, Wiring::modified, Wiring::pirate};
+    FNNOptions options{.transforms = {.output = output_transform()}, .wiring = wirings[seed_ % 3]};
+    if (options.wiring == Wiring::plain || below(2) == 0) options.factorization = Factorization();
+    const int width = 1 + below(below(4) == 0 ? 70 : 12);
+    std::vector layers{dim_};
+    for (int blocks = 1 + below(2); blocks > 0; --blocks) {
+      layers.insert(layers.end(), {width, width, options.wiring == Wiring::pirate ? dim_ : width});
+    }
+    layers.push_back(outputs_);
+    const Operator inner = expression(2, 2);
+    const int order = below(3);
+    const auto residual = [=, last = dim_ - 1](const Tensor& x, const Tensor& u) {
+      Tensor high = inner(x, u) + column(u, 0);
+      for (int i = 0; i < order; ++i) high = jacobian(high, x, 0, i * last);
+      return high + sin(column(u, 0));
+    };
+    return {FNN(layers, activations[seed_ % 7], options), residual,
+            0.7 * random_tensor({1 + below(40), dim_}, seed_)};
+  }
+
  private:
   int below(int limit) { return static_cast<int>(random_() % limit); }
 
@@ -148,6 +170,13 @@ TEST(Taylor, EqualsAutogradOnHigherOrdersVariablesAndBranches) {
   for (unsigned seed = 0; seed < 140; ++seed) {
     SCOPED_TRACE(seed);
     expect_engines_agree(RandomCase(seed).make_rich(), 1e-11, 1 + static_cast<int>(seed % 3));
+  }
+}
+
+TEST(Taylor, EqualsAutogradOnGatedAndFactorisedNetworks) {
+  for (unsigned seed = 0; seed < 63; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_engines_agree(RandomCase(seed).make_wired(), 1e-11, 1 + static_cast<int>(seed % 2));
   }
 }
 

@@ -78,11 +78,34 @@ TEST_P(Communicators, BroadcastAnyTypeFromEveryRoot) {
   });
 }
 
+TEST_P(Communicators, ExchangeParcelsOfAnySizeWithNeighbours) {
+  on_each([](const Member& member) {
+    const int rank = member.peers->rank();
+    for (std::size_t round = 0; round < sizes.size(); ++round) {
+      const auto message = [&](int from, int to) {
+        return at::arange(sizes[(round + from) % sizes.size()], at::kDouble).add(10 * from + to);
+      };
+      std::vector<detail::Parcel> parcels;
+      for (const int peer : {rank - 1, rank + 1}) {
+        if (peer < 0 || peer == member.peers->size()) continue;
+        parcels.push_back({peer, message(rank, peer).to(member.device),
+                           message(peer, rank).zero_().to(member.device)});
+      }
+      member.peers->exchange(parcels)();
+      member.synchronize();
+      for (const auto& [peer, _, received] : parcels) {
+        EXPECT_TRUE(received.cpu().equal(message(peer, rank)));
+      }
+    }
+  });
+}
+
 TEST_P(Communicators, KeepCallsApartWhenRanksArriveAtDifferentTimes) {
   on_each([](const Member& member) {
     for (int round = 0; round < 60; ++round) {
-      if (round % 7 == member.peers->rank())
+      if (round % 7 == member.peers->rank()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
       const at::Tensor sum = summed(member, at::zeros({9}).add(round));
       EXPECT_TRUE(sum.eq(round * member.peers->size()).all().item<bool>());
     }

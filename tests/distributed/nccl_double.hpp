@@ -57,6 +57,11 @@ class NcclDouble final : public detail::NcclCalls {
     return {};
   }
 
+  Error exchange(const std::vector<detail::Parcel>& parcels) override {
+    threads_->exchange(parcels)();
+    return {};
+  }
+
   Error async_error() override { return error_if(Fault::link_fails); }
   void abort() override { std::fputs("the double was aborted. ", stderr); }
 

@@ -128,8 +128,9 @@ TEST_F(Job, AgreesOnEveryConditionWithVariablesAndRefinement) {
 TEST_F(Job, AgreesOnAutogradAndWithEmptyShards) {
   const PDE problem =
       problem_with(poisson, {.num_domain = 1, .num_boundary = 1, .num_test = 1, .solution = bump});
-  for (const Engine engine : {Engine::taylor, Engine::autograd})
+  for (const Engine engine : {Engine::taylor, Engine::autograd}) {
     expect_same_as_alone(problem, engine);
+  }
 }
 
 TEST_F(Job, AgreesOnAResidualThatIsNotPointwise) {
@@ -273,6 +274,9 @@ struct Tap final : detail::Communicator {
   [[nodiscard]] int rank() const override { return inner->rank(); }
   [[nodiscard]] int size() const override { return inner->size(); }
   void broadcast(const Tensor& values, int root) override { inner->broadcast(values, root); }
+  detail::Completion exchange(std::vector<detail::Parcel> parcels) override {
+    return inner->exchange(std::move(parcels));
+  }
 
   void allreduce(const Tensor& values) override {
     ++sums;

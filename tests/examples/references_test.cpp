@@ -46,6 +46,19 @@ TEST(References, AllenCahnWithoutDiffusionIsItsReaction) {
               1e-8);
 }
 
+TEST(References, AllenCahnHasConverged) {
+  const Solution usual = reference::allen_cahn(1e-4, reference::Ends::periodic);
+  const Solution finer = reference::allen_cahn(1e-4, reference::Ends::periodic, 6000);
+  double errors = 0;
+  double sizes = 0;
+  for (int i = 0; i < 50; ++i) {
+    const double t = (i + 0.5) / 50;
+    errors += integral([&](double x) { return std::pow(usual(x, t) - finer(x, t), 2); }, 999);
+    sizes += integral([&](double x) { return std::pow(finer(x, t), 2); }, 999);
+  }
+  EXPECT_LT(std::sqrt(errors / sizes), 1e-6);
+}
+
 TEST(References, TheLShapeHasItsKnownEnergy) {
   const Solution u = reference::poisson_on_l_shape();
   const auto row = [&](double y) {
@@ -89,7 +102,8 @@ TEST_F(Published, SolutionsAgreeWithOurs) {
   EXPECT_LT(error_of(reference::burgers(0.01 / pi), "burgers.h5"), 1e-10);
   EXPECT_LT(error_of(reference::kdv(0.0025), "kdv.h5"), 1e-6);
   // The file's own error is 1.6e-4.
-  EXPECT_LT(error_of(reference::allen_cahn(1e-3, reference::Ends::fixed), "allen_cahn.h5"), 2e-4);
+  EXPECT_LT(error_of(reference::allen_cahn(1e-3, reference::Ends::fixed, 1024), "allen_cahn.h5"),
+            2e-4);
   const pinn::Points u = read("cavity_re100.h5", "u");
   const pinn::Points y = read("cavity_re100.h5", "y");
   const pinn::Points v = read("cavity_re100.h5", "v");

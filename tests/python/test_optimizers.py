@@ -15,8 +15,9 @@ WEIGHTS = [1, 2, 3, 0.5]
 class Case:
     """Two equations, a periodic condition, a boundary value and a variable."""
 
-    def __init__(self, layers=(2, 4, 2), engine="auto"):
-        self.c, self.net, self.engine = dde.Variable(0.7), dde.nn.PFNN(layers, "tanh"), engine
+    def __init__(self, layers=(2, 4, 2), engine="auto", **form):
+        self.c, self.engine = dde.Variable(0.7), engine
+        self.net = dde.nn.PFNN(layers, "tanh", **form)
         shape = square()
         conditions = [dde.PeriodicBC(shape, 0, "left"), dde.DirichletBC(shape, 1, "top", 1)]
         self.data = dde.data.PDE(shape, self.pde, conditions, 9, 8)
@@ -83,7 +84,18 @@ class Case:
     ],
 )
 def test_gauss_newton_solves_the_damped_normal_equations(layers, engine, options):
-    case, options = Case(layers, engine), {"corrections": 2} | options
+    expect_gauss_newton(Case(layers, engine), {"corrections": 2} | options)
+
+
+@pytest.mark.parametrize("wiring", ["plain", "modified", "pirate"])
+@pytest.mark.parametrize("width", [2, 150])
+def test_gauss_newton_takes_gated_and_factorised_networks(wiring, width):
+    form = {"wiring": wiring, "factorization": dde.nn.Factorization()}
+    layers = (2, width, width, 2 if wiring == "pirate" else width, 2)
+    expect_gauss_newton(Case(layers, "taylor", **form), {"corrections": 0})
+
+
+def expect_gauss_newton(case, options):
     path = case.path(
         "gauss-newton", 10 if len(case.start) < 999 else 1, damping=0.3, adaptive=False, **options
     )

@@ -1,6 +1,7 @@
 // What the engines have in common.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -32,6 +33,15 @@ struct Equations {
   [[nodiscard]] Tensor data_in(const Tensor& rows) const { return rows.slice(1, dim); }
 };
 
+/// Lets the traffic with neighbours run beside the work on a decomposed network. An engine that
+/// leaves them uncalled must be given the copies at the start.
+struct Handover {
+  /// Called before the weights that are copies of other replicas' are read.
+  std::function<void()> before_copies = [] {};
+  /// Called once the gradient by those is complete.
+  std::function<void()> after_copies = [] {};
+};
+
 /// The tensors are contiguous, of one precision and on one device.
 struct Request {
   /// The network's, then the trained variables.
@@ -47,6 +57,7 @@ struct Request {
   Tensor residuals;
   /// A few points like `points`, on the host. Without them, some are fetched from the device.
   Tensor on_host;
+  Handover handover;
 };
 
 /// An engine, bound to one network and one set of equations.

@@ -11,6 +11,7 @@
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/derivatives/detail/examine.hpp>
 #include <pinn/derivatives/detail/layerwise/layerwise.hpp>
+#include <pinn/derivatives/detail/patches/patches.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
@@ -215,11 +216,16 @@ int count_equations(const FNN& fnn, const Equations& equations, const Tensor& po
 Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,
                  const Member& member) {
   const c10::AutoGradMode differentiable(true);
-  return Examination(fnn, equations, points).findings(member);
+  Findings findings = Examination(fnn, equations, points).findings(member);
+  if (!findings.obstacle && fnn.patchwork() != nullptr && member.queues) {
+    findings.obstacle = "has a decomposed network, for which a GPU has no kernel";
+  }
+  return findings;
 }
 
 std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn, const Equations& equations,
                                             const Member& member, int threads) {
+  if (fnn.patchwork() != nullptr) return std::make_unique<PatchEvaluator>(fnn, equations, threads);
   if (member.queues) return std::make_unique<LayerwiseEvaluator>(fnn, equations);
   return std::make_unique<TaylorEvaluator>(fnn, equations, threads);
 }

@@ -11,6 +11,7 @@
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/derivatives/detail/grouped.hpp>
 #include <pinn/derivatives/detail/linearizer.hpp>
+#include <pinn/derivatives/detail/patches/patches.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
 
 namespace pinn::detail {
@@ -26,7 +27,9 @@ Tensor weighted_sums(const Tensor& residuals, std::int64_t group, std::span<cons
 
 Linearizer::Linearizer(FNN fnn, Equations equations, Form form)
     : fnn_(std::move(fnn)), equations_(std::move(equations)), form_(form) {
-  if (form.on_taylor) {
+  if (form.on_taylor && fnn_.patchwork() != nullptr) {
+    evaluator_ = std::make_unique<PatchEvaluator>(fnn_, equations_, form.threads);
+  } else if (form.on_taylor) {
     evaluator_ = std::make_unique<TaylorEvaluator>(fnn_, equations_, form.threads);
   } else {
     evaluator_ = std::make_unique<AutogradEvaluator>(
@@ -55,10 +58,25 @@ Jacobian Linearizer::jacobian(const Tensor& parameters, const Tensor& rows,
   return jacobian;
 }
 
+SparseJacobian Linearizer::sparse_jacobian(const Tensor& parameters, const Tensor& rows,
+                                           std::span<const double> weights) {
+  SparseJacobian jacobian = dynamic_cast<PatchEvaluator&>(*evaluator_)
+                                .jacobian({parameters, ungrouped(rows, form_.group), weights});
+  for (SparseRows& of_equation : jacobian) of_equation = of_equation.summed(form_.group);
+  return jacobian;
+}
+
 Tensor Linearizer::squared_slopes(const Tensor& parameters, const Tensor& rows,
                                   std::span<const double> weights) {
   std::vector<Tensor> parts;
-  for (const Rows& some : jacobian(parameters, rows, weights)) parts.push_back(some.squares());
+  const auto add = [&](const auto& whole) {
+    for (const auto& some : whole) parts.push_back(some.squares());
+  };
+  if (form_.on_taylor && fnn_.patchwork() != nullptr) {
+    add(sparse_jacobian(parameters, rows, weights));
+  } else {
+    add(jacobian(parameters, rows, weights));
+  }
   return at::cat(parts).view({equations_.count, -1});
 }
 

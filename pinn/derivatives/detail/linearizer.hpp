@@ -6,6 +6,7 @@
 
 #include <pinn/derivatives/detail/evaluator.hpp>
 #include <pinn/derivatives/detail/jacobian.hpp>
+#include <pinn/derivatives/detail/patches/strips.hpp>
 
 namespace pinn::detail {
 
@@ -29,6 +30,9 @@ class Linearizer {
   /// On autograd it takes a backward pass for each row.
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters, const Tensor& rows,
                                   std::span<const double> weights);
+  /// The same for a decomposed network, which must be on the taylor engine.
+  [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters, const Tensor& rows,
+                                               std::span<const double> weights);
   /// The squared norms of the Jacobian's rows, in the shape (equations, rows).
   [[nodiscard]] Tensor squared_slopes(const Tensor& parameters, const Tensor& rows,
                                       std::span<const double> weights);

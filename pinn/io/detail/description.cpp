@@ -8,7 +8,9 @@
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/io/detail/description.hpp>
+#include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -24,15 +26,53 @@ int as_int(double number) {
 std::string branches_name(std::size_t layer) { return fmt::format("branches.{}", layer); }
 std::string factor_name(std::size_t output) { return fmt::format("factors.{}", output); }
 
-void add_table(Hdf5Writer& file, const std::string& name, const Numbers& numbers, int columns) {
+/// The names in a file that start with a prefix.
+struct Out {
+  Hdf5Writer& file;
+  std::string prefix;
+
+  void set_text(const std::string& name, const std::string& text) const {
+    file.set_text(prefix + name, text);
+  }
+  void set_integer(const std::string& name, std::int64_t value) const {
+    file.set_integer(prefix + name, value);
+  }
+  void set_integers(const std::string& name, const std::vector<int>& values) const {
+    file.set_integers(prefix + name, {values.begin(), values.end()});
+  }
+};
+
+struct In {
+  const Hdf5Reader& file;
+  std::string prefix;
+
+  [[nodiscard]] bool has_attribute(const std::string& name) const {
+    return file.has_attribute(prefix + name);
+  }
+  [[nodiscard]] std::string text(const std::string& name) const { return file.text(prefix + name); }
+  [[nodiscard]] std::int64_t integer(const std::string& name) const {
+    return file.integer(prefix + name);
+  }
+  [[nodiscard]] std::vector<std::int64_t> integers(const std::string& name) const {
+    return file.integers(prefix + name);
+  }
+};
+
+std::string network_prefix(std::int64_t kind) { return fmt::format("networks.{}.", kind); }
+std::string partition_prefix(std::int64_t level) { return fmt::format("partitions.{}.", level); }
+
+void add_table(const Out& out, const std::string& name, const Numbers& numbers,
+               std::int64_t columns) {
   const Tensor table = at::tensor(numbers, at::kDouble);
-  file.add_array(name, columns == 1 ? table : table.view({table.numel() / columns, columns}));
+  out.file.add_array(out.prefix + name,
+                     columns == 1 ? table : table.view({table.numel() / columns, columns}));
 }
 
-Numbers read_table(const Hdf5Reader& file, const std::string& name, int columns = 1) {
-  Numbers numbers = values_of(file.numbers(name));
+Numbers read_table(const In& in, const std::string& name, int columns = 1) {
+  Numbers numbers = values_of(in.file.numbers(in.prefix + name));
   if (numbers.size() % columns == 0) return numbers;
-  throw std::runtime_error(fmt::format("has \"{}\" without its {} columns", name, columns));
+  throw std::runtime_error(
+      fmt::format("has \"{}{}\" without its {} columns", in.prefix, name, columns));
 }
 
 Numbers table_of(const Formula& formula) {
@@ -56,7 +96,7 @@ Formula formula_in(const Numbers& table) {
   return formula;
 }
 
-std::vector<Width> read_widths(const Hdf5Reader& file) {
+std::vector<Width> read_widths(const In& file) {
   std::vector<Width> widths;
   for (const std::int64_t all : file.integers("layers")) {
     const std::string name = branches_name(widths.size());
@@ -70,7 +110,7 @@ std::vector<Width> read_widths(const Hdf5Reader& file) {
   return widths;
 }
 
-FNNOptions read_options(const Hdf5Reader& file, const Transforms& transforms) {
+FNNOptions read_options(const In& file, const Transforms& transforms) {
   FNNOptions options{.initializer = file.text("initializer"), .transforms = transforms};
   if (file.has_attribute("normalized")) {
     options.normalization = {read_table(file, "normalization.mean"),
@@ -82,8 +122,9 @@ FNNOptions read_options(const Hdf5Reader& file, const Transforms& transforms) {
       options.periodic.push_back({as_int(table[i]), table[i + 1], as_int(table[i + 2])});
     }
   }
-  if (file.has_attribute("fourier_features"))
+  if (file.has_attribute("fourier_features")) {
     options.fourier.frequencies = read_table(file, "fourier");
+  }
   if (file.has_attribute("wiring")) options.wiring = wiring_named(file.text("wiring"));
   if (file.has_attribute("factorized")) {
     const Numbers start = read_table(file, "factorization");
@@ -115,7 +156,7 @@ bool alike(const Numbers& a, const Numbers& b) {
       a, b, [](double x, double y) { return std::abs(x - y) <= 1e-12 * (1 + std::abs(x)); });
 }
 
-void add_features(Hdf5Writer& file, const FNNOptions& options) {
+void add_features(const Out& file, const FNNOptions& options) {
   if (!options.normalization.mean.empty()) {
     file.set_integer("normalized", 1);
     add_table(file, "normalization.mean", options.normalization.mean, 1);
@@ -133,8 +174,9 @@ void add_features(Hdf5Writer& file, const FNNOptions& options) {
     file.set_integer("fourier_features", 1);
     add_table(file, "fourier", options.fourier.frequencies, 1);
   }
-  if (options.wiring != Wiring::plain)
+  if (options.wiring != Wiring::plain) {
     file.set_text("wiring", std::string(name_of(options.wiring)));
+  }
   if (const auto& start = options.factorization) {
     file.set_integer("factorized", 1);
     add_table(file, "factorization", {start->mean, start->spread}, 1);
@@ -145,14 +187,11 @@ void add_features(Hdf5Writer& file, const FNNOptions& options) {
   }
 }
 
-}  // namespace
-
-void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& options) {
-  file.set_integers("layers", {fnn.layers().begin(), fnn.layers().end()});
+void add_layers(const Out& file, const FNN& fnn) {
+  file.set_integers("layers", fnn.layers());
   for (std::size_t l = 0; l < fnn.widths().size(); ++l) {
     const std::vector<int>& branches = fnn.widths()[l].branches;
-    if (branches.size() > 1)
-      file.set_integers(branches_name(l), {branches.begin(), branches.end()});
+    if (branches.size() > 1) file.set_integers(branches_name(l), branches);
   }
   if (fnn.code() != nullptr) {
     file.set_text("code", fnn.code()->description);
@@ -161,6 +200,93 @@ void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& opt
     file.set_text("initializer", fnn.initializer());
   }
   add_features(file, fnn.options());
+}
+
+FNN read_layers(const In& file, const Transforms& transforms) {
+  return PFNN(read_widths(file), file.text("activation"), read_options(file, transforms));
+}
+
+/// A row for each axis.
+Numbers table_of(const Bounds& bounds) {
+  Numbers table;
+  for (Eigen::Index i = 0; i < bounds.lower.size(); ++i) {
+    table.insert(table.end(), {bounds.lower[i], bounds.upper[i]});
+  }
+  return table;
+}
+
+Numbers table_of(const std::vector<Partition::Cut>& cuts) {
+  Numbers table;
+  for (const auto& [axis, at, width, below] : cuts) {
+    table.insert(table.end(), {1.0 * axis, at, width, 1.0 * below});
+  }
+  return table;
+}
+
+Partition read_partition(const In& file) {
+  const Numbers ends = read_table(file, "bounds", 2);
+  const auto bounds = Points::Map(ends.data(), std::ssize(ends) / 2, 2);
+  const Numbers table = read_table(file, "cuts", 4);
+  std::vector<Partition::Cut> cuts;
+  for (std::size_t i = 0; i < table.size(); i += 4) {
+    cuts.push_back({as_int(table[i]), table[i + 1], table[i + 2], as_int(table[i + 3])});
+  }
+  return {{bounds.col(0).transpose(), bounds.col(1).transpose()}, std::move(cuts)};
+}
+
+void add_patchwork(Hdf5Writer& file, const Patchwork& patchwork) {
+  file.set_integer("networks", std::ssize(patchwork.networks()));
+  for (int kind = 0; const FNN& network : patchwork.networks()) {
+    add_layers({file, network_prefix(kind++)}, network);
+  }
+  file.set_integer("partitions", std::ssize(patchwork.levels()));
+  for (int level = 0; const Partition& partition : patchwork.levels()) {
+    const Out out{file, partition_prefix(level++)};
+    add_table(out, "bounds", table_of(partition.bounds()), 2);
+    add_table(out, "cuts", table_of(partition.cuts()), 4);
+  }
+}
+
+FNN read_patchwork(const Hdf5Reader& file, const Transforms& transforms) {
+  std::vector<FNN> networks;
+  for (std::int64_t kind = 0; kind < file.integer("networks"); ++kind) {
+    networks.push_back(
+        read_layers({file, network_prefix(kind)}, kind == 0 ? transforms : Transforms()));
+  }
+  std::vector<Partition> coarse;
+  for (std::int64_t level = 1; level < file.integer("partitions"); ++level) {
+    coarse.push_back(read_partition({file, partition_prefix(level)}));
+  }
+  return Decomposed(networks, read_partition({file, partition_prefix(0)}), coarse);
+}
+
+void require_same_layers(const FNN& saved, const FNN& wanted) {
+  if (saved.widths() != wanted.widths() || saved.activation() != wanted.activation()) {
+    throw std::runtime_error(fmt::format(
+        "holds a network {} with {}, but the model's is {} with {}", text_of(saved.widths()),
+        saved.activation(), text_of(wanted.widths()), wanted.activation()));
+  }
+  const auto require = [](bool same, const char* part) {
+    if (!same) {
+      throw std::runtime_error(fmt::format("holds a network with {} than the model's", part));
+    }
+  };
+  const FNNOptions& a = saved.options();
+  const FNNOptions& b = wanted.options();
+  require(a.wiring == b.wiring, "another wiring");
+  require(a.factorization.has_value() == b.factorization.has_value(), "another factorization");
+  require(alike(a.normalization, b.normalization), "another normalization");
+  require(a.periodic == b.periodic && alike(a.fourier.frequencies, b.fourier.frequencies),
+          "other features");
+  require(std::ranges::equal(a.factors, b.factors,
+                             [](auto& f, auto& g) { return alike(table_of(f), table_of(g)); }),
+          "other factors");
+}
+
+}  // namespace
+
+void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& options) {
+  fnn.patchwork() != nullptr ? add_patchwork(file, *fnn.patchwork()) : add_layers({file}, fnn);
   if (options.space_dim) file.set_integer("space_dim", *options.space_dim);
   if (options.variables.empty()) return;
   std::string names;
@@ -170,12 +296,13 @@ void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& opt
     values.push_back(value);
   }
   file.set_text("variable_names", names);
-  add_table(file, "variables", values, 1);
+  add_table({file}, "variables", values, 1);
 }
 
 FNN read_description(const Hdf5Reader& file, const Transforms& transforms) {
   try {
-    return PFNN(read_widths(file), file.text("activation"), read_options(file, transforms));
+    return file.has_attribute("partitions") ? read_patchwork(file, transforms)
+                                            : read_layers({file}, transforms);
   } catch (const std::invalid_argument& error) {
     throw std::runtime_error(fmt::format("describes no valid network: {}", error.what()));
   }
@@ -188,7 +315,7 @@ NetworkOptions read_network_options(const Hdf5Reader& file) {
   }
   if (!file.has_attribute("variable_names")) return options;
   const std::string names = file.text("variable_names");
-  const Numbers values = read_table(file, "variables");
+  const Numbers values = read_table({file}, "variables");
   if (std::ranges::count(names, '\n') != std::ssize(values)) {
     throw std::runtime_error("has \"variables\" that do not fit their names");
   }
@@ -201,25 +328,21 @@ NetworkOptions read_network_options(const Hdf5Reader& file) {
 }
 
 void require_same_description(const FNN& saved, const FNN& wanted) {
-  if (saved.widths() != wanted.widths() || saved.activation() != wanted.activation()) {
-    throw std::runtime_error(fmt::format(
-        "holds a network {} with {}, but the model's is {} with {}", text_of(saved.widths()),
-        saved.activation(), text_of(wanted.widths()), wanted.activation()));
-  }
-  const auto require = [](bool same, const char* part) {
-    if (!same)
-      throw std::runtime_error(fmt::format("holds a network with {} than the model's", part));
+  const Patchwork* a = saved.patchwork();
+  const Patchwork* b = wanted.patchwork();
+  if (a == nullptr && b == nullptr) return require_same_layers(saved, wanted);
+  const auto are_alike = [](const Partition& p, const Partition& q) {
+    return alike(table_of(p.bounds()), table_of(q.bounds())) &&
+           alike(table_of(p.cuts()), table_of(q.cuts()));
   };
-  const FNNOptions& a = saved.options();
-  const FNNOptions& b = wanted.options();
-  require(a.wiring == b.wiring, "another wiring");
-  require(a.factorization.has_value() == b.factorization.has_value(), "another factorization");
-  require(alike(a.normalization, b.normalization), "another normalization");
-  require(a.periodic == b.periodic && alike(a.fourier.frequencies, b.fourier.frequencies),
-          "other features");
-  require(std::ranges::equal(a.factors, b.factors,
-                             [](auto& f, auto& g) { return alike(table_of(f), table_of(g)); }),
-          "other factors");
+  if (a == nullptr || b == nullptr || a->networks().size() != b->networks().size() ||
+      !std::ranges::equal(a->levels(), b->levels(), are_alike)) {
+    throw std::runtime_error(
+        fmt::format("holds a network {}, but the model's is {}", text_of(saved), text_of(wanted)));
+  }
+  for (std::size_t i = 0; i < a->networks().size(); ++i) {
+    require_same_layers(a->networks()[i], b->networks()[i]);
+  }
 }
 
 }  // namespace pinn::detail

@@ -20,7 +20,9 @@ namespace {
 
 /// The parameters in their order, as a file has them: each array's name and shape.
 std::vector<std::pair<std::string, std::vector<std::int64_t>>> arrays_of(const FNN& fnn) {
-  if (fnn.code() != nullptr) return {{"parameters", {weight_count(fnn)}}};
+  if (fnn.code() != nullptr || fnn.patchwork() != nullptr) {
+    return {{"parameters", {weight_count(fnn)}}};
+  }
   const Architecture network = architecture_of(fnn);
   std::vector<std::pair<std::string, std::vector<std::int64_t>>> arrays;
   for (int l = 0; const Layer& layer : network.layers) {
@@ -165,8 +167,9 @@ Network read_network_like(const FNN& fnn, const Hdf5Reader& file,
 
 Hdf5Reader open_model(const std::filesystem::path& path) {
   Hdf5Reader file(path, {model_format, checkpoint_format});
-  if (file.text("format") == checkpoint_format.name && !is_sealed(path))
+  if (file.text("format") == checkpoint_format.name && !is_sealed(path)) {
     throw std::runtime_error(broken_seal);
+  }
   return file;
 }
 

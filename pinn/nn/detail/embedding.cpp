@@ -139,7 +139,11 @@ int feature_count(const FNNOptions& options, int inputs) {
 }
 
 Tensor embed(const FNNOptions& options, const Tensor& inputs) {
-  Tensor features = normalized(options.normalization, inputs);
+  return embed(options, inputs, normalized(options.normalization, inputs));
+}
+
+Tensor embed(const FNNOptions& options, const Tensor& inputs, Tensor normalized) {
+  Tensor features = std::move(normalized);
   if (!options.periodic.empty()) {
     std::vector<Tensor> columns = features.split(1, 1);
     for (const PeriodicFeatures& periodic : options.periodic) {

@@ -12,6 +12,8 @@ namespace pinn::detail {
 /// How many features that many `inputs` become, and the features (N, count) themselves.
 [[nodiscard]] int feature_count(const FNNOptions& options, int inputs);
 [[nodiscard]] Tensor embed(const FNNOptions& options, const Tensor& inputs);
+/// The same, for inputs that have been `normalized` in another way.
+[[nodiscard]] Tensor embed(const FNNOptions& options, const Tensor& inputs, Tensor normalized);
 
 /// Of shape (N, 1).
 [[nodiscard]] Tensor evaluate(const Formula& formula, const Tensor& x);

@@ -1,27 +1,27 @@
+#include <algorithm>
+
+#include <ATen/ops/tensor.h>
 #include <c10/core/GradMode.h>
 
 #include <pinn/detail/streams.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/geometry/hypercube.hpp>
 #include <pinn/nn/detail/first_layer.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
 
 namespace pinn::detail {
+namespace {
 
-Network with_first_layer(const Network& network, const Points& points, double scale,
-                         std::uint64_t seed) {
-  const Tensor parameters = network.parameters();
-  const c10::AutoGradMode differentiable(true);
-  const Scope scope(network.context(), parameters);
-  const Tensor x = to_tensor(points, parameters.scalar_type()).requires_grad_();
-  const Points inputs = to_points(features_of(network.fnn(), x).detach());
+void draw_first_layer(const Architecture& network, const Tensor& parameters, const Tensor& features,
+                      double scale, RandomKey keys) {
+  const Points inputs = to_points(features.detach());
   const Eigen::RowVectorXd reach = (inputs.colwise().maxCoeff() - inputs.colwise().minCoeff()) / 2;
-
-  const Architecture architecture = architecture_of(network.fnn());
-  const Layer& layer = architecture.layers.front();
+  const Layer& layer = network.layers.front();
   Points weights(layer.outputs, layer.inputs);
   Points biases(layer.outputs, 1);
   for (Eigen::Index neuron = 0; neuron < layer.outputs; ++neuron) {
-    const RandomKey key = key_for(seed, Stream::first_layer)[neuron];
+    const RandomKey key = keys[neuron];
     for (Eigen::Index i = 0; i < layer.inputs; ++i) {
       weights(neuron, i) = reach[i] > 0 ? scale * (2 * key[i].uniform() - 1) / reach[i] : 0;
     }
@@ -31,10 +31,49 @@ Network with_first_layer(const Network& network, const Points& points, double sc
   for (const Block& block : layer.blocks) {
     const Tensor own = weights_of(block, parameters);
     own.copy_(to_tensor(weights.middleRows(block.first_output, block.outputs), at::kDouble));
-    if (architecture.is_factorized) own.div_(scales_of(layer, block, parameters));
+    if (network.is_factorized) own.div_(scales_of(layer, block, parameters));
   }
   biases_of(layer, parameters).copy_(to_tensor(biases, at::kDouble).view(-1));
-  return {network.fnn(), parameters, network.dim(), network.options()};
+}
+
+void draw_first_layers(const Patchwork& patchwork, const Tensor& parameters, double scale,
+                       RandomKey keys) {
+  const int dim = patchwork.fine().dim();
+  const Hypercube cube(std::vector(dim, -1.0), std::vector(dim, 1.0));
+  const Tensor scaled =
+      to_tensor(cube.sample(Region::interior, {256, Sequence::sobol}), at::kDouble);
+  for (const int number : patchwork.held()) {
+    const Patch& patch = patchwork.patches()[number];
+    const Tensor frame = at::tensor(patch.frame, at::kDouble).unsqueeze(0);
+    const Tensor x = scaled.div(frame.narrow(1, dim, dim)).add_(frame.narrow(1, 0, dim));
+    draw_first_layer(
+        patchwork.architecture(patch.kind), parameters.narrow(0, patch.offset, patch.size),
+        framed_features(patchwork.networks()[patch.kind], x, frame), scale, keys[number]);
+  }
+}
+
+}  // namespace
+
+bool has_hidden_layers(const FNN& fnn) {
+  const auto is_deep = [](const FNN& one) { return one.layers().size() > 2; };
+  return fnn.patchwork() != nullptr ? std::ranges::all_of(fnn.patchwork()->networks(), is_deep)
+                                    : is_deep(fnn);
+}
+
+Tensor with_first_layer(const Network& network, const Points& points, double scale,
+                        std::uint64_t seed) {
+  Tensor parameters = network.parameters();
+  const RandomKey keys = key_for(seed, Stream::first_layer);
+  if (const Patchwork* patchwork = network.fnn().patchwork()) {
+    draw_first_layers(*patchwork, parameters, scale, keys);
+    return parameters;
+  }
+  const c10::AutoGradMode differentiable(true);
+  const Scope scope(network.context(), parameters);
+  const Tensor x = to_tensor(points, parameters.scalar_type()).requires_grad_();
+  draw_first_layer(architecture_of(network.fnn()), parameters, features_of(network.fnn(), x), scale,
+                   keys);
+  return parameters;
 }
 
 }  // namespace pinn::detail

@@ -11,10 +11,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <pinn/detail/streams.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/initializer.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -49,6 +51,12 @@ Tensor affine(const Architecture& network, const Layer& layer, const Tensor& par
   return at::cat(parts, 1).add(biases);
 }
 
+Tensor drawn_parameters(const FNN& fnn, RandomKey key) {
+  return at::tensor(initial_values(architecture_of(fnn), initializer_named(fnn.initializer()),
+                                   fnn.options().factorization.value_or(Factorization()), key),
+                    at::kDouble);
+}
+
 }  // namespace
 
 Architecture architecture_of(const FNN& fnn) {
@@ -69,19 +77,25 @@ std::string text_of(const std::vector<Width>& widths) {
 }
 
 std::string text_of(const FNN& fnn) {
+  if (const Patchwork* patchwork = fnn.patchwork()) return patchwork->text();
   return fnn.code() != nullptr ? fnn.code()->description : text_of(fnn.widths());
 }
 
 std::int64_t weight_count(const FNN& fnn) {
+  if (const Patchwork* patchwork = fnn.patchwork()) return patchwork->weight_count();
   return fnn.code() != nullptr ? fnn.code()->initial.numel() : architecture_of(fnn).parameters;
 }
 
 Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype) {
   if (fnn.code() != nullptr) return fnn.code()->initial.to(dtype, false, /*copy=*/true);
-  const std::vector<double> values =
-      initial_values(architecture_of(fnn), initializer_named(fnn.initializer()),
-                     fnn.options().factorization.value_or(Factorization()), RandomKey(seed));
-  return at::tensor(values, at::kDouble).to(dtype);
+  const Patchwork* patchwork = fnn.patchwork();
+  if (patchwork == nullptr) return drawn_parameters(fnn, RandomKey(seed)).to(dtype);
+  std::vector<Tensor> parts;
+  for (const int number : patchwork->held()) {
+    parts.push_back(drawn_parameters(patchwork->networks()[patchwork->patches()[number].kind],
+                                     key_for(seed, Stream::patches)[number]));
+  }
+  return at::cat(parts).to(dtype);
 }
 
 Tensor weights_of(const Block& block, const Tensor& parameters) {
@@ -145,6 +159,9 @@ Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
   if (const NetworkCode* code = fnn.code()) {
     return per_point(code->forward(x, parameters.slice(0, 0, weight_count(fnn))), x,
                      fnn.layers().back(), "the network's result");
+  }
+  if (const Patchwork* patchwork = fnn.patchwork()) {
+    return solution_of(fnn, x, patchwork->sum_at(features_of(fnn, x), parameters));
   }
   return solution_of(fnn, x, through_layers(architecture_of(fnn), parameters, features_of(fnn, x)));
 }

@@ -62,11 +62,12 @@ class BroydenState final : public QuasiNewton {
  protected:
   [[nodiscard]] bool is_blank() const override { return !inverse_.defined(); }
 
-  [[nodiscard]] Tensor times_inverse_hessian(const Tensor& gradient) const override {
+  [[nodiscard]] Tensor times_inverse_hessian(Objective& /*objective*/,
+                                             const Tensor& gradient) const override {
     return inverse_.mv(gradient.to(at::kDouble)).to(gradient.scalar_type());
   }
 
-  void learn(const Secant& secant) override {
+  void learn(Objective& /*objective*/, const Secant& secant) override {
     const Tensor s = secant.s.to(at::kDouble);
     const Tensor y = secant.y.to(at::kDouble);
     const double sy = secant.s_dot_y;
@@ -100,6 +101,7 @@ class BroydenState final : public QuasiNewton {
 }  // namespace
 
 std::unique_ptr<Method> start(const SSBroyden& options, const Subject& subject) {
+  require_one_network("SSBroyden", subject);
   if (subject.parameters.numel() > 20'000) {
     throw std::invalid_argument(fmt::format(
         "SSBroyden takes at most 20,000 parameters, and the model has {}; use L-BFGS or SOAP",

@@ -26,13 +26,17 @@ struct Proposal {
 /// One step's problem: the residuals near some parameters.
 class Neighbourhood {
  public:
-  Neighbourhood(Objective& objective, const Trial& here, const GaussNewton& options)
+  Neighbourhood(Objective& objective, const Trial& here, const GaussNewton& options,
+                const Sparsity& sparsity)
       : objective_(objective),
         here_(here),
         options_(options),
         residuals_(objective.residuals(here.parameters)) {
-    timed(Phase::update,
-          [&] { equations_ = normal_equations_at(objective, here, options.memory_limit); });
+    timed(Phase::update, [&] {
+      equations_ = sparsity.segments.empty()
+                       ? normal_equations_at(objective, here, options.memory_limit)
+                       : sparse_equations_at(objective, here, sparsity, options.memory_limit);
+    });
   }
 
   /// The loss of a small network is a narrow, curved valley, which a straight step soon leaves. So
@@ -93,12 +97,12 @@ double change_of_damping(double success, int corrections) {
 
 class GaussNewtonState final : public Search {
  public:
-  explicit GaussNewtonState(const GaussNewton& options)
-      : options_(options), damping_(options.damping) {}
+  GaussNewtonState(const GaussNewton& options, Sparsity sparsity)
+      : options_(options), sparsity_(std::move(sparsity)), damping_(options.damping) {}
 
   std::variant<Trial, Stop> step(Objective& objective, const Trial& here) override {
     if (here.loss == 0) return Stop::small_gradient;
-    const Neighbourhood near(objective, here, options_);
+    const Neighbourhood near(objective, here, options_, sparsity_);
     if (!options_.adaptive) {
       const Proposal proposal = near.propose(damping_);
       if (!proposal.parameters.defined()) return Stop::no_progress;
@@ -140,19 +144,20 @@ class GaussNewtonState final : public Search {
 
  private:
   GaussNewton options_;
+  Sparsity sparsity_;
   double damping_;
 };
 
 }  // namespace
 
-std::unique_ptr<Method> start(const GaussNewton& options, const Subject& /*subject*/) {
+std::unique_ptr<Method> start(const GaussNewton& options, const Subject& subject) {
   require_option(options.damping >= least_damping && options.damping < most_damping,
                  "Gauss-Newton's damping", options.damping, "from 1e-22 to below 1e10");
   require_option(options.corrections >= 0, "Gauss-Newton's corrections", options.corrections,
                  "0 or more");
   require_option(options.memory_limit >= 0, "Gauss-Newton's memory_limit",
                  static_cast<double>(options.memory_limit), "0 or more");
-  return std::make_unique<GaussNewtonState>(options);
+  return std::make_unique<GaussNewtonState>(options, subject.sparsity);
 }
 
 }  // namespace pinn::detail

@@ -52,10 +52,11 @@ class LbfgsState final : public QuasiNewton {
 
   /// Hg = γg + Sb − γYa, where Ra = Sᵀg and Rᵀb = (D + γYᵀY)a − γYᵀg. R is the upper triangle of
   /// SᵀY, and D its diagonal.
-  [[nodiscard]] Tensor times_inverse_hessian(const Tensor& gradient) const override {
+  [[nodiscard]] Tensor times_inverse_hessian(Objective& objective,
+                                             const Tensor& gradient) const override {
     const Eigen::Index last = held() - 1;
     const double gamma = s_dot_y_(last, last) / y_dot_y_(last, last);
-    const Points products = products_with(gradient);
+    const Points products = products_with(objective, gradient);
     const auto upper = s_dot_y_.triangularView<Eigen::Upper>();
     const Eigen::VectorXd a = upper.solve(products.col(0));
     const Eigen::VectorXd b = upper.transpose().solve(s_dot_y_.diagonal().cwiseProduct(a) +
@@ -66,13 +67,13 @@ class LbfgsState final : public QuasiNewton {
                           gamma);
   }
 
-  void learn(const Secant& secant) override {
+  void learn(Objective& objective, const Secant& secant) override {
     // H does not depend on the scale of a pair, and this one keeps the products near 1.
     const double scale = 1 / std::sqrt(secant.s_dot_y);
     const Tensor pair = pairs_[learnt_++ % options_.memory];
     pair[0].copy_(secant.s).mul_(scale);
     pair[1].copy_(secant.y).mul_(scale);
-    const Points products = products_with(pair[1]);
+    const Points products = products_with(objective, pair[1]);
     const Eigen::Index kept = held() - 1;
     for (Points* table : {&s_dot_y_, &y_dot_y_}) {
       Points grown = Points::Zero(held(), held());
@@ -96,8 +97,8 @@ class LbfgsState final : public QuasiNewton {
   [[nodiscard]] Tensor rows() const { return pairs_.slice(0, 0, held()).flatten(0, 1); }
 
   /// s·v and y·v for each pair, from the oldest.
-  [[nodiscard]] Points products_with(const Tensor& v) const {
-    const Points by_slot = to_points(rows().mv(v).view({-1, 2}).cpu());
+  [[nodiscard]] Points products_with(Objective& objective, const Tensor& v) const {
+    const Points by_slot = to_points(objective.products(rows(), v).view({-1, 2}).cpu());
     Points by_age(held(), 2);
     for (Eigen::Index i = 0; i < held(); ++i) by_age.row(i) = by_slot.row(slot_of(i));
     return by_age;

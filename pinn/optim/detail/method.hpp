@@ -12,6 +12,7 @@
 #include <pinn/distributed/detail/script.hpp>
 #include <pinn/nn/detail/architecture.hpp>
 #include <pinn/optim/detail/objective.hpp>
+#include <pinn/optim/detail/sparsity.hpp>
 #include <pinn/optim/optimizer.hpp>
 
 namespace pinn::detail {
@@ -51,6 +52,7 @@ struct Subject {
   Tensor parameters;
   /// Those of them that are matrices of weights.
   std::vector<Block> matrices;
+  Sparsity sparsity;
 };
 
 // Each checks its options.
@@ -61,6 +63,8 @@ struct Subject {
 [[nodiscard]] std::unique_ptr<Method> start(const SOAP& options, const Subject& subject);
 [[nodiscard]] std::unique_ptr<Method> method_of(const Optimizer& optimizer, const Subject& subject);
 
+/// Throws if the network is decomposed.
+void require_one_network(std::string_view optimizer, const Subject& subject);
 /// Throws unless `value` is finite and `holds`. `option` is such as "Adam's lr".
 void require_option(bool holds, std::string_view option, double value, std::string_view range);
 

@@ -35,8 +35,9 @@ class Matrix {
   void each_part(std::int64_t most, const Work& work) const {
     std::int64_t first = 0;
     for (const Rows& rows : jacobian_) {
-      for (std::int64_t i = 0; i < rows.count(); i += most)
+      for (std::int64_t i = 0; i < rows.count(); i += most) {
         work(rows.slice(i, i + most), first + i);
+      }
       first += rows.count();
     }
   }

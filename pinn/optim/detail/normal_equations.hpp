@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <pinn/optim/detail/objective.hpp>
+#include <pinn/optim/detail/sparsity.hpp>
 
 namespace pinn::detail {
 
@@ -24,6 +25,12 @@ class NormalEquations {
 /// matrix if that takes more than `memory_limit` bytes.
 [[nodiscard]] std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective,
                                                                    const Trial& here,
+                                                                   std::int64_t memory_limit);
+
+/// Collective. For a decomposed network. Throws if they take more than `memory_limit` bytes.
+[[nodiscard]] std::unique_ptr<NormalEquations> sparse_equations_at(Objective& objective,
+                                                                   const Trial& here,
+                                                                   const Sparsity& sparsity,
                                                                    std::int64_t memory_limit);
 
 }  // namespace pinn::detail

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <pinn/derivatives/detail/jacobian.hpp>
+#include <pinn/derivatives/detail/patches/strips.hpp>
 
 namespace pinn::detail {
 
@@ -27,8 +28,14 @@ class Objective {
   [[nodiscard]] virtual Trial at(const Tensor& parameters) = 0;
   /// The first replica's, as another number of threads may round differently.
   [[nodiscard]] virtual double agreed(double number) = 0;
-  /// The same, in place.
+
+  // For vectors with a number for each parameter. Of a decomposed network, a replica has only some.
+
+  /// Each number becomes that of the parameter's owner, or of the first replica.
   virtual void agree(const Tensor& values) = 0;
+  /// `rows` · `vector`. Replicas that have one network may round it differently.
+  [[nodiscard]] virtual Tensor products(const Tensor& rows, const Tensor& vector) = 0;
+  [[nodiscard]] virtual bool any(const Tensor& flags) = 0;
 
   // For least squares: the loss is the sum over the replicas of their residuals' squares. These are
   // in float64, and each replica has other rows.
@@ -36,6 +43,8 @@ class Objective {
   [[nodiscard]] virtual Tensor residuals(const Tensor& parameters) = 0;
   /// With zeros for a variable that is held at a bound.
   [[nodiscard]] virtual Jacobian jacobian(const Trial& here) = 0;
+  /// The same for a decomposed network.
+  [[nodiscard]] virtual SparseJacobian sparse_jacobian(const Trial& here) = 0;
   /// Over the replicas, in place.
   virtual void sum(const Tensor& values) = 0;
   /// The rows of one replica after another.
@@ -45,7 +54,7 @@ class Objective {
   [[nodiscard]] virtual bool is_mine(std::int64_t task) const = 0;
 
   [[nodiscard]] double dot(const Tensor& a, const Tensor& b) {
-    return agreed(a.to(at::kDouble).dot(b.to(at::kDouble)).item<double>());
+    return agreed(products(a.to(at::kDouble).unsqueeze(0), b.to(at::kDouble)).item<double>());
   }
 };
 

@@ -22,7 +22,8 @@ QuasiNewton::QuasiNewton(std::string_view name, Limits limits) : limits_(limits)
 std::optional<Trial> QuasiNewton::search(Objective& objective, const Trial& here) {
   Tensor direction;
   timed(Phase::update, [&] {
-    direction = is_blank() ? here.gradient.neg() : times_inverse_hessian(here.gradient).neg_();
+    direction =
+        is_blank() ? here.gradient.neg() : times_inverse_hessian(objective, here.gradient).neg_();
   });
   objective.agree(direction);
   const Probe start{.value = here.loss, .slope = objective.dot(here.gradient, direction)};
@@ -48,13 +49,13 @@ std::optional<Trial> QuasiNewton::search(Objective& objective, const Trial& here
   secant.s_dot_y = objective.dot(secant.s, secant.y);
   // The test is relative, so it holds at a loss of any size.
   const double rounding = epsilon_of(direction.scalar_type()) * -secant.s_dot_g;
-  if (secant.s_dot_y > rounding) timed(Phase::update, [&] { learn(secant); });
+  if (secant.s_dot_y > rounding) timed(Phase::update, [&] { learn(objective, secant); });
   return next;
 }
 
 std::variant<Trial, Stop> QuasiNewton::step(Objective& objective, const Trial& here) {
   if (std::exchange(has_levelled_off_, false)) return Stop::small_decrease;
-  if (here.gradient.abs().max().item<double>() <= limits_.gtol) return Stop::small_gradient;
+  if (!objective.any(here.gradient.abs().gt(limits_.gtol))) return Stop::small_gradient;
   std::optional<Trial> next = search(objective, here);
   if (!next) {
     // The memory has misled it, or a callback has changed the loss since `here` was evaluated.

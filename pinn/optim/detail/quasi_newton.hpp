@@ -32,8 +32,9 @@ class QuasiNewton : public Search {
 
   /// Whether H is still the identity.
   [[nodiscard]] virtual bool is_blank() const = 0;
-  [[nodiscard]] virtual Tensor times_inverse_hessian(const Tensor& gradient) const = 0;
-  virtual void learn(const Secant& secant) = 0;
+  [[nodiscard]] virtual Tensor times_inverse_hessian(Objective& objective,
+                                                     const Tensor& gradient) const = 0;
+  virtual void learn(Objective& objective, const Secant& secant) = 0;
 
  private:
   [[nodiscard]] std::optional<Trial> search(Objective& objective, const Trial& here);

@@ -150,6 +150,7 @@ class SoapState final : public Search {
 }  // namespace
 
 std::unique_ptr<Method> start(const SOAP& options, const Subject& subject) {
+  require_one_network("SOAP", subject);
   check_moments("SOAP", options.lr, {options.beta1, options.beta2}, options.epsilon, options.decay);
   require_option(options.refresh_period >= 1, "SOAP's refresh_period", options.refresh_period,
                  "at least 1");

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <pinn/problem/conditions.hpp>
+#include <pinn/problem/pde.hpp>
 
 namespace pinn::detail {
 
@@ -29,7 +29,7 @@ struct ConditionParts {
   int dim = 0;
   DataResidual residual;
   std::int64_t group = 1;
-  /// Without a selection or a `pick`, the rows are fixed.
+  /// Without a selection, a `pick` or a `draw`, the rows are fixed.
   std::optional<Selection> selection;
   Points rows;
   std::int64_t batch_size = 0;
@@ -38,7 +38,17 @@ struct ConditionParts {
   /// As in `CustomBC`.
   std::function<Points(const Points& points)> pick;
   bool sees_interior = false;
+  /// Makes the rows anew for each draw of the boundary.
+  std::function<Points(Draw draw)> draw;
 };
+
+struct AssembledCondition : Condition {
+  explicit AssembledCondition(ConditionParts parts) : Condition(std::move(parts)) {}
+};
+
+/// The equations of `problem`, with all else anew.
+[[nodiscard]] PDE restated(const PDE& problem, Geometry geometry, std::vector<Condition> conditions,
+                           PDEOptions options);
 
 /// `why` goes on from the condition's name.
 [[nodiscard]] std::invalid_argument refusal_of(const std::string& name, const std::string& why);

@@ -163,6 +163,7 @@ Points Sampler::own_points(const Selection& selection) const {
 
 PointSet Sampler::rows_of(const Condition& condition, const std::string& name) const {
   const ConditionParts& parts = condition.parts();
+  if (parts.draw) return set_of(parts.draw(boundary_));
   if (parts.pick) return picked_rows(parts, name);
   if (!parts.selection) {
     return {parts.rows.rows(),

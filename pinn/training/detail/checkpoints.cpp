@@ -12,14 +12,13 @@
 
 namespace pinn::detail {
 
-void write_checkpoint(const std::filesystem::path& path, const Worker& worker,
+void write_checkpoint(const std::filesystem::path& path, const Worker& worker, State state,
                       const TrainResult& result) {
-  State state;
-  worker.save(state);
+  const Network network =
+      worker.replica().whole_network(state.arrays.extract("parameters").mapped());
   state.put_count("iterations", result.iterations);
   save_history(result.history, "history.", state);
-  write_checkpoint(path, worker.replica().network(), worker.replica().problem.geometry(),
-                   worker.settings(), state);
+  write_checkpoint(path, network, worker.replica().problem.geometry(), worker.settings(), state);
 }
 
 State state_to_resume(const std::filesystem::path& path, const FNN& fnn, const Trainer* trainer) {
@@ -59,7 +58,7 @@ State Checkpointer::read_newest() {
           fmt::format("{} is of another run: {}", last_path_.string(), *difference));
     }
     folder_.adopt(last_path_);
-    return file.state(trainer_.lead().replica().fnn);
+    return file.state(trainer_.lead().replica().territory->whole());
   } catch (const DamagedCheckpoint& error) {
     if (paths.size() == 1) throw;
     throw DamagedCheckpoint(fmt::format("{}; remove it to resume from {}", error.what(),
@@ -90,10 +89,11 @@ std::filesystem::path Checkpointer::save(const TrainResult& result) {
   if (result.iterations == last_iterations_) return last_path_;
   Communicator& ranks = trainer_.ranks();
   trainer_.each(&Worker::verify);
+  const State state = ranks.rank() == 0 || trainer_.is_decomposed() ? trainer_.state() : State();
   together(ranks, [&] {
     if (ranks.rank() != 0) return;
     last_path_ = folder_.next_path(trainer_.lead().replica().step);
-    write_checkpoint(last_path_, trainer_.lead(), result);
+    write_checkpoint(last_path_, trainer_.lead(), state, result);
     folder_.adopt(last_path_);
   });
   last_path_ = from_rank_0(ranks, last_path_.string());

@@ -7,8 +7,8 @@
 
 namespace pinn::detail {
 
-/// Local. `result` is what the call of `train` has done so far.
-void write_checkpoint(const std::filesystem::path& path, const Worker& worker,
+/// `result` is what the call of `train` has done so far, and `state` the trainer's.
+void write_checkpoint(const std::filesystem::path& path, const Worker& worker, State state,
                       const TrainResult& result);
 
 /// What a model can take from a file besides its network: nothing from a saved model, the step

@@ -37,12 +37,14 @@ void write_flags(const News& news, const Tensor& flags) {
 
 }  // namespace
 
-Exchange::Exchange(const Member& member, const Tensor& parameters, std::int64_t terms)
+Exchange::Exchange(const Member& member, const Tensor& parameters, std::int64_t first_shared,
+                   std::int64_t terms)
     : member_(member),
-      buffer_(at::zeros({parameters.numel() + terms + flag_count}, parameters.options())),
+      buffer_(at::zeros({parameters.numel() + 1 + terms + flag_count}, parameters.options())),
+      first_shared_(first_shared),
       gradient_(buffer_.slice(0, 0, parameters.numel())),
-      losses_(buffer_.narrow(0, parameters.numel(), terms)),
-      flags_(buffer_.slice(0, parameters.numel() + terms)) {}
+      losses_(buffer_.narrow(0, parameters.numel() + 1, terms)),
+      flags_(buffer_.slice(0, parameters.numel() + 1 + terms)) {}
 
 News Exchange::news_in(const Tensor& flags, const News& mine) const {
   const std::vector<double> counts = values_of(flags);
@@ -69,9 +71,15 @@ Script Exchange::sum() const {
   const auto meet = [hosts = member_.hosts] {
     if (Timeline::current() != nullptr) barrier(*hosts);
   };
-  return {{Phase::waiting, meet}, {Phase::allreduce, [peers = member_.peers, buffer = buffer_] {
-                                     peers->allreduce(buffer);
-                                   }}};
+  const auto add_up = [peers = member_.peers, first = first_shared_, gradient = gradient_,
+                       shared = buffer_.slice(0, first_shared_),
+                       probe = buffer_[gradient_.numel()]] {
+    // Zero times a sum is zero, unless the sum is not finite.
+    if (first > 0) probe.copy_(gradient.slice(0, 0, first).sum().mul_(0));
+    peers->allreduce(shared);
+    if (first > 0) gradient.add_(probe);
+  };
+  return {{Phase::waiting, meet}, {Phase::allreduce, add_up}};
 }
 
 News Exchange::begin(const News& mine) const {

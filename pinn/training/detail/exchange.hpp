@@ -27,12 +27,15 @@ struct News {
 };
 
 /// A step's one allreduce, and the buffer that it sums: the gradient, the losses, then the news.
+/// Of a decomposed network's gradient it sums only what all replicas share, but if any part of it
+/// is not finite, then none is.
 ///
 /// A host that queues work for a GPU cannot wait for that sum. Its news go from host to host ahead
 /// of the step, and the sum is part of the step's script.
 class Exchange {
  public:
-  Exchange(const Member& member, const Tensor& parameters, std::int64_t terms);
+  Exchange(const Member& member, const Tensor& parameters, std::int64_t first_shared,
+           std::int64_t terms);
 
   /// To be added to after `clear`, and read after the sum.
   [[nodiscard]] const Tensor& gradient() const { return gradient_; }
@@ -52,6 +55,7 @@ class Exchange {
 
   const Member& member_;
   Tensor buffer_;
+  std::int64_t first_shared_;
   Tensor gradient_;
   Tensor losses_;
   Tensor flags_;

@@ -10,6 +10,7 @@
 
 #include <pinn/detail/streams.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/failure.hpp>
 #include <pinn/training/detail/loss.hpp>
 
 namespace pinn::detail {
@@ -69,16 +70,17 @@ TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
   const Condition& condition = replica.problem.conditions()[index];
   const ConditionParts& parts = condition.parts();
   const std::string name = unique_name(replica.problem.conditions(), index);
+  const bool is_sharded =
+      replica.problem.options().shard_conditions || replica.territory->is_decomposed();
   return {.equations = {.name = name, .residual = parts.residual},
           .points = {.sets =
                          [&, name](Split split) {
                            return sampler_for(split, replica).rows_of(condition, name);
                          },
-                     .spread = replica.problem.options().shard_conditions ? Spread::sharded
-                                                                          : Spread::replicated,
+                     .spread = is_sharded ? Spread::sharded : Spread::replicated,
                      .batch_size = parts.batch_size,
                      .batch_key = batch_key(replica, 1 + index),
-                     .has_boundary = parts.selection || parts.pick},
+                     .has_boundary = parts.selection || parts.pick || parts.draw},
           .group = parts.group};
 }
 
@@ -199,16 +201,53 @@ void Loss::reload_points(bool interior, bool boundary) {
 template <class Work>
 void Loss::each_term(Split split, const Work& work) {
   std::vector<double> weights = weights_;
-  for (std::size_t i = 0; split == Split::step && i < balance_.size(); ++i)
+  for (std::size_t i = 0; split == Split::step && i < balance_.size(); ++i) {
     weights[i] *= balance_[i];
+  }
   for (int first = 0; Term& term : terms_) {
     work(term, first, std::span<const double>(weights).subspan(first, term.findings().equations));
     first += term.findings().equations;
   }
 }
 
+/// The PDE's work on its own networks comes first and last, while the copies and their gradient are
+/// under way. The conditions come in between.
+void Loss::evaluate_among_neighbours(Split split, const Tensor& losses, const Tensor& gradient) {
+  std::exception_ptr failure;
+  const auto evaluate_terms = [&](bool of_pde, const Handover& handover) {
+    each_term(split, [&](Term& term, int first, std::span<const double> weights) {
+      if (failure || of_pde != (first == 0)) return;
+      const std::exception_ptr own = attempt([&] {
+        std::ignore = term.begin(split, weights, losses.narrow(0, first, std::ssize(weights)),
+                                 gradient, handover);
+      });
+      if (own) failure = own;
+    });
+  };
+  Completion fetch = replica_.territory->fetch_copies(replica_.parameters);
+  Completion hand_back;
+  const auto before_copies = [&] {
+    if (!fetch) return;
+    std::exchange(fetch, nullptr)();
+    evaluate_terms(false, {});
+  };
+  const auto after_copies = [&] {
+    if (gradient.defined() && !hand_back) hand_back = replica_.territory->return_gradient(gradient);
+  };
+  if (!terms_.front().on_taylor()) before_copies();
+  evaluate_terms(true, {before_copies, after_copies});
+  before_copies();
+  after_copies();
+  if (hand_back) hand_back();
+  if (failure) std::rethrow_exception(failure);
+}
+
 Loss::Scripts Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
   Scripts scripts;
+  if (replica_.territory->is_decomposed()) {
+    evaluate_among_neighbours(split, losses, gradient);
+    return Scripts(terms_.size());
+  }
   each_term(split, [&](Term& term, int first, std::span<const double> weights) {
     scripts.push_back(
         term.begin(split, weights, losses.narrow(0, first, std::ssize(weights)), gradient));
@@ -235,6 +274,14 @@ Jacobian Loss::jacobian(const Tensor& parameters) {
   Jacobian jacobian;
   each_term(Split::step, [&](Term& term, int, std::span<const double> weights) {
     std::ranges::move(term.jacobian(parameters, weights), std::back_inserter(jacobian));
+  });
+  return jacobian;
+}
+
+SparseJacobian Loss::sparse_jacobian(const Tensor& parameters) {
+  SparseJacobian jacobian;
+  each_term(Split::step, [&](Term& term, int, std::span<const double> weights) {
+    std::ranges::move(term.sparse_jacobian(parameters, weights), std::back_inserter(jacobian));
   });
   return jacobian;
 }

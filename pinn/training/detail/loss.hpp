@@ -9,7 +9,9 @@
 
 namespace pinn::detail {
 
-/// The weighted sum of the PDE's and the conditions' mean squared residuals. It never communicates.
+/// The weighted sum of the PDE's and the conditions' mean squared residuals. It communicates
+/// only for a decomposed network, in `begin` and `evaluate`, and those finish that before they
+/// throw.
 class Loss {
  public:
   using Scripts = std::vector<std::shared_ptr<const Script>>;
@@ -44,11 +46,13 @@ class Loss {
   [[nodiscard]] Tensor kernel_means();
   [[nodiscard]] Tensor residuals(const Tensor& parameters);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters);
+  [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters);
 
  private:
   /// Calls `work` with each term, the number of its first equation, and its weights.
   template <class Work>
   void each_term(Split split, const Work& work);
+  void evaluate_among_neighbours(Split split, const Tensor& losses, const Tensor& gradient);
   /// Of the PDE's residuals, with the weights of its equations, at its own kind of rows.
   [[nodiscard]] Tensor squares_at(const Points& rows);
 

@@ -53,7 +53,8 @@ Metrics::Metrics(const Replica& replica, const std::vector<std::string>& names)
     names_.emplace_back(name_of(metrics, value_named(metrics, name, "metric")));
   }
   if (replica.problem.options().solution) {
-    measure(replica, replica.sampler.test().some(64), at::zeros({columns}, at::kDouble));
+    measure(replica, replica.portion_of(set_of(replica.sampler.test().some(64))).rows,
+            at::zeros({columns}, at::kDouble));
   } else if (!names_.empty()) {
     throw std::invalid_argument("metrics need the true solution: set it in the PDE's options");
   }
@@ -64,9 +65,7 @@ std::vector<double> Metrics::evaluate() const {
   Communicator& ranks = *replica_.member.hosts;
   const Tensor table = at::zeros({ranks.size(), columns}, at::kDouble);
   together(ranks, [&] {
-    const PointSet set = replica_.sampler.test();
-    measure(replica_, set.make(shard_of(set.size, ranks.rank(), ranks.size())),
-            table[ranks.rank()]);
+    measure(replica_, replica_.portion_of(replica_.sampler.test()).rows, table[ranks.rank()]);
   });
   ranks.allreduce(table);
   std::vector<double> values(names_.size());

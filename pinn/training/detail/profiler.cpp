@@ -31,9 +31,10 @@ std::int64_t peak_memory() {
 /// A replica's profile, as a line that the others can read back.
 std::string figures_of(const Worker& worker, int rank, const LoopTimes& loop) {
   const Member& member = worker.replica().member;
-  return fmt::format("{} {} {} {} {} {} {}", rank, member.id, loop.startup_seconds, peak_memory(),
-                     member.device.is_cuda() ? peak_gpu_memory() : 0, loop.seconds,
-                     fmt::join(worker.timeline()->totals(), " "));
+  return fmt::format("{} {} {} {} {} {} {} {}", rank, member.id, loop.startup_seconds,
+                     peak_memory(), member.device.is_cuda() ? peak_gpu_memory() : 0,
+                     worker.replica().territory->traffic() * worker.replica().parameters.itemsize(),
+                     loop.seconds, fmt::join(worker.timeline()->totals(), " "));
 }
 
 ReplicaProfile replica_in(const std::string& figures, std::int64_t steps) {
@@ -41,7 +42,7 @@ ReplicaProfile replica_in(const std::string& figures, std::int64_t steps) {
   std::istringstream words(figures);
   double other = 0;
   words >> replica.rank >> replica.device >> replica.startup_seconds >> replica.peak_memory >>
-      replica.peak_gpu_memory >> other;
+      replica.peak_gpu_memory >> replica.bytes_to_neighbours >> other;
   for (const std::string_view name : phase_names) {
     double seconds = 0;
     words >> seconds;
@@ -83,6 +84,11 @@ std::string trace_of(const Worker& worker, int rank) {
 
 /// The ratio of the times of a gradient on half the replica's shard and on all of it.
 double cost_of_half(const Replica& replica, const CompileOptions& options) {
+  // A region cannot be halved here, but its work can unless it is one subdomain.
+  const Territory& territory = *replica.territory;
+  if (territory.is_spatial()) {
+    return territory.is_decomposed() && territory.own_subdomains() < 2 ? 1 : 0.5;
+  }
   Replica halved = replica;
   halved.shards *= 2;
   std::array losses{Loss(replica, options), Loss(halved, options)};

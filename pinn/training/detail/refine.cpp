@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <stdexcept>
 
 #include <ATen/ops/zeros.h>
@@ -75,19 +76,19 @@ void refine(const Refinement& refinement, Replica& replica, Loss& loss) {
   Communicator& replicas = *replica.member.hosts;
   Sampler& sampler = replica.sampler;
   Tensor all_scores;
-  Shard mine;
-  Points points;
+  Portion mine;
   together(replicas, [&] {
     const PointSet set = sampler.candidates(candidates_of(refinement, sampler), replica.step);
-    mine = shard_of(set.size, replica.shard, replica.shards);
-    points = set.make(mine);
+    mine = replica.portion_of(set);
+    const Points& points = mine.rows;
     all_scores = at::zeros({set.size}, at::kDouble);
+    if (points.rows() == 0) return;
     const Tensor norms = loss.residual_norms(points);
     if (const auto row = first_row_not_finite(to_points(norms.unsqueeze(1)))) {
       throw std::runtime_error(
           fmt::format("the residual is not finite at the candidate {}", text_of(points.row(*row))));
     }
-    all_scores.slice(0, mine.begin, mine.end).copy_(norms);
+    all_scores.index_copy_(0, mine.numbers.tensor(), norms);
   });
   replicas.allreduce(all_scores);
 
@@ -97,9 +98,13 @@ void refine(const Refinement& refinement, Replica& replica, Loss& loss) {
   }
   const std::vector<std::int64_t> numbers = highest(scores, count_of(refinement, sampler));
   Points chosen = Points::Zero(std::ssize(numbers), replica.problem.geometry().dim());
+  const Tensor own_numbers = mine.numbers.tensor();
+  const std::span own(own_numbers.const_data_ptr<std::int64_t>(), own_numbers.numel());
   for (Eigen::Index row = 0; row < chosen.rows(); ++row) {
-    const std::int64_t own = numbers[row] - mine.begin;
-    if (own >= 0 && own < mine.size()) chosen.row(row) = points.row(own);
+    const auto found = std::ranges::lower_bound(own, numbers[row]);
+    if (found != own.end() && *found == numbers[row]) {
+      chosen.row(row) = mine.rows.row(found - own.begin());
+    }
   }
   const Tensor shared = to_tensor(chosen, at::kDouble);
   replicas.allreduce(shared);

@@ -28,6 +28,10 @@ Network Replica::network(at::Device device) const {
   return {fnn, weights().to(device), problem.geometry().dim(), std::move(extras)};
 }
 
+Network Replica::whole_network(const Tensor& all) const {
+  return {territory->whole(), all, problem.geometry().dim(), {context.space_dim, values()}};
+}
+
 void Replica::set_values(const VariableValues& changed) const {
   *context.values = values();
   for (const auto& [name, value] : changed) (*context.values)[name] = value;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include <pinn/distributed/detail/team.hpp>
 #include <pinn/nn/network.hpp>
 #include <pinn/problem/detail/sampler.hpp>
+#include <pinn/training/detail/territory.hpp>
 #include <pinn/training/options.hpp>
 
 namespace pinn::detail {
@@ -17,6 +19,8 @@ struct Replica {
   int shards = 1;
   int threads = 1;
   PDE problem;
+  std::shared_ptr<const Territory> territory;
+  /// The territory's `held`.
   FNN fnn;
   /// With rank 0's seed, and no log on other ranks.
   ModelOptions options;
@@ -34,6 +38,13 @@ struct Replica {
   [[nodiscard]] VariableValues values() const;
   /// With a copy of the weights on `device`.
   [[nodiscard]] Network network(at::Device device = at::kCPU) const;
+  /// The same for these weights of the territory's `whole`.
+  [[nodiscard]] Network whole_network(const Tensor& all) const;
+  [[nodiscard]] Portion portion_of(const PointSet& set) const {
+    return territory->portion_of(set, shard, shards);
+  }
+  /// Collective. An update leaves the copies of neighbours' networks behind, until the next loss.
+  void refresh_copies() const { territory->fetch_copies(parameters)(); }
 
   void set_values(const VariableValues& changed) const;
   /// Makes new `parameters` and a new `context`, with these as the trained variables.

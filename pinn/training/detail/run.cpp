@@ -23,10 +23,6 @@ double median(std::vector<double> values) {
   return *middle;
 }
 
-double sum(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
-
 void check(const TrainOptions& options) {
   if (options.iterations < 0) throw std::invalid_argument("iterations cannot be negative");
   if (options.display_every < 1) throw std::invalid_argument("display_every must be at least 1");
@@ -99,8 +95,9 @@ TrainResult Run::finish() && {
   result_.seconds = now() - start_;
   result_.seconds_per_step = median(step_seconds_);
   if (options_.profile) {
-    result_.profile =
-        profile_of(trainer_, {std::ssize(step_seconds_), sum(step_seconds_), startup_seconds});
+    result_.profile = profile_of(
+        trainer_, {std::ssize(step_seconds_),
+                   std::reduce(step_seconds_.begin(), step_seconds_.end()), startup_seconds});
     if (trainer_.log() != nullptr) *trainer_.log() << result_.profile->report() << std::flush;
   }
   return std::move(result_);
@@ -184,7 +181,7 @@ News Run::call_back() {
 /// The history has each step once. That of a resumed run has no entry for having been resumed.
 void Run::review() {
   const Evaluation evaluation = trainer_.each(&Worker::review);
-  result_.final_loss = sum(evaluation.train_losses);
+  result_.final_loss = evaluation.train_loss();
   std::vector<Evaluation>& history = result_.history.evaluations;
   if (!history.empty() && history.back().step == evaluation.step && !step_seconds_.empty()) return;
   if (history.empty() || !step_seconds_.empty()) history.push_back(evaluation);

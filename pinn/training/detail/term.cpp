@@ -37,10 +37,11 @@ Findings examine(const Replica& replica, const TermSource& source) {
 }
 
 /// Equations that are tied to their points get all of them, and cannot be tested on others.
-PointSource points_for(const TermSource& term, const Findings& findings) {
+PointSource points_for(const TermSource& term, const Findings& findings,
+                       const Territory& territory) {
   PointSource source = term.points;
   if (findings.pointwise) return source;
-  if (term.group > 1) {
+  if (term.group > 1 || territory.is_decomposed()) {
     throw std::invalid_argument(
         fmt::format("\"{}\" must take a point at a time, but mixes them", term.equations.name));
   }
@@ -67,7 +68,7 @@ Term::Term(const Replica& replica, const TermSource& source, Engine engine)
     : replica_(replica),
       name_(source.equations.name),
       findings_(examine(replica, source)),
-      points_(replica, name_, points_for(source, findings_)) {
+      points_(replica, name_, points_for(source, findings_, *replica.territory)) {
   choose_engine(source, engine);
 }
 
@@ -126,6 +127,17 @@ Jacobian Term::jacobian(const Tensor& parameters, std::span<const double> weight
   return rows.size(0) == 0 ? Jacobian() : linearizer_->jacobian(parameters, rows, factors);
 }
 
+SparseJacobian Term::sparse_jacobian(const Tensor& parameters, std::span<const double> weights) {
+  if (!on_taylor_) {
+    throw std::invalid_argument(fmt::format(
+        "Gauss-Newton needs a decomposed network on the taylor engine, but \"{}\" runs on autograd",
+        name_));
+  }
+  const auto [rows, factors] = own_rows(weights);
+  return rows.size(0) == 0 ? SparseJacobian()
+                           : linearizer_->sparse_jacobian(parameters, rows, factors);
+}
+
 Tensor Term::kernel_means(const Tensor& parameters) {
   Tensor sums = at::zeros({findings_.equations}, at::kDouble);
   const auto [rows, factors] = own_rows(std::vector(findings_.equations, 1.0));
@@ -137,7 +149,8 @@ Tensor Term::kernel_means(const Tensor& parameters) {
 }
 
 std::shared_ptr<const Script> Term::begin(Split split, std::span<const double> weights,
-                                          const Tensor& losses, const Tensor& gradient) {
+                                          const Tensor& losses, const Tensor& gradient,
+                                          const Handover& handover) {
   const TermPoints::Part& part = points_.get(split);
   const std::vector<double> factors = times(part.share, weights);
   try {
@@ -146,7 +159,8 @@ std::shared_ptr<const Script> Term::begin(Split split, std::span<const double> w
                               .weights = factors,
                               .losses = losses,
                               .gradient = gradient,
-                              .on_host = part.on_host});
+                              .on_host = part.on_host,
+                              .handover = handover});
   } catch (const Uncovered& reason) {
     throw std::runtime_error(fmt::format(
         "\"{}\" has changed since compile, and the taylor engine cannot run it now: it {}; "

@@ -34,12 +34,15 @@ class Term {
   /// As `Evaluator::begin`, for this replica's share of each weighted mean square: summed over the
   /// replicas, they are the losses.
   [[nodiscard]] std::shared_ptr<const Script> begin(Split split, std::span<const double> weights,
-                                                    const Tensor& losses, const Tensor& gradient);
+                                                    const Tensor& losses, const Tensor& gradient,
+                                                    const Handover& handover = {});
   /// (N, equations) on the host, at any rows.
   [[nodiscard]] Tensor residuals_at(const Points& rows, std::span<const double> weights);
   /// As the `Linearizer`'s, for this replica's share of the step's points.
   [[nodiscard]] Tensor residuals(const Tensor& parameters, std::span<const double> weights);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters, std::span<const double> weights);
+  [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters,
+                                               std::span<const double> weights);
   /// This replica's share of the mean of |∂r/∂θ|² over the step's points, for each equation.
   [[nodiscard]] Tensor kernel_means(const Tensor& parameters);
 

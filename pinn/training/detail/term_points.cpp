@@ -2,7 +2,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 
@@ -29,13 +28,16 @@ double TermPoints::share_in(std::int64_t count) const {
 }
 
 /// On a GPU the points keep their address where they can, and a CUDA graph stays valid.
-void TermPoints::fill(Part& part, const PointSet& set, Shard rows) const {
+void TermPoints::fill(Part& part, const PointSet& set, std::optional<Shard> run) const {
+  if (source_.spread == Spread::replicated && !run) run = Shard{0, set.size};
   Tensor made;
   try {
-    made = to_tensor(set.make(rows), replica_.parameters.scalar_type());
+    Portion portion = run ? Portion{set.make(*run), {*run}} : replica_.portion_of(set);
+    made = to_tensor(portion.rows, replica_.parameters.scalar_type());
+    part.numbers = std::move(portion.numbers);
   } catch (const std::bad_alloc&) {
-    throw std::runtime_error(
-        fmt::format("not enough memory for this rank's {} points of \"{}\"", rows.size(), name_));
+    throw std::runtime_error(fmt::format("not enough memory for this rank's {} points of \"{}\"",
+                                         run.value_or(my_part_of(set.size)).size(), name_));
   }
   if (!replica_.member.queues) {
     part.rows = made;
@@ -54,15 +56,19 @@ void TermPoints::load() {
   train_ = test_ = {};
   batches_.reset();
   if (source_.batch_size == 0 || source_.batch_size >= set.size) {
-    held_ = my_part_of(set.size);
-    fill(step_, set, held_);
+    fill(step_, set);
     return;
+  }
+  if (replica_.territory->is_spatial() && source_.spread == Spread::sharded) {
+    throw std::invalid_argument(fmt::format(
+        "\"{}\" has a batch_size, but points that are sharded by space take none", name_));
   }
   const Batches batches{set.size, source_.batch_size, source_.batch_key};
   const Shard strata = my_part_of(batches.size);
   const std::int64_t first = batches.point_at(strata.begin, 0);
-  held_ = {first, strata.size() == 0 ? first : batches.point_at(strata.end - 1, set.size - 1) + 1};
-  fill(pool_, set, held_);
+  fill(pool_, set,
+       Shard{first,
+             strata.size() == 0 ? first : batches.point_at(strata.end - 1, set.size - 1) + 1});
   if (!step_.rows.defined() || step_.rows.size(0) != strata.size()) {
     step_.rows = at::empty({strata.size(), pool_.rows.size(1)}, pool_.rows.options());
   }
@@ -95,7 +101,7 @@ const TermPoints::Part& TermPoints::get(Split split) {
   Part& part = split == Split::train ? train_ : other;
   if (!part.rows.defined()) {
     const PointSet set = source_.sets(split);
-    fill(part, set, my_part_of(set.size));
+    fill(part, set);
   }
   return part;
 }
@@ -107,8 +113,6 @@ TermPoints::Part TermPoints::unshared() {
   if (source_.is_whole) mine = {0, replica_.shard == 0 ? part.rows.size(0) : 0};
   return {part.rows.slice(0, mine.begin, mine.end).cpu(), {}, part.share * replica_.shards};
 }
-
-Tensor TermPoints::numbers() const { return at::arange(held_.begin, held_.end, at::kLong); }
 
 void TermPoints::weigh(const Tensor& all) const {
   if (held().size(0) > 0) held().select(1, -1).copy_(all.index_select(0, numbers()));

@@ -42,6 +42,7 @@ class TermPoints {
     Tensor on_host;
     /// What a point's square counts for in the mean, once all replicas are summed.
     double share = 0;
+    RowNumbers numbers;
   };
 
   TermPoints(const Replica& replica, std::string name, PointSource source);
@@ -56,7 +57,7 @@ class TermPoints {
   /// Gives the step's points their weights, from those of all. They last until the next reload.
   void weigh(const Tensor& all) const;
   /// Of the rows that it holds, among all.
-  [[nodiscard]] Tensor numbers() const;
+  [[nodiscard]] Tensor numbers() const { return (batches_ ? pool_ : step_).numbers.tensor(); }
   [[nodiscard]] bool is_weighted() const { return source_.is_weighted; }
 
   // Over all replicas.
@@ -72,7 +73,8 @@ class TermPoints {
  private:
   [[nodiscard]] Shard my_part_of(std::int64_t count) const;
   [[nodiscard]] double share_in(std::int64_t count) const;
-  void fill(Part& part, const PointSet& set, Shard rows) const;
+  /// With this replica's rows, unless a `run` is given.
+  void fill(Part& part, const PointSet& set, std::optional<Shard> run = {}) const;
   void load();
   void pick_batch() const;
 
@@ -81,7 +83,6 @@ class TermPoints {
   PointSource source_;
   std::optional<Batches> batches_;
   std::int64_t total_ = 0;
-  Shard held_;
   Part step_;
   /// The points that this replica's batches are picked from.
   Part pool_;

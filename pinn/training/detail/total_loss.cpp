@@ -114,7 +114,30 @@ double TotalLoss::agreed(double number) {
   return number;
 }
 
-void TotalLoss::agree(const Tensor& values) { replica_.member.peers->broadcast(values, 0); }
+void TotalLoss::agree(const Tensor& values) {
+  replica_.member.peers->broadcast(values.slice(0, replica_.territory->own().end), 0);
+  replica_.territory->fetch_copies(values)();
+}
+
+Tensor TotalLoss::products(const Tensor& rows, const Tensor& vector) {
+  if (!replica_.territory->is_decomposed()) return rows.mv(vector);
+  Shard counted = replica_.territory->own();
+  if (replica_.shard == 0) counted.end = vector.numel();
+  Tensor sums =
+      rows.slice(1, counted.begin, counted.end).mv(vector.slice(0, counted.begin, counted.end));
+  sum(sums);
+  return sums;
+}
+
+bool TotalLoss::any(const Tensor& flags) {
+  const Tensor count = flags.sum(at::kDouble).view({1});
+  if (replica_.territory->is_decomposed()) sum(count);
+  return count.item<double>() > 0;
+}
+
+Tensor TotalLoss::free_at(const Trial& here) const {
+  return here.gradient.slice(0, -lower_.numel()).ne(0);
+}
 
 Tensor TotalLoss::residuals(const Tensor& parameters) {
   Tensor residuals;
@@ -127,8 +150,16 @@ Jacobian TotalLoss::jacobian(const Trial& here) {
   together(*replica_.member.hosts, [&] { jacobian = loss_.jacobian(here.parameters.cpu()); });
   for (Rows& rows : jacobian) rows = rows.to(here.parameters.options().dtype(at::kDouble));
   if (!lower_.defined()) return jacobian;
-  const Tensor is_free = here.gradient.slice(0, -lower_.numel()).ne(0);
+  const Tensor is_free = free_at(here);
   for (const Rows& rows : jacobian) rows.pieces.back().left.slice(1, -lower_.numel()).mul_(is_free);
+  return jacobian;
+}
+
+SparseJacobian TotalLoss::sparse_jacobian(const Trial& here) {
+  SparseJacobian jacobian;
+  together(*replica_.member.hosts, [&] { jacobian = loss_.sparse_jacobian(here.parameters); });
+  if (!lower_.defined()) return jacobian;
+  for (const SparseRows& rows : jacobian) rows.strips.back().values.mul_(free_at(here));
   return jacobian;
 }
 
@@ -146,8 +177,9 @@ Jacobian TotalLoss::gather(const Jacobian& own) {
   const std::vector<Tensor> forms = detail::gather(*replica_.member.hosts, forms_of(own));
   const std::vector<Tensor> numbers = detail::gather(*replica_.member.hosts, numbers_of(own));
   Jacobian all;
-  for (int i = 0; i < replica_.shards; ++i)
+  for (int i = 0; i < replica_.shards; ++i) {
     append(all, forms[i], numbers[i].to(replica_.member.device));
+  }
   return all;
 }
 

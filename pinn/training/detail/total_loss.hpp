@@ -18,8 +18,11 @@ class TotalLoss final : public Objective {
   [[nodiscard]] Trial at(const Tensor& parameters) override;
   [[nodiscard]] double agreed(double number) override;
   void agree(const Tensor& values) override;
+  [[nodiscard]] Tensor products(const Tensor& rows, const Tensor& vector) override;
+  [[nodiscard]] bool any(const Tensor& flags) override;
   [[nodiscard]] Tensor residuals(const Tensor& parameters) override;
   [[nodiscard]] Jacobian jacobian(const Trial& here) override;
+  [[nodiscard]] SparseJacobian sparse_jacobian(const Trial& here) override;
   void sum(const Tensor& values) override;
   [[nodiscard]] Tensor gather(const Tensor& by_row) override;
   [[nodiscard]] Jacobian gather(const Jacobian& own) override;
@@ -30,6 +33,9 @@ class TotalLoss final : public Objective {
   [[nodiscard]] Script bounding() const;
 
  private:
+  /// Whether each variable may move.
+  [[nodiscard]] Tensor free_at(const Trial& here) const;
+
   const Replica& replica_;
   Loss& loss_;
   const Exchange& exchange_;

@@ -8,6 +8,7 @@
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/agreement.hpp>
+#include <pinn/nn/detail/forward.hpp>
 #include <pinn/training/detail/run.hpp>
 #include <pinn/training/detail/trainer.hpp>
 #include <pinn/training/detail/warnings.hpp>
@@ -28,6 +29,8 @@ std::string Trainer::engine() const {
   return std::ranges::any_of(terms, &Term::on_taylor) ? "mixed" : "autograd";
 }
 
+State Trainer::state() { return is_decomposed() ? each(&Worker::state) : lead().state(); }
+
 void Trainer::say(std::string_view line) const {
   if (log() != nullptr) *log() << "pinn: " << line << '\n' << std::flush;
 }
@@ -37,14 +40,15 @@ void Trainer::announce() {
   const bool on_vectors = engine() != "autograd" && !replica.member.queues;
   say(fmt::format("{}; {} engine{}, {}, {} weights, {} points", charter().description, engine(),
                   on_vectors ? fmt::format(" ({})", chosen_kernel().name) : "",
-                  name_of(replica.options.precision), replica.weights().numel(),
+                  name_of(replica.options.precision), weight_count(replica.territory->whole()),
                   replica.sampler.collocation().size));
   for (const Term& term : lead().loss().terms()) {
     if (!term.remark().empty()) say(term.remark());
   }
   if (log() != nullptr) {
-    for (const std::string& warning : warnings_of(replica, lead().loss()))
+    for (const std::string& warning : warnings_of(replica, lead().loss())) {
       say("warning: " + warning);
+    }
   }
   if (!replica.options.log_placement) return;
   const std::vector<std::string> lines = each([](const Worker& worker) {

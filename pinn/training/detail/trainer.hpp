@@ -18,6 +18,9 @@ class Trainer {
 
   TrainResult train(const TrainOptions& options);
   [[nodiscard]] std::string engine() const;
+  [[nodiscard]] bool is_decomposed() const { return lead().replica().territory->is_decomposed(); }
+  /// As the workers'.
+  [[nodiscard]] State state();
   /// Refuses `action` from within a callback.
   void require_idle(std::string_view action) const;
 

@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -19,9 +20,15 @@
 namespace pinn::detail {
 namespace {
 
+/// The arrays of a state that have a number for each parameter, of those that a decomposed network
+/// has.
+constexpr std::array by_parameter{"parameters", "best.parameters", "adam.mean", "adam.mean_square",
+                                  "lbfgs.pairs"};
+
 Subject subject_of(const Replica& replica) {
-  Subject subject{replica.parameters};
-  if (replica.fnn.code() != nullptr) return subject;
+  Subject subject{.parameters = replica.parameters,
+                  .sparsity = replica.territory->sparsity(replica.variables().numel())};
+  if (replica.fnn.code() != nullptr || replica.territory->is_decomposed()) return subject;
   for (const Layer& layer : architecture_of(replica.fnn).layers) {
     subject.matrices.insert(subject.matrices.end(), layer.blocks.begin(), layer.blocks.end());
   }
@@ -46,7 +53,8 @@ Worker::Worker(Replica& replica, const Optimizer& optimizer, const CompileOption
       member_(replica.member),
       variables_(options.variables),
       parts_(build(replica, optimizer, options)),
-      exchange_(member_, replica.parameters, std::ssize(parts_.loss.names())),
+      exchange_(member_, replica.parameters, replica.territory->own().end,
+                std::ssize(parts_.loss.names())),
       total_(replica, parts_.loss, exchange_, variables_),
       weighting_(replica, parts_.loss, total_, options),
       ledger_(replica.parameters, replica.step),
@@ -83,8 +91,10 @@ void Worker::require_same_problem() const {
     pointwise.push_back(term.findings().pointwise);
     signatures.push_back(term.findings().signature.value);
   }
-  require_same(replicas, fmt::format("{}pointwise terms: {}\nshard_conditions: {}", settings(),
-                                     pointwise, replica_.problem.options().shard_conditions));
+  require_same(replicas,
+               fmt::format("{}pointwise terms: {}\nshard_conditions: {}\nby space: {}", settings(),
+                           pointwise, replica_.problem.options().shard_conditions,
+                           replica_.territory->is_spatial()));
   const auto first = values_of(from_rank_0(replicas, at::tensor(signatures, at::kDouble)));
   together(replicas, [&] {
     for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -150,7 +160,10 @@ News Worker::descend(Descent& descent, News news) {
     exchange_.clear();
     scripts = parts_.loss.begin(Split::step, exchange_.losses(), exchange_.gradient());
   };
-  if (!news.failure) news.failure = attempt(begin);
+  // Neighbours wait for this replica's networks, whatever has gone wrong here.
+  if (!news.failure || replica_.territory->is_decomposed()) {
+    if (const std::exception_ptr failure = attempt(begin); !news.failure) news.failure = failure;
+  }
   news.new_script = scripts != loaded_;
   news = exchange_.begin(news);
   if (news.ends_training()) return news;
@@ -196,7 +209,8 @@ Evaluation Worker::review() {
 
 void Worker::verify() {
   require_finite();
-  const std::string mine = fmt::format("{:x}", checksum_of(replica_.parameters));
+  const std::string mine =
+      fmt::format("{:x}", checksum_of(replica_.parameters.slice(0, replica_.territory->own().end)));
   const std::string first = from_rank_0(*member_.hosts, mine);
   together(*member_.hosts, [&] {
     if (mine == first) return;
@@ -212,6 +226,7 @@ void Worker::refine(const Refinement& refinement) {
   const Timeline::Use profiled(timeline_.get());
   timed(Phase::sampling, [&] {
     const Timeline::Use as_one_event(nullptr);
+    replica_.refresh_copies();
     detail::refine(refinement, replica_, parts_.loss);
     together(*member_.hosts, [&] { load_points(true, false); });
   });
@@ -255,7 +270,9 @@ void Worker::require_finite() {
 
 /// The optimiser's memory belongs to the weights that are given up.
 void Worker::go_back_to(const Tensor& weights, Tally::Mark mark) {
-  if (!std::isfinite(mark.loss) || replica_.parameters.equal(weights)) return;
+  const bool is_there = replica_.territory->is_decomposed() ? mark.step == replica_.step
+                                                            : replica_.parameters.equal(weights);
+  if (!std::isfinite(mark.loss) || is_there) return;
   replica_.parameters.copy_(weights);
   replica_.step = mark.step;
   ledger_.restart_at(mark.step);
@@ -272,16 +289,34 @@ void Worker::resample(bool interior, bool boundary) {
   timed(Phase::sampling, [&] { load_points(interior, boundary); });
 }
 
-void Worker::save(State& state) const {
+State Worker::state() const {
+  State state;
+  state.put("parameters", replica_.weights());
   state.put_count("step", replica_.step);
   if (!variables_.empty()) state.put("variables", replica_.variables());
   replica_.sampler.save(state);
   parts_.optimizer->save(state);
   ledger_.save(state);
   weighting_.save(state);
+  for (const char* name : by_parameter) {
+    if (state.arrays.contains(name)) {
+      state.arrays[name] = replica_.territory->assembled(state.arrays[name]);
+    }
+  }
+  return state;
 }
 
-void Worker::load(const State& state) {
+void Worker::set_parameters(const Tensor& parameters) {
+  replica_.parameters.slice(0, 0, parameters.numel()).copy_(parameters);
+  forget_loss();
+}
+
+void Worker::load(State state) {
+  for (const char* name : by_parameter) {
+    if (state.arrays.contains(name)) {
+      state.arrays[name] = replica_.territory->held_part_of(state.arrays[name]);
+    }
+  }
   forget_loss();
   replica_.step = state.count("step");
   state.copy_out("parameters", replica_.weights());

@@ -33,6 +33,8 @@ class Worker {
   void set_optimizer(const Optimizer& optimizer);
   [[nodiscard]] double held_out_loss();
   void refine(const Refinement& refinement);
+  /// With the weights, as "parameters". It is collective only for a decomposed network.
+  [[nodiscard]] State state() const;
 
   // Local.
 
@@ -46,8 +48,9 @@ class Worker {
   void set_loss_weights(const std::vector<double>& weights);
   /// Counts on from the replica's step.
   void follow_step() const { ledger_.restart_at(replica_.step); }
-  void save(State& state) const;
-  void load(const State& state);
+  void load(State state);
+  /// Of the replica's own kind. They may end before the variables.
+  void set_parameters(const Tensor& parameters);
   /// Starts a new timeline, or stops keeping one.
   void set_profiling(bool on);
 

@@ -1,6 +1,7 @@
 """Shapes and their samplers. Points are arrays with a row for each: space, then time."""
 
 from ._base import CSGDifference, CSGIntersection, CSGUnion, Geometry, Shape
+from ._partition import Partition
 from ._primitives import (
     Cuboid,
     Cylinder,
@@ -34,6 +35,7 @@ __all__ = [
     "Hypersphere",
     "Interval",
     "Mesh",
+    "Partition",
     "PointCloud",
     "Polygon",
     "Rectangle",

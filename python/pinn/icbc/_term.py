@@ -87,7 +87,7 @@ def term_of(condition: Any, name: str, geometry: Geometry, is_shared: bool) -> T
 
 def is_overridden(condition: Any, method: str) -> bool:
     module = getattr(getattr(condition, method, None), "__module__", __package__)
-    return not module.startswith(__package__)
+    return not str(module).startswith(__package__)
 
 
 def _padded(errors: Tensor, count: int) -> Tensor:

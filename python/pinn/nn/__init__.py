@@ -1,15 +1,19 @@
-"""Networks. `FNN` and `PFNN` run on the fused engine; any other `torch.nn.Module` on autograd."""
+"""Networks. `FNN`, `PFNN` and `Decomposed` run on the fused engine, other modules on autograd."""
 
 from ._base import NN
+from ._decomposed import Decomposed
 from ._export import export, export_onnx
-from ._features import FourierFeatures, Normalization, PeriodicFeatures, adapt
-from ._fnn import FNN, PFNN, load
+from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures, adapt
+from ._fnn import FNN, PFNN
+from ._loading import load
 from ._multiscale import MsFFN, STMsFFN
 
 __all__ = [
     "FNN",
     "NN",
     "PFNN",
+    "Decomposed",
+    "Factorization",
     "FourierFeatures",
     "MsFFN",
     "Normalization",

@@ -8,12 +8,18 @@ from torch import Tensor
 
 from .. import _ranks
 from .._calls import in_model, scope, watching_variables
+from .._errors import Unsupported
 from .._types import FilePath
 from ..variable import own_value
+from ._decomposed import Decomposed
 from ._fnn import FNN
 
 
 def _program(net: torch.nn.Module, dim: int | None) -> Any:
+    if isinstance(net, Decomposed):
+        raise Unsupported(
+            "a decomposed network cannot be exported, as each point picks its networks"
+        )
     if dim is None and isinstance(net, FNN) and net._input_transform is None:
         dim = net._widths[0][0]
     if dim is None:

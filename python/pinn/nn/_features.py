@@ -1,4 +1,4 @@
-"""Changes of a network's inputs that are data, and so are saved with it."""
+"""The parts of a network that are data, and so are saved with it."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -41,6 +41,17 @@ class FourierFeatures:
     count: int = 32
     seed: int = 0
     frequencies: Sequence[float] = ()
+
+
+@dataclass(frozen=True)
+class Factorization:
+    """Makes each neuron's weights a trained scale times a trained vector.
+
+    The scales start as exp(mean + spread·z) for normal z, and the products as they would without.
+    """
+
+    mean: float = 1
+    spread: float = 0.1
 
 
 def adapt(rows: ArrayLike | Iterable[ArrayLike]) -> Normalization:

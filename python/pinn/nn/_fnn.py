@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import Linear, ModuleList
+from torch.nn import Linear, ModuleList, ParameterList, functional
 
-from .. import _core
-from .._calls import in_model, watching_variables
+from .. import _core, config
+from .._calls import in_model
 from .._formulas import Formula
-from .._types import FilePath
-from ..variable import take_values
 from ._base import FUSED_ACTIVATIONS, NN, Activation, activation_of, make_linear, refuse
-from ._features import FourierFeatures, Normalization, PeriodicFeatures, embed
+from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures, embed
 
 
 class FNN(NN):
@@ -37,6 +35,10 @@ class FNN(NN):
         fourier: Random Fourier features, which help with fine detail.
         factors: What multiplies the outputs, one for all or one for each, where None is 1. A
             shape's `distance_factor()` holds an output at zero on the boundary.
+        wiring: "plain", "modified" or "pirate". The last two gate the hidden layers, which are of
+            one width, with two `encoders` of the features. A PirateNet's come in threes; each
+            third is as wide as there are features, and is skipped but for a share in `alphas`.
+        factorization: Random weight factorisation. Layer K then has `scales.K` too.
     """
 
     def __init__(
@@ -51,6 +53,8 @@ class FNN(NN):
         periodic: Sequence[PeriodicFeatures] = (),
         fourier: FourierFeatures | None = None,
         factors: Sequence[Formula | None] = (),
+        wiring: str = "plain",
+        factorization: Factorization | None = None,
     ) -> None:
         super().__init__()
         refuse(regularization=regularization, dropout_rate=dropout_rate)
@@ -67,6 +71,7 @@ class FNN(NN):
         self._periodic = tuple(periodic)
         self._asked_fourier = self._fourier = fourier or FourierFeatures()
         self._factors = tuple(factors)
+        self._wiring, self._factorization = wiring, factorization
         self._has_run = False
         self._make_layers()
 
@@ -75,21 +80,46 @@ class FNN(NN):
         if y.shape[-1] != self._widths[0][0]:
             self._fit_to(y.shape[-1])
         self._has_run = True
-        y = embed(y, self._normalization, self._periodic, self._fourier)
-        for k, layer in enumerate(self.linears):
-            if isinstance(layer, ModuleList):
-                parts = torch.split(y, self._widths[k], 1)
-                y = torch.cat([branch(part) for branch, part in zip(layer, parts, strict=True)], 1)
-            else:
-                y = layer(y)
-            if k + 1 < len(self.linears):
-                y = (self.activation[k] if isinstance(self.activation, list) else self.activation)(
-                    y
-                )
+        y = self._through_layers(embed(y, self._normalization, self._periodic, self._fourier))
         if self._factors:
             pairs = zip(y.chunk(len(self._factors), 1), self._factors, strict=True)
             y = torch.cat([part * factor(inputs) if factor else part for part, factor in pairs], 1)
         return self._transform_output(inputs, y)
+
+    def _matrices(self, k: int) -> list[Any]:
+        """Those of layer `k`, side by side."""
+        layer = self.linears[k]
+        own = list(layer) if isinstance(layer, ModuleList) else [layer]
+        return [*own, *self.encoders] if k == 0 else own
+
+    def _affine(self, k: int, y: Tensor) -> Tensor:
+        matrices = self._matrices(k)
+        is_split = isinstance(self.linears[k], ModuleList)
+        parts = torch.split(y, self._widths[k], 1) if is_split else [y] * len(matrices)
+        if self._factorization:
+            scales = torch.split(self.scales[k][:, None], [m.out_features for m in matrices])
+            triples = zip(matrices, parts, scales, strict=True)
+            results = [functional.linear(x, scale * m.weight, m.bias) for m, x, scale in triples]
+        else:
+            results = [matrix(part) for matrix, part in zip(matrices, parts, strict=True)]
+        return torch.cat(results, 1) if len(results) > 1 else results[0]
+
+    def _skips(self, k: int) -> bool:
+        return self._wiring == "pirate" and k % 3 == 2
+
+    def _through_layers(self, features: Tensor) -> Tensor:
+        y = skipping = u = v = features
+        last = len(self.linears) - 1
+        for k in range(last):
+            activate = self.activation[k] if isinstance(self.activation, list) else self.activation
+            y = activate(self._affine(k, y))
+            if self._skips(k):
+                y = skipping = skipping + self.alphas[k // 3] * (y - skipping)
+            elif self._wiring != "plain":
+                if k == 0:
+                    y, u, v = y.chunk(3, 1)
+                y = v + y * (u - v)
+        return self._affine(last, y)
 
     def _make_layers(self) -> None:
         self._fourier = self._asked_fourier
@@ -98,7 +128,7 @@ class FNN(NN):
         self._fourier = FourierFeatures(frequencies=checked.options.fourier.frequencies)
         point = torch.zeros(1, self._widths[0][0])
         before = [embed(point, self._normalization, self._periodic, self._fourier).shape[1]]
-        self.linears = ModuleList()
+        features, self.linears = before[0], ModuleList()
         for widths in self._widths[1:]:
             if len(before) == 1:
                 self.linears.append(make_linear(before[0], widths, self._initializer))
@@ -108,6 +138,20 @@ class FNN(NN):
                     ModuleList(make_linear(i, [o], self._initializer) for i, o in pairs)
                 )
             before = widths
+        self.encoders = ModuleList(
+            make_linear(features, self._widths[1], self._initializer)
+            for _ in range(0 if self._wiring == "plain" else 2)
+        )
+        real, layers = config.real(torch), range(len(self.linears))
+        self.alphas = ParameterList(torch.zeros(1, dtype=real) for k in layers if self._skips(k))
+        self.scales = ParameterList()
+        if start := self._factorization:
+            for matrices in map(self._matrices, layers):
+                noise = [torch.randn(matrix.out_features, dtype=real) for matrix in matrices]
+                scales = [torch.exp(start.mean + start.spread * z) for z in noise]
+                self.scales.append(torch.cat(scales))
+                for matrix, scale in zip(matrices, scales, strict=True):
+                    matrix.weight.data /= scale[:, None]
 
     def _fit_to(self, inputs: int) -> None:
         if self._input_transform is None or self._has_run:
@@ -135,15 +179,19 @@ class FNN(NN):
         options.factors = [
             _core.Formula(factor.steps if factor else []) for factor in self._factors
         ]
+        options.wiring = self._wiring
+        if self._factorization:
+            options.factorization = _core.Factorization(*astuple(self._factorization))
         return _core.FNN(self._widths, self._activation_name() or "tanh", options)
 
     def _in_library_order(self) -> list[Tensor] | None:
         """Its weights; None if it has been changed into something that the library lacks."""
         tensors: list[Tensor] = []
-        for layer in self.linears:
-            branches = list(layer) if isinstance(layer, ModuleList) else [layer]
-            linears = [b for b in branches if type(b) is Linear and b.bias is not None]
+        for k in range(len(self.linears)):
+            linears = [m for m in self._matrices(k) if type(m) is Linear and m.bias is not None]
             tensors += [linear.weight for linear in linears] + [linear.bias for linear in linears]
+            tensors += [self.scales[k]] if self._factorization else []
+            tensors += [self.alphas[k // 3]] if self._skips(k) else []
         is_plain = (
             getattr(self.forward, "__func__", None) is FNN.forward
             and self._activation_name() is not None
@@ -172,33 +220,3 @@ def assign(tensors: Sequence[Tensor], flat: Tensor) -> None:
     pieces = torch.split(flat, [tensor.numel() for tensor in tensors])
     for tensor, piece in zip(tensors, pieces, strict=True):
         tensor.data.copy_(piece.view(tensor.shape))
-
-
-def load(
-    path: FilePath,
-    feature_transform: Callable[[Tensor], Tensor] | None = None,
-    output_transform: Callable[[Tensor, Tensor], Tensor] | None = None,
-) -> FNN:
-    """The network of a model or a checkpoint that was saved from Python or C++.
-
-    A file cannot hold code, so a network that had transforms needs the same ones here. None, or
-    others, is an error. It involves no other rank.
-    """
-    with watching_variables(loading=True) as used:
-        saved = _core.load(path, transforms_of(feature_transform, output_transform))
-    take_values(used.values(), saved.variables)
-    options = saved.fnn.options
-    with torch.random.fork_rng([]):
-        net = FNN(
-            saved.fnn.widths,
-            saved.fnn.activation,
-            options.initializer,
-            normalization=Normalization(options.normalization.mean, options.normalization.variance),
-            periodic=[PeriodicFeatures(p.axis, p.period, p.harmonics) for p in options.periodic],
-            fourier=FourierFeatures(frequencies=options.fourier.frequencies),
-            factors=[Formula(factor.steps) if factor.steps else None for factor in options.factors],
-        ).to(saved.parameters.dtype)
-    net._input_transform, net._output_transform = feature_transform, output_transform
-    net._has_run = True
-    assign(net._in_library_order() or [], saved.parameters)
-    return net

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from .. import _ranks
 from .._types import FilePath
@@ -70,7 +71,7 @@ def residual(source: Source, path: FilePath | None = None) -> Figure:
 
 
 def points(source: Source, path: FilePath | None = None) -> Figure:
-    """The training points along the first two axes, coloured by the rank that has them."""
+    """The training points along the first two axes, coloured by their rank, and any subdomains."""
     fields = fields_of(source)
     if fields.points is None or fields.owners is None:
         raise _NotThere("the run has no training points")
@@ -82,6 +83,10 @@ def points(source: Source, path: FilePath | None = None) -> Figure:
         own = fields.points[fields.owners == owner]
         heights = np.full(len(own), owner) if is_flat else own[:, 1]
         axes.scatter(own[:, 0], heights, size, linewidths=0, label=f"rank {owner}")
+    for lower, upper in () if fields.subdomains is None else fields.subdomains:
+        bottom, top = (-0.5, owners.max() + 0.5) if is_flat else (lower[1], upper[1])
+        corner, sides = (lower[0], bottom), (upper[0] - lower[0], top - bottom)
+        axes.add_patch(Rectangle(corner, *sides, fill=False, linewidth=0.7))
     axes.set(xlabel=fields.axis_name(0), ylabel="rank" if is_flat else fields.axis_name(1))
     if len(owners) <= 16:
         figure.legend(loc="outside right upper", fontsize="small")

@@ -12,8 +12,10 @@ import numpy as np
 from .. import _ranks
 from .._calls import as_array
 from .._types import Array, FilePath
+from ..geometry import Partition
 from ..history import LossHistory, TrainState
 from ..model import Model
+from ..nn import Decomposed
 from ..utils import _filled_out
 
 Source = Model | LossHistory | TrainState | FilePath
@@ -38,6 +40,7 @@ class Fields:
     time_axis: int | None = None
     points: Array | None = None
     owners: Array | None = None
+    subdomains: Array | None = None
 
     def axis_name(self, axis: int) -> str:
         if axis == self.time_axis:
@@ -83,6 +86,7 @@ def fields_of(source: Source, with_residual: bool = False) -> Fields:
         known = map(arrays.get, ("u_exact", "residual"))
         fields = Fields(arrays["x"], arrays["u"], next(known), next(known))
         fields.points, fields.owners = arrays.get("points"), arrays.get("point_replicas")
+        fields.subdomains = arrays.get("subdomains")
         if "time_axis" in file.attrs:
             fields.time_axis = int(np.ravel(file.attrs["time_axis"])[0])
         return fields
@@ -107,9 +111,22 @@ def _fields_of_model(model: Model, with_residual: bool) -> Fields:
         residual = model.predict(x, data.pde)
         fields.residual = np.column_stack(residual if isinstance(residual, list) else [residual])
     fields.points = data.train_x_all
-    shares = np.array_split(fields.points, _ranks.runtime().replicas)
-    fields.owners = np.repeat(np.arange(len(shares)), [len(share) for share in shares])
+    replicas = _ranks.runtime().replicas
+    if isinstance(model.net, Decomposed):
+        partition = model.net.partition
+        fields.subdomains = partition.boxes
+        fields.owners = _dealt(len(partition), replicas)[partition.locate(fields.points)]
+    elif data.sharding == "space":
+        fields.owners = Partition.bisection(data.geom, replicas).locate(fields.points)
+    else:
+        fields.owners = _dealt(len(fields.points), replicas)
     return fields
+
+
+def _dealt(count: int, replicas: int) -> Array:
+    """The owner of each of `count` items, when the replicas have a run each."""
+    shares = np.array_split(np.arange(count), replicas)
+    return np.repeat(np.arange(replicas), [len(share) for share in shares])
 
 
 def _fields_of_dat(folder: Path) -> Fields:

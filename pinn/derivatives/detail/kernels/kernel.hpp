@@ -43,6 +43,9 @@ struct Job {
   /// the layer's inputs and the adjoints of its outputs, each channel after channel.
   T* factors;
   std::ptrdiff_t factor_count;
+  /// Further columns of every point's row.
+  const double* constants;
+  int constant_count;
 };
 
 /// Adds AᵀA to the upper triangle of `sums`, in the rows of some panels of A's columns.

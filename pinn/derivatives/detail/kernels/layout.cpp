@@ -52,8 +52,9 @@ Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorSha
     LayerLayout& place = layout.layers[l];
     place.inputs = take((layer.inputs + vector.lanes - 1) * layout.row_stride);
     place.activated = place.outputs = take(layer.outputs * layout.row_stride);
-    if (layer.junction != Junction::direct)
+    if (layer.junction != Junction::direct) {
       place.activated = take(layer.outputs * layout.row_stride);
+    }
     if (l > 0 && network.layers[l - 1].junction == Junction::direct) {
       layout.layers[l - 1].activated = place.inputs;
     }

@@ -96,6 +96,10 @@ class Sweep {
         *coordinate++ = job_.points[(first_ + (i < points_ ? i : points_ - 1)) * job_.dim + axis];
       }
     }
+    V* constant = memory_ + layout_.coordinates + job_.dim * width_;
+    for (int column = 0; column < job_.constant_count; ++column) {
+      for (Index i = 0; i < width_; ++i) *constant++ = V(static_cast<T>(job_.constants[column]));
+    }
   }
 
   void interpret(const Program& program) {
@@ -182,8 +186,9 @@ class Sweep {
 
   void write_factors(Strided<V> jets, Index neurons) {
     for (Index column = 0; column < columns(); column += width_) {
-      for (Index neuron = 0; neuron < neurons; ++neuron)
+      for (Index neuron = 0; neuron < neurons; ++neuron) {
         write_factor(scalars(&jets(neuron, column)));
+      }
     }
   }
 
@@ -200,8 +205,9 @@ class Sweep {
   void pull_junction(Index l) {
     const Junctions<V> junctions(job_, width_);
     junctions.pull(l);
-    if (layer(l).junction == Junction::skip)
+    if (layer(l).junction == Junction::skip) {
       add_slopes(layer(l).share, junctions.slopes_of_share());
+    }
   }
 
   void backward() {
@@ -292,8 +298,9 @@ class Sweep {
       if (job_.network.is_factorized) {
         const Index own = layer.scales + block.first_output + neuron;
         scale = job_.parameters[own];
-        for (Index i = 0; i < inputs; ++i)
+        for (Index i = 0; i < inputs; ++i) {
           job_.gradient[own] += slopes[i] * job_.parameters[row + i];
+        }
       }
       for (Index i = 0; i < inputs; ++i) job_.gradient[row + i] += scale * slopes[i];
     }

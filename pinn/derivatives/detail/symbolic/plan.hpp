@@ -11,6 +11,8 @@ namespace pinn::detail {
 struct ChannelPair {
   int left = 0;
   int right = 0;
+
+  friend bool operator==(ChannelPair, ChannelPair) = default;
 };
 
 /// A derivative of order 3 or 4.
@@ -21,6 +23,7 @@ struct HigherChannel {
   std::array<int, 1 << highest_order> parts{};
 
   [[nodiscard]] constexpr int all_axes() const { return (1 << order) - 1; }
+  friend bool operator==(const HigherChannel&, const HigherChannel&) = default;
 };
 
 /// The numbers that a neuron carries for a point, its jet: the value, then the first derivatives
@@ -35,6 +38,7 @@ struct Channels {
   [[nodiscard]] int count() const {
     return first_sum() + static_cast<int>(sums.size() + higher.size());
   }
+  friend bool operator==(const Channels&, const Channels&) = default;
 };
 
 /// Straight-line code for one point. A jet's `indices` here are {output, channel}.

@@ -240,4 +240,10 @@ Plan make_plan_for(const Formulas& formulas, int outputs, int term, double facto
   });
 }
 
+Plan make_plan_from_data(const Formulas& formulas, int outputs, int first_column) {
+  return Planner(formulas, outputs).plan([&](std::size_t t, Expr r) {
+    return r.graph->coordinate(first_column + static_cast<int>(t));
+  });
+}
+
 }  // namespace pinn::detail

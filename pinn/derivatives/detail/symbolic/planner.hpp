@@ -28,5 +28,8 @@ struct Formulas {
                              std::span<const double> weights);
 /// The same channels, but the way back starts from one residual times `factor`, and not the loss.
 [[nodiscard]] Plan make_plan_for(const Formulas& formulas, int outputs, int term, double factor);
+/// The way back starts from the sum of the residuals, each times a column of the point's row, from
+/// `first_column` on.
+[[nodiscard]] Plan make_plan_from_data(const Formulas& formulas, int outputs, int first_column);
 
 }  // namespace pinn::detail

@@ -205,17 +205,23 @@ class Recorder final : public Differentiator {
 }  // namespace
 
 Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points) {
+  return record({[&](auto& x, auto&) { return features_of(fnn, x); }, fnn.layers().back(),
+                 [&](auto& x, auto& y, auto&) { return solution_of(fnn, x, y); }},
+                equations, points);
+}
+
+Formulas record(const Surroundings& network, const Equations& equations, const Tensor& points) {
   const c10::AutoGradMode as_in_training(true);
   const at::RecordFunctionGuard observable(true);
   Formulas formulas{.variables = static_cast<int>(equations.context.trained.size())};
   Recorder recorder(formulas.graph, equations, points);
   const Scope scope(equations.context, recorder.variables());
   const Tensor& x = recorder.points();
-  formulas.inputs = recorder.columns_of(features_of(fnn, x));
+  formulas.inputs = recorder.columns_of(network.features(x, recorder.data()));
 
-  std::vector<Expr> outputs(fnn.layers().back());
+  std::vector<Expr> outputs(network.outputs);
   for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = formulas.graph.output(i);
-  const Tensor u = solution_of(fnn, x, recorder.placeholder(outputs));
+  const Tensor u = network.solution(x, recorder.placeholder(outputs), recorder.data());
   for (const Tensor& residual : equations(x, u, recorder.data())) {
     formulas.residuals.push_back(recorder.columns_of(residual).front());
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <pinn/derivatives/detail/evaluator.hpp>
 #include <pinn/derivatives/detail/symbolic/planner.hpp>
 
@@ -9,5 +11,15 @@ namespace pinn::detail {
 /// call to learn their formulas. The network itself does not run. Throws `Uncovered` if they do
 /// something that has no formula, and passes on whatever they throw themselves.
 [[nodiscard]] Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points);
+
+/// What comes before some layers, and what comes after them.
+struct Surroundings {
+  std::function<Tensor(const Tensor& x, const Tensor& data)> features;
+  int outputs = 0;
+  std::function<Tensor(const Tensor& x, const Tensor& y, const Tensor& data)> solution;
+};
+
+[[nodiscard]] Formulas record(const Surroundings& network, const Equations& equations,
+                              const Tensor& points);
 
 }  // namespace pinn::detail

@@ -1,0 +1,121 @@
+"""Plots the error against the time on one core, beside DeepXDE's own recipe for each problem.
+
+pinn runs twice: with `solve` on a network and points of its own, in float64, and with DeepXDE's
+network, points and precision, but another optimiser. A time is that until DeepXDE's lowest error
+with the same seed is reached, and figures are medians over the seeds. All of it takes four hours,
+three of them for DeepXDE's Kovasznay flow; see --peer-limit.
+"""
+
+import argparse
+import math
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+
+from step import PEER_ENVIRONMENT
+from workers.accuracy_worker import PROBLEMS
+
+#: A row of seconds and error for each time that it was taken.
+Curve = Any
+
+WORKER = Path(__file__).resolve().parent / "workers/accuracy_worker.py"
+LABELS = {"deepxde": "DeepXDE", "optimizer": "pinn, only the optimiser", "solve": "pinn, solve"}
+SEEDS = (1, 2, 3)
+#: No network in float32, as DeepXDE's are, has a lower relative error.
+FLOAT32_FLOOR = 1e-7
+
+
+def curve_of(problem: str, contender: str, seed: int, seconds: float, options: Any) -> Curve:
+    path = options.output / f"{problem}-{contender}-{seed}.txt"
+    if not (options.resume and path.exists()):
+        command = [sys.executable, str(WORKER), problem, contender, str(seed), str(seconds)]
+        environment = os.environ | PEER_ENVIRONMENT | {"PINN_DEVICES": "cpu"}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            sys.exit(f"{command} failed:\n{done.stderr}")
+        path.write_text(done.stdout)
+    return np.loadtxt(path, ndmin=2)
+
+
+def time_to(error: float, curve: Curve) -> float:
+    return float(min(curve[curve[:, 1] <= error, 0], default=math.inf))
+
+
+def times_sooner(ours: Curve, theirs: Curve, peer_limit: float) -> float:
+    """For a peer that was cut short it is a lower bound: its best may come later, and be lower."""
+    best = theirs[:, 1].min()
+    ratio = time_to(best, theirs) / time_to(best, ours)
+    if theirs[-1, 0] < peer_limit:
+        return ratio
+    return min(ratio, peer_limit / time_to(FLOAT32_FLOOR, ours))
+
+
+def report(problem: str, curves: dict[str, list[Curve]], peer_limit: float) -> None:
+    peers = curves["deepxde"]
+    is_cut = any(curve[-1, 0] >= peer_limit for curve in peers)
+    for contender, own in curves.items():
+        pairs = list(zip(own, peers, strict=True))
+        seconds = statistics.median(time_to(peer[:, 1].min(), curve) for curve, peer in pairs)
+        ratio = statistics.median(times_sooner(*pair, peer_limit) for pair in pairs)
+        lowest = statistics.median(curve[:, 1].min() for curve in own)
+        length = statistics.median(curve[-1, 0] for curve in own)
+        sooner = f"{'≥ ' if is_cut else ''}{ratio:.0f}×" if own is not peers and ratio > 0 else ""
+        cells = (
+            problem,
+            LABELS[contender],
+            f"{seconds:.3g}",
+            sooner,
+            f"{lowest:.1e}",
+            f"{length:.0f}",
+        )
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+def draw(panel: Any, problem: str, curves: dict[str, list[Curve]]) -> None:
+    """The median over the seeds of the lowest error so far."""
+    for contender, own in curves.items():
+        times = np.geomspace(max(c[0, 0] for c in own), max(c[-1, 0] for c in own), 300)
+        lowest = [np.interp(times, c[:, 0], np.minimum.accumulate(c[:, 1])) for c in own]
+        panel.loglog(times, np.median(lowest, 0), label=LABELS[contender])
+    panel.set(title=problem.capitalize(), xlabel="seconds")
+    panel.grid(alpha=0.3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench accuracy", description=__doc__)
+    parser.add_argument("--problem", action="append", choices=PROBLEMS)
+    parser.add_argument("--seconds", type=float, default=30, help="for each run of pinn")
+    parser.add_argument("--peer-limit", type=float, default=math.inf, help="cuts DeepXDE's short")
+    parser.add_argument("--output", type=Path, default=Path("results/accuracy"))
+    parser.add_argument("--resume", action="store_true", help="keeps the runs that are there")
+    options = parser.parse_args()
+    options.output.mkdir(parents=True, exist_ok=True)
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+    problems = options.problem or [*PROBLEMS]
+    size = (4 * len(problems), 3.6)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    panels = figure.subplots(1, len(problems), sharey=True, squeeze=False)[0]
+    print("| problem | | seconds to DeepXDE's best | sooner | lowest error | in seconds |")
+    print("|---|---|---|---|---|---|")
+    for problem, panel in zip(problems, panels, strict=True):
+        limits = dict.fromkeys(LABELS, options.seconds) | {"deepxde": options.peer_limit}
+        curves = {
+            contender: [curve_of(problem, contender, seed, seconds, options) for seed in SEEDS]
+            for contender, seconds in limits.items()
+        }
+        report(problem, curves, options.peer_limit)
+        draw(panel, problem, curves)
+    panels[0].set_ylabel("relative L2 error")
+    panels[0].legend()
+    figure.savefig(options.output / "accuracy.png", dpi=100)
+
+
+if __name__ == "__main__":
+    main()

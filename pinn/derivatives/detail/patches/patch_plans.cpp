@@ -1,0 +1,79 @@
+#include <ATen/ops/ones.h>
+
+#include <pinn/derivatives/detail/patches/patch_plans.hpp>
+#include <pinn/derivatives/detail/tracing/recorder.hpp>
+#include <pinn/derivatives/operators.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// The derivatives that each channel sums, each by its axes.
+std::vector<std::vector<std::vector<int>>> derivatives_in(const Channels& channels) {
+  const auto axis_of = [&](int channel) { return channels.axes[channel - 1]; };
+  std::vector<std::vector<std::vector<int>>> all(1, {std::vector<int>()});
+  for (const int axis : channels.axes) all.emplace_back(1, std::vector{axis});
+  for (const std::vector<ChannelPair>& pairs : channels.sums) {
+    all.emplace_back();
+    for (const auto [left, right] : pairs) all.back().push_back({axis_of(left), axis_of(right)});
+  }
+  for (const HigherChannel& higher : channels.higher) {
+    std::vector<int>& axes = all.emplace_back(1).front();
+    for (int i = 0; i < higher.order; ++i) axes.push_back(axis_of(higher.parts[1 << i]));
+  }
+  return all;
+}
+
+std::vector<Tensor> jets_of(const Tensor& u, const Tensor& x, const Channels& channels) {
+  std::vector<Tensor> jets;
+  for (const Tensor& output : u.split(1, 1)) {
+    for (const auto& derivatives : derivatives_in(channels)) {
+      Tensor sum;
+      for (const std::vector<int>& axes : derivatives) {
+        Tensor derivative = output;
+        for (const int axis : axes) derivative = jacobian(derivative, x, 0, axis);
+        sum = sum.defined() ? sum.add(derivative) : derivative;
+      }
+      jets.push_back(sum);
+    }
+  }
+  return jets;
+}
+
+}  // namespace
+
+Plan plan_for_patch(const FNN& network, const Patch& patch, const Channels& channels) {
+  const int dim = network.layers().front();
+  const int outputs = network.layers().back();
+  const int jets = outputs * channels.count();
+  const Surroundings framed{
+      [&](auto& x, auto& data) { return framed_features(network, x, data.slice(1, jets)); },
+      outputs,
+      [&](auto& x, auto& y, auto& data) {
+        return windowed(y, patch.ramp_axes, x, data.slice(1, jets));
+      }};
+  const Equations equations{
+      .name = "a subdomain",
+      .residual = [&](auto& x, auto& u, auto&) { return jets_of(u, x, channels); },
+      .dim = dim};
+  const Tensor rows = at::ones({2, dim + jets + std::ssize(patch.frame)}, at::kDouble);
+  return make_plan_from_data(record(framed, equations, rows), outputs, dim);
+}
+
+Plan plan_for_sums(const Plan& whole, int columns) {
+  Plan plan{.inputs = {.steps = {Node()}, .results = {0}},
+            .residuals = whole.residuals,
+            .terms = static_cast<int>(whole.residuals.results.size())};
+  for (Node& step : plan.residuals.steps) {
+    if (step.op != Op::jet) continue;
+    step = indexed(Op::coordinate,
+                   columns + step.indices[0] * whole.channels.count() + step.indices[1]);
+  }
+  return plan;
+}
+
+Architecture stand_in(std::int64_t weights) {
+  return {.layers = {{.inputs = 1, .outputs = 1, .blocks = {{.inputs = 1, .outputs = 1}}}},
+          .parameters = weights};
+}
+
+}  // namespace pinn::detail

@@ -1,0 +1,93 @@
+// The fused engine for a decomposed network, on a CPU.
+#pragma once
+
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <pinn/derivatives/detail/kernels/kernel.hpp>
+#include <pinn/derivatives/detail/patches/patch_plans.hpp>
+#include <pinn/derivatives/detail/patches/strips.hpp>
+#include <pinn/derivatives/detail/planning.hpp>
+
+namespace pinn::detail {
+
+/// A point visits only the patches that cover it, and each patch sweeps all its points at once. The
+/// gradient does not depend on the number of threads.
+class PatchEvaluator final : public Evaluator {
+ public:
+  PatchEvaluator(const FNN& fnn, Equations equations, int threads,
+                 const Kernel& kernel = chosen_kernel());
+
+  std::shared_ptr<const Script> begin(const Request& request) override;
+  /// Of each equation at the request's points, times the root of its weight.
+  [[nodiscard]] SparseJacobian jacobian(const Request& request);
+
+ private:
+  /// All that a kernel needs to know, but the numbers.
+  struct Route {
+    Architecture network;
+    Plan plan;
+    Layout layout;
+  };
+
+  /// A patch and the points that it covers.
+  struct Visit {
+    const Patch* patch;
+    const Route* route;
+    std::vector<std::int64_t> numbers;
+    /// Each point, and then the adjoints of the jets there.
+    Tensor rows;
+    /// The patch's part of those jets.
+    Tensor jets;
+  };
+
+  [[nodiscard]] std::int64_t jet_count() const;
+  [[nodiscard]] Route route_of(Architecture network, Plan plan, std::int64_t columns,
+                               const Tensor& like);
+  void refresh(const Request& request);
+  void plan_visits(const Tensor& x);
+  /// Calls `work` with each of the visits and a thread's number, on all threads.
+  template <class Work>
+  void each(std::span<Visit> visits, const Work& work) const;
+  template <class T>
+  [[nodiscard]] Job<T> job_for(const Route& route, const T* parameters, const Tensor& rows,
+                               int thread);
+  template <class T>
+  [[nodiscard]] Job<T> job_for(const Visit& visit, const Request& request, int thread);
+
+  // The three stages.
+  template <class T>
+  void sum_jets(const Request& request);
+  template <class T>
+  void take_residuals(const Route& route, const Request& request);
+  template <class T>
+  void seed(const Visit& visit) const;
+  template <class T>
+  void add_gradient(std::span<Visit> visits, const Request& request);
+  template <class T>
+  [[nodiscard]] Strip strip_of(const Visit& visit, const Request& request, int thread);
+
+  FNN fnn_;
+  Planning planning_;
+  const Kernel& kernel_;
+  std::vector<Tensor> workspaces_;
+  /// For each thread, where a kernel adds the squares that nothing needs.
+  std::vector<std::vector<double>> unwanted_;
+  /// What the routes were planned for.
+  Channels channels_;
+  /// By the kind of a patch and the axes of its ramps.
+  std::map<std::pair<int, std::vector<int>>, Route> routes_;
+  Route of_sums_;
+  /// The points, and the visits to them: first those of copies.
+  Tensor visited_;
+  std::vector<Visit> visits_;
+  std::span<Visit> of_copies_;
+  std::span<Visit> of_own_;
+  /// The request's rows, each followed by the summed jets; and the plan's results for those.
+  Tensor sums_;
+  Tensor results_;
+};
+
+}  // namespace pinn::detail

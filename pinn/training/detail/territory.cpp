@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <stdexcept>
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
+
+#include <pinn/distributed/detail/agreement.hpp>
+#include <pinn/distributed/detail/timeline.hpp>
+#include <pinn/nn/decomposed.hpp>
+#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/problem/detail/condition_parts.hpp>
+#include <pinn/training/detail/territory.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// Whether a row of some condition has points that may lie far apart.
+bool ties_distant_points(const PDE& problem) {
+  return std::ranges::any_of(problem.conditions(), [](const Condition& condition) {
+    return condition.parts().group > 1 && !condition.parts().draw;
+  });
+}
+
+/// The subdomains of others that cover a point of the `own` ones, even after rounding to float32.
+std::vector<int> copies_for(const Partition& partition, Shard own, bool needs_all) {
+  const auto& [lower, upper] = partition.bounds();
+  const Eigen::RowVectorXd margin = 1e-6 * lower.cwiseAbs().cwiseMax(upper.cwiseAbs());
+  // A replica with no subdomain still needs some parameters to work on.
+  std::set<int> numbers = own.size() == 0 ? std::set{0} : std::set<int>();
+  for (auto number = static_cast<int>(own.begin); number < own.end; ++number) {
+    const Bounds& core = needs_all ? partition.bounds() : partition.subdomain(number).core;
+    const std::vector<int> met = partition.meeting({core.lower - margin, core.upper + margin});
+    numbers.insert(met.begin(), met.end());
+    if (needs_all) break;
+  }
+  std::erase_if(numbers, [&](int number) { return number >= own.begin && number < own.end; });
+  return {numbers.begin(), numbers.end()};
+}
+
+}  // namespace
+
+Tensor RowNumbers::tensor() const {
+  return scattered.empty() ? at::arange(run.begin, run.end, at::kLong)
+                           : at::tensor(scattered, at::kLong);
+}
+
+Territory::Territory(const PDE& problem, const FNN& whole, const Member& member)
+    : member_(member), shard_(member.hosts->rank()), whole_(whole), held_(whole) {
+  const int shards = member.hosts->size();
+  if (is_decomposed()) {
+    regions_ = whole.patchwork()->fine();
+  } else if (problem.options().sharding == Sharding::by_space) {
+    regions_ = Partition::bisection(problem.geometry(), shards);
+  }
+  for (int shard = 0; regions_ && shard < shards; ++shard) {
+    owners_.resize(shard_of(regions_->size(), shard, shards).end, shard);
+  }
+  if (is_decomposed()) hold_patches(ties_distant_points(problem));
+}
+
+void Territory::hold_patches(bool needs_all) {
+  const Patchwork& all = *whole_.patchwork();
+  const int fine = all.fine().size();
+  const int shards = member_.hosts->size();
+  std::vector<std::vector<int>> copies(shards);
+  is_copied_.resize(fine);
+  for (int shard = 0; shard < shards; ++shard) {
+    copies[shard] = copies_for(all.fine(), shard_of(fine, shard, shards), needs_all);
+    for (const int number : copies[shard]) is_copied_[number] = true;
+  }
+  std::vector<int> numbers = copies[shard_];
+  for (const int number : numbers) own_.begin += all.patches()[number].size;
+  own_.end = own_.begin;
+  for (int number = 0; number < std::ssize(all.patches()); ++number) {
+    if (number < fine && owners_[number] != shard_) continue;
+    numbers.push_back(number);
+    if (number < fine) own_.end += all.patches()[number].size;
+  }
+  held_ = Decomposed(all.holding(numbers, static_cast<int>(copies[shard_].size())));
+  meet_neighbours(copies);
+}
+
+/// `copies` has those of each replica, in order, so the ones from one owner lie side by side.
+void Territory::meet_neighbours(const std::vector<std::vector<int>>& copies) {
+  const std::vector<Patch>& patches = held_.patchwork()->patches();
+  for (int other = 0; other < std::ssize(copies); ++other) {
+    Shard borrowed;
+    for (const int number : copies[shard_]) {
+      if (owners_[number] != other) continue;
+      const Patch& patch = patches[number];
+      borrowed = {borrowed.size() == 0 ? patch.offset : borrowed.begin, patch.offset + patch.size};
+    }
+    std::vector<std::int64_t> lent;
+    for (const int number : copies[other]) {
+      if (owners_[number] != shard_) continue;
+      lent.resize(lent.size() + patches[number].size);
+      std::iota(lent.end() - patches[number].size, lent.end(), patches[number].offset);
+    }
+    if (borrowed.size() == 0 && lent.empty()) continue;
+    neighbours_.push_back({other, borrowed, at::tensor(lent, at::kLong).to(member_.device)});
+  }
+}
+
+int Territory::owner_of(const Point& x) const {
+  return regions_ ? owners_[regions_->locate(x)] : 0;
+}
+
+int Territory::own_subdomains() const {
+  return static_cast<int>(std::ranges::count(owners_, shard_));
+}
+
+Portion Territory::portion_of(const PointSet& set, int shard, int shards) const {
+  if (!is_spatial() || member_.hosts->size() == 1) {
+    const Shard run = is_spatial() ? Shard{0, set.size} : shard_of(set.size, shard, shards);
+    return {set.make(run), {run}};
+  }
+  constexpr std::int64_t block = 1 << 20;
+  Portion portion;
+  for (std::int64_t number = 0; number < set.size;) {
+    const Points rows =
+        rows_where(set.make({number, std::min(number + block, set.size)}), [&](const Point& x) {
+          if (owner_of(x) == shard_) portion.numbers.scattered.push_back(number);
+          ++number;
+          return owner_of(x) == shard_;
+        });
+    portion.rows = portion.rows.rows() == 0 ? rows : stacked(portion.rows, rows);
+  }
+  return portion;
+}
+
+Sparsity Territory::sparsity(std::int64_t variables) const {
+  if (!is_decomposed()) return {};
+  const Patchwork& held = *held_.patchwork();
+  const bool has_others = member_.hosts->size() > 1;
+  Sparsity sparsity{.parameters = whole_.patchwork()->weight_count() + variables};
+  const auto add = [&](std::int64_t offset, std::int64_t size, bool is_joint) {
+    if (offset >= 0 && size > 0) {
+      sparsity.segments.push_back({offset, size, is_joint ? sparsity.joint_parameters : -1});
+    }
+    if (is_joint) sparsity.joint_parameters += size;
+  };
+  for (std::size_t number = 0; const Patch& patch : held.patches()) {
+    add(patch.offset, patch.size, number < is_copied_.size() ? is_copied_[number] : has_others);
+    ++number;
+  }
+  add(held.weight_count(), variables, has_others);
+  std::ranges::sort(sparsity.segments, {}, &Sparsity::Segment::offset);
+  return sparsity;
+}
+
+Tensor Territory::held_part_of(const Tensor& all) const {
+  if (!is_decomposed()) return all;
+  const Patchwork& whole = *whole_.patchwork();
+  if (all.dim() == 0 || all.size(-1) < whole.weight_count()) {
+    throw std::runtime_error("the checkpoint has an array that does not fit the subdomains");
+  }
+  std::vector<Tensor> parts;
+  for (const int number : held_.patchwork()->held()) {
+    parts.push_back(all.narrow(-1, whole.patches()[number].offset, whole.patches()[number].size));
+  }
+  parts.push_back(all.slice(-1, whole.weight_count()));
+  return at::cat(parts, -1);
+}
+
+Tensor Territory::assembled(const Tensor& held) const {
+  if (!is_decomposed()) return held.cpu();
+  std::vector<Tensor> parts =
+      gather(*member_.hosts, held.slice(-1, own_.begin, own_.end).cpu().contiguous());
+  parts.push_back(held.slice(-1, own_.end).cpu());
+  return at::cat(parts, -1);
+}
+
+Completion Territory::fetch_copies(const Tensor& parameters) const {
+  if (!is_decomposed()) return [] {};
+  Completion complete;
+  timed(Phase::copies, [&] {
+    std::vector<Parcel> parcels;
+    for (const auto& [replica, borrowed, lent] : neighbours_) {
+      parcels.push_back({replica, parameters.index_select(0, lent),
+                         parameters.slice(0, borrowed.begin, borrowed.end)});
+    }
+    complete = member_.peers->exchange(std::move(parcels));
+  });
+  return [complete] { timed(Phase::waiting, complete); };
+}
+
+Completion Territory::return_gradient(const Tensor& gradient) const {
+  std::vector<Parcel> parcels;
+  Completion complete;
+  timed(Phase::copies, [&] {
+    for (const auto& [replica, borrowed, lent] : neighbours_) {
+      parcels.push_back({replica, gradient.slice(0, borrowed.begin, borrowed.end),
+                         gradient.new_empty(lent.sizes())});
+    }
+    complete = member_.peers->exchange(parcels);
+  });
+  return [this, gradient, parcels, complete] {
+    timed(Phase::waiting, complete);
+    gradient.slice(0, 0, own_.begin).zero_();
+    for (std::size_t i = 0; i < parcels.size(); ++i) {
+      gradient.index_add_(0, neighbours_[i].lent, parcels[i].received);
+    }
+  };
+}
+
+std::int64_t Territory::traffic() const {
+  std::int64_t count = 0;
+  for (const Neighbour& neighbour : neighbours_) {
+    count += neighbour.borrowed.size() + neighbour.lent.numel();
+  }
+  return count;
+}
+
+}  // namespace pinn::detail

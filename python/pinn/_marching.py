@@ -1,0 +1,108 @@
+"""Time marching."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from . import grad
+from ._problem import Problem
+from ._types import Array, Flags
+from .data import PDE
+from .geometry import GeometryXTime, Partition, TimeDomain
+from .icbc import IC, PointSetOperatorBC
+from .model import Model
+from .nn import FNN, Decomposed, Normalization
+
+
+def march(
+    data: PDE, net: FNN, train: Callable[[Model, int], Any], windows: int = 4, derivatives: int = 0
+) -> Decomposed:
+    """Solves a problem in equal windows of time, one after another. Every rank must call it.
+
+    Each window has a model with all the problem's numbers of points, and starts from the weights of
+    the one before. From the second on, the conditions at the first instant give way to one that
+    continues the window before. Observations and anchors go to the window that they lie in.
+
+    Args:
+        data: On a `GeometryXTime` or a `TimeDomain`.
+        net: The first window's start, as `nn.Decomposed` needs it. It is left as it is.
+        train: Gets each model and its number, and must compile and train it.
+        windows: How many.
+        derivatives: How many by time are continued too: the equation's order in time, less one.
+
+    Returns:
+        A network with a subdomain for each window.
+    """
+    if not isinstance(data.geom, GeometryXTime | TimeDomain) or not 0 <= derivatives <= 3:
+        raise ValueError("march needs a GeometryXTime or a TimeDomain, and 0 to 3 derivatives")
+    axis = data.geom._hull().time_axis or 0
+    counts = [windows if other == axis else 1 for other in range(data.geom.dim)]
+    whole = Decomposed(net, Partition.grid(data.geom, counts))
+
+    def state(x: Tensor, u: Tensor, *_: Any) -> Tensor:
+        columns = list(u.tensor_split(u.shape[1], 1))
+        for i in range(derivatives * u.shape[1]):
+            columns.append(grad.jacobian(columns[i], x, 0, axis))
+        return torch.cat(columns, 1)
+
+    before: Model | None = None
+    weights: list[Tensor] = []
+    for number, (lower, upper) in enumerate(whole.partition.boxes):
+        window = _Window(data, axis, TimeDomain(lower[axis], upper[axis]))
+        own = copy.deepcopy(net if before is None else before.net)
+        assert isinstance(own, FNN)
+        own._normalization = Normalization((lower + upper) / 2, ((upper - lower) / 2) ** 2)
+        before = Model(window.problem(before, state), own)
+        train(before, number)
+        weights += [tensor.data.flatten() for tensor in own._in_library_order() or ()]
+    whole.weights.data = torch.cat(weights)
+    return whole
+
+
+class _Window:
+    def __init__(self, data: PDE, axis: int, time: TimeDomain) -> None:
+        self._data, self._axis, self._time = data, axis, time
+        whole = data.geom
+        self._geometry = (
+            GeometryXTime(whole.geometry, time) if isinstance(whole, GeometryXTime) else time
+        )
+
+    def problem(self, before: Model | None, state: Callable[..., Tensor]) -> PDE:
+        data = self._data
+        conditions = [self._part_of(condition, before is None) for condition in data.bcs]
+        if before is not None:
+            count = data.num_initial or max(data.num_domain // 10, 32)
+            x = self._geometry.random_initial_points(count, "Hammersley")
+            continuing = PointSetOperatorBC(x, before.predict(x, state), state)
+            gaps = (i for i, old in enumerate(data.bcs) if self._is_initial(old))
+            conditions.insert(next(gaps, len(conditions)), continuing)
+        window = copy.copy(data)
+        window.geom, window.bcs = self._geometry, [one for one in conditions if one is not None]
+        if data.anchors is not None:
+            window.anchors = window._first_anchors = data.anchors[self._has(data.anchors)]
+        window._points, window._edits = Problem(window).points(), 0
+        return window
+
+    def _has(self, points: Array) -> Flags:
+        times = points[:, self._axis]
+        return np.asarray((self._time.t0 <= times) & (times <= self._time.t1))
+
+    def _is_initial(self, condition: Any) -> bool:
+        """An `IC`, or any other that picks only points of the first instant."""
+        if isinstance(condition, IC):
+            return True
+        if isinstance(condition, PointSetOperatorBC):
+            return False
+        times = self._data._of_conditions()[self._data.bcs.index(condition)][:, self._axis]
+        return bool(np.isclose(times, self._data.geom._hull().bounds[0][self._axis]).all())
+
+    def _part_of(self, condition: Any, is_first: bool) -> Any:
+        if not isinstance(condition, PointSetOperatorBC):
+            return condition if is_first or not self._is_initial(condition) else None
+        kept, part = self._has(condition.points), copy.copy(condition)
+        part.points, part.values = condition.points[kept], condition.values[kept]
+        return part if kept.any() else None

@@ -1,0 +1,67 @@
+"""A geometry cut into subdomains."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._calls import as_array
+from .._types import Array
+from ._base import Geometry
+
+
+class Partition:
+    """Boxes that fill a geometry's bounds, cut by planes across its axes of space or of time.
+
+    Make one with `grid`, `layers` or `bisection`. Their `overlap`, from 0 to 1, is the width of the
+    zone around a cut in which one side fades into the other, as a share of the narrowest subdomain
+    at that cut. There are at most 65,536 subdomains.
+    """
+
+    def __init__(self, core: _core.Partition) -> None:
+        self._core = core
+
+    @classmethod
+    def grid(cls, geometry: Geometry, counts: Sequence[int], overlap: float = 0) -> "Partition":
+        """Equal boxes, `counts` along each axis. One that is all outside joins one beside it."""
+        return cls(_core.Partition.grid(geometry._hull(), counts, overlap))
+
+    @classmethod
+    def layers(
+        cls, geometry: Geometry, planes: Sequence[Sequence[float]], overlap: float = 0
+    ) -> "Partition":
+        """The same, with increasing `planes` of your own along each axis."""
+        return cls(_core.Partition.layers(geometry._hull(), planes, overlap))
+
+    @classmethod
+    def bisection(
+        cls, geometry: Geometry, count: int, overlap: float = 0, points: ArrayLike | None = None
+    ) -> "Partition":
+        """`count` subdomains with equal shares of `points`, or by default of the geometry."""
+        rows = np.empty((0, geometry.dim)) if points is None else as_array(points, np.float64)
+        return cls(_core.Partition.bisection(geometry._hull(), count, overlap, rows))
+
+    def __len__(self) -> int:
+        return self._core.size
+
+    def __deepcopy__(self, _: object) -> "Partition":
+        return self
+
+    @property
+    def boxes(self) -> Array:
+        """The lower and the upper corner of each subdomain without its overlap: (count, 2, dim)."""
+        return np.array([self._core.core(number) for number in range(len(self))])
+
+    def locate(self, x: ArrayLike) -> Array:
+        """The number of the box that each point is in."""
+        points = np.atleast_2d(as_array(x, np.float64))
+        if points.ndim != 2 or points.shape[1] != self._core.dim:
+            raise ValueError(
+                f"the points must have shape (N, {self._core.dim}), not {points.shape}"
+            )
+        return self._core.locate(points)
+
+    def neighbours(self, number: int) -> list[int]:
+        """The other subdomains that it meets, with their overlap, if only at a corner."""
+        return self._core.neighbours(number)

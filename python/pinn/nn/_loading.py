@@ -1,0 +1,62 @@
+"""A saved network, as a module."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from .. import _core
+from .._calls import watching_variables
+from .._formulas import Formula
+from .._types import FilePath
+from ..geometry import Partition
+from ..variable import take_values
+from ._decomposed import Decomposed
+from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures
+from ._fnn import FNN, assign, transforms_of
+
+
+def load(
+    path: FilePath,
+    feature_transform: Callable[[Tensor], Tensor] | None = None,
+    output_transform: Callable[[Tensor, Tensor], Tensor] | None = None,
+) -> FNN | Decomposed:
+    """The network of a model or a checkpoint that was saved from Python or C++.
+
+    A file cannot hold code, so a network that had transforms needs the same ones here. None, or
+    others, is an error. It involves no other rank.
+    """
+    with watching_variables(loading=True) as used:
+        saved = _core.load(path, transforms_of(feature_transform, output_transform))
+    take_values(used.values(), saved.variables)
+    with torch.random.fork_rng([]):
+        net = _module_like(saved.fnn).to(saved.parameters.dtype)
+    net._input_transform, net._output_transform = feature_transform, output_transform
+    assign(net._in_library_order() or [], saved.parameters)
+    return net
+
+
+def _module_like(fnn: _core.FNN) -> FNN | Decomposed:
+    networks, levels = fnn.parts
+    if not levels:
+        return _fnn_like(fnn)
+    fine, *coarse = map(Partition, levels)
+    return Decomposed([_fnn_like(network) for network in networks], fine, coarse)
+
+
+def _fnn_like(fnn: _core.FNN) -> FNN:
+    options = fnn.options
+    start = options.factorization
+    net = FNN(
+        fnn.widths,
+        fnn.activation,
+        options.initializer,
+        normalization=Normalization(options.normalization.mean, options.normalization.variance),
+        periodic=[PeriodicFeatures(p.axis, p.period, p.harmonics) for p in options.periodic],
+        fourier=FourierFeatures(frequencies=options.fourier.frequencies),
+        factors=[Formula(factor.steps) if factor.steps else None for factor in options.factors],
+        wiring=options.wiring,
+        factorization=Factorization(start.mean, start.spread) if start else None,
+    )
+    net._has_run = True
+    return net

@@ -1,0 +1,37 @@
+#include <pinn/detail/tensors.hpp>
+
+#include "support/errors.hpp"
+#include "support/problems.hpp"
+
+namespace pinn::test {
+namespace {
+
+TEST(Marching, CarriesAWaveAndItsSpeedFromWindowToWindow) {
+  const GeometryXTime string(Interval(0, 1), TimeDomain(0, 3));
+  const auto wave = [](const Tensor& x, const Tensor& u) {
+    return (hessian(u, x, 0, 1, 1) - laplacian(u, x)) / 10;
+  };
+  const auto exact = [](const Tensor& x) {
+    return sin(pi * column(x, 0)) * cos(pi * column(x, 1));
+  };
+  const auto speed = [](const Tensor& x, const Tensor& u) { return jacobian(u, x, 0, 1); };
+  const Points start = string.sample(Region::initial, {20, Sequence::halton});
+  const PDE problem(string, wave,
+                    {DirichletBC(string, 0.0), IC(string, exact),
+                     PointSetOperatorBC(start, Points::Zero(20, 1), speed)},
+                    {.num_domain = 150, .num_boundary = 40, .num_initial = 20});
+  const FNN net({2, 24, 1}, "sin");
+  const MarchOptions options{.windows = 4, .derivatives = 1, .model = quiet_double};
+  const auto train = [](Model& model, int) {
+    model.compile(GaussNewton());
+    model.train({.iterations = 60});
+  };
+  const Network whole = march(alone(), problem, net, options, train);
+  const Tensor x =
+      detail::to_tensor(string.sample(Region::interior, {200, Sequence::sobol}), at::kDouble);
+  EXPECT_LT(relative_distance(whole.predict(x), exact(x)), 1e-5);
+  EXPECT_REFUSED(march(alone(), problem_with(), net, options, train), "a geometry with time");
+}
+
+}  // namespace
+}  // namespace pinn::test
