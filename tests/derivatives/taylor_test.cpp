@@ -191,6 +191,27 @@ TEST(Taylor, ALaplacianInAHundredDimensionsIsOneChannel) {
   EXPECT_EQ(evaluator.channels().count(), 102);
 }
 
+TEST(Taylor, SecondDerivativesShareAChannelOnlyIfTheirFactorsAreEqual) {
+  using Form = std::function<Tensor(const Tensor& x, const Tensor& a, const Tensor& b)>;
+  const std::vector<std::pair<Form, int>> forms{
+      {[](auto&, auto& a, auto& b) { return -a - b; }, 4},
+      {[](auto&, auto& a, auto& b) { return a / 4 - -0.25 * b; }, 4},
+      {[](auto& x, auto& a, auto& b) { return x * (2 * a / exp(x)) + b / exp(x) * 2 * x; }, 4},
+      {[](auto&, auto& a, auto& b) { return a - b; }, 5},
+      {[](auto& x, auto& a, auto& b) { return a * exp(x) + b / exp(x); }, 5},
+      {[](auto&, auto& a, auto& b) { return a * b; }, 5}};
+  const Transforms damped{.output = [](auto& x, auto& y) { return bump(x) * y; }};
+  for (const auto& form : forms) {
+    const auto residual = [&](const Tensor& x, const Tensor& u) {
+      return form.first(column(x, 0), hessian(u, x), hessian(u, x, {.i = 1, .j = 1}));
+    };
+    const Case problem{small_net(damped), residual, random_tensor({9, 2}, 1)};
+    detail::TaylorEvaluator evaluator(problem.fnn, problem.equations(), 1);
+    expect_same(problem.on(evaluator), problem.on_autograd(), 1e-11);
+    EXPECT_EQ(evaluator.channels().count(), form.second) << &form - forms.data();
+  }
+}
+
 TEST(Taylor, AGroupedResidualIsTheSumOverItsPoints) {
   const Case single{small_net(), poisson, random_tensor({12, 2}, 1), {0.5}};
   const auto sums = [](const Tensor& x, const Tensor& u) {

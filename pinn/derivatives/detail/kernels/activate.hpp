@@ -1,4 +1,4 @@
-// The jet rules, applied to a layer's neurons for one vector of points.
+// The jet rules, applied to a layer's neurons for one tile of points.
 #pragma once
 
 #include <array>
@@ -9,68 +9,106 @@
 
 namespace pinn::detail {
 
-/// In both matrices of jets, a row is a neuron and a column is a channel.
+/// In both matrices of jets, a row is a neuron, and has `width` vectors of each channel in turn.
 template <class V>
 struct Neurons {
   /// Going forward, the jets of z. From then on, those of f'(z).
-  Strided<V> slopes;
+  V* slopes;
   /// Going forward, the jets of f(z). Going back, their adjoints.
-  Strided<V> results;
+  V* results;
+  Index row_stride;
+  Index width;
   Index count;
 
-  [[nodiscard]] Jet<V> slope(Index i) const { return {&slopes(i, 0), slopes.column_stride}; }
-  [[nodiscard]] Jet<V> result(Index i) const { return {&results(i, 0), results.column_stride}; }
+  /// Calls `work` with a neuron's number and its two jets, for each vector in the memory's order.
+  template <class Work>
+  void each(const Work& work) const {
+    for (Index i = 0; i < count; ++i) {
+      for (Index at = i * row_stride; at < i * row_stride + width; ++at) {
+        work(i, Jet<V>{slopes + at, width}, Jet<V>{results + at, width});
+      }
+    }
+  }
 };
 
-/// Fills in channel 0, and keeps the second and third derivatives in `higher`.
+/// Fills in channel 0.
 template <class Function, class V>
-[[gnu::noinline, gnu::flatten]] void expand(Neurons<V> neurons,
-                                            const typename V::value_type* biases,
-                                            std::array<V, 2>* higher) {
-  for (Index i = 0; i < neurons.count; ++i) {
-    const Expansion<V> f = Function::at(neurons.slopes(i, 0) + V(biases[i]));
-    neurons.results(i, 0) = f.d0;
-    neurons.slopes(i, 0) = f.d1;
-    higher[i][0] = f.d2;
-    higher[i][1] = f.d3;
-  }
+Expansion<V> expand(typename V::value_type bias, Jet<V> z, Jet<V> result) {
+  const Expansion<V> f = Function::at(z[0] + V(bias));
+  result[0] = f.d0;
+  z[0] = f.d1;
+  return f;
 }
 
 template <class Function, class V>
 [[gnu::noinline, gnu::flatten]] void activate_higher(const Channels& channels, Neurons<V> neurons,
                                                      const typename V::value_type* biases) {
-  for (Index i = 0; i < neurons.count; ++i) {
-    push_higher(channels.higher, Function::at(neurons.slopes(i, 0) + V(biases[i])),
-                neurons.slope(i), neurons.result(i));
-  }
+  neurons.each([&](Index i, Jet<V> z, Jet<V> result) {
+    push_higher(channels.higher, Function::at(z[0] + V(biases[i])), z, result);
+  });
 }
 
-/// In two passes over a few neurons at a time, so that no code is compiled for each pairing of an
-/// activation with a set of channels.
-template <class V>
-[[gnu::noinline, gnu::flatten]] void activate(Activation activation, const Channels& channels,
-                                              Neurons<V> all,
-                                              const typename V::value_type* biases) {
-  if (!channels.higher.empty()) {
-    with_function(activation, [&]<class Function>(Function) {
-      activate_higher<Function>(channels, all, biases);
+/// Here the function's arithmetic hides the wait for the memory.
+template <class Function, class V>
+[[gnu::noinline, gnu::flatten]] void activate_at_once(const Channels& channels, Neurons<V> neurons,
+                                                      const typename V::value_type* biases) {
+  with_unrolled(channels, [neurons, biases](const auto& unrolled) {
+    neurons.each([&](Index i, Jet<V> z, Jet<V> result) {
+      push_forward(unrolled, expand<Function>(biases[i], z, result), z, result);
     });
-  }
-  constexpr Index few = 25;
+  });
+}
+
+/// Keeps the second and third derivatives in `higher`, one pair after another.
+template <class Function, class V>
+[[gnu::noinline, gnu::flatten]] void expand_all(Neurons<V> neurons,
+                                                const typename V::value_type* biases, V* higher) {
+  neurons.each([&](Index i, Jet<V> z, Jet<V> result) {
+    const Expansion<V> f = expand<Function>(biases[i], z, result);
+    *higher++ = f.d2;
+    *higher++ = f.d3;
+  });
+}
+
+/// A few neurons at a time, so that no code is compiled for each pairing of an activation with a
+/// set of channels.
+template <class V>
+[[gnu::noinline, gnu::flatten]] void activate_in_two_passes(Activation activation,
+                                                            const Channels& channels,
+                                                            Neurons<V> all,
+                                                            const typename V::value_type* biases) {
   const auto expand_some =
-      with_function(activation, []<class Function>(Function) { return &expand<Function, V>; });
-  std::array<std::array<V, 2>, few> higher;
+      with_function(activation, []<class Function>(Function) { return &expand_all<Function, V>; });
+  std::array<V, 64> higher;
+  const Index few = 32 / all.width;
   with_unrolled(channels, [&](const auto& unrolled) {
     for (Index first = 0; first < all.count; first += few) {
-      const Neurons<V> some{all.slopes.from(first, 0), all.results.from(first, 0),
+      const Neurons<V> some{all.slopes + first * all.row_stride,
+                            all.results + first * all.row_stride, all.row_stride, all.width,
                             all.count - first < few ? all.count - first : few};
       expand_some(some, biases + first, higher.data());
-      for (Index i = 0; i < some.count; ++i) {
-        const Expansion<V> f{V(0), some.slopes(i, 0), higher[i][0], higher[i][1], V(0), V(0)};
-        push_forward(unrolled, f, some.slope(i), some.result(i));
-      }
+      const V* pair = higher.data();
+      some.each([&](Index, Jet<V> z, Jet<V> result) {
+        push_forward(unrolled, Expansion<V>{V(0), z[0], pair[0], pair[1], V(0), V(0)}, z, result);
+        pair += 2;
+      });
     }
   });
+}
+
+template <class V>
+void activate(Activation activation, const Channels& channels, Neurons<V> neurons,
+              const typename V::value_type* biases) {
+  if (!channels.higher.empty()) {
+    with_function(activation, [&]<class Function>(Function) {
+      activate_higher<Function>(channels, neurons, biases);
+    });
+  }
+  if constexpr (holds_floats<V>) {
+    if (activation == Activation::tanh) return activate_at_once<Tanh>(channels, neurons, biases);
+    if (activation == Activation::sin) return activate_at_once<Sin>(channels, neurons, biases);
+  }
+  activate_in_two_passes(activation, channels, neurons, biases);
 }
 
 /// Pulls the adjoints back through the activation, and adds those of the values to `bias_sums`.
@@ -79,11 +117,11 @@ template <class V>
                                                 V* bias_sums) {
   const std::span higher(channels.higher);
   with_unrolled(channels, [neurons, higher, bias_sums](const auto& unrolled) {
-    for (Index i = 0; i < neurons.count; ++i) {
-      pull_back(unrolled, neurons.slope(i), neurons.result(i));
-      pull_higher(higher, neurons.slope(i), neurons.result(i));
-      bias_sums[i] += neurons.results(i, 0);
-    }
+    neurons.each([&](Index i, Jet<V> slope, Jet<V> adjoint) {
+      pull_back(unrolled, slope, adjoint);
+      pull_higher(higher, slope, adjoint);
+      bias_sums[i] += adjoint[0];
+    });
   });
 }
 

@@ -21,6 +21,14 @@ Index tile_width(const Architecture& network, int channels, VectorShape vector) 
   return std::clamp<Index>(tile_bytes / (neurons * channels * vector.bytes), 1, widest_tile);
 }
 
+WeightSums sums_for(const Block& block, VectorShape vector) {
+  if (block.inputs * block.outputs * vector.bytes <= lane_sums_bytes)
+    return {.by_lane = block.inputs};
+  const Index rest = block.inputs % vector.lanes;
+  if (2 * rest <= vector.lanes) return {.packed = block.inputs / vector.lanes, .by_lane = rest};
+  return {.packed = block.inputs / vector.lanes + 1};
+}
+
 }  // namespace
 
 Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorShape vector) {
@@ -35,10 +43,8 @@ Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorSha
   for (const Layer& layer : network.layers) {
     LayerLayout& place = layout.layers.emplace_back();
     for (const Block& block : layer.blocks) {
-      const bool by_lane = block.inputs * block.outputs * vector.bytes <= lane_sums_bytes;
-      const Index sums =
-          by_lane ? block.inputs : round_up(block.inputs, vector.lanes) / vector.lanes;
-      place.weight_sums.push_back({take(block.outputs * sums), sums, by_lane});
+      WeightSums& sums = place.weight_sums.emplace_back(sums_for(block, vector));
+      sums.offset = take(block.outputs * sums.columns());
     }
     place.bias_sums = take(layer.outputs);
     widest = std::max(widest, round_up(layer.inputs, vector.lanes));

@@ -9,13 +9,16 @@
 
 namespace pinn::detail {
 
-/// The running sums for the gradient of one block of weights, in rows of `columns`.
+/// Where the gradient of a block's weights is summed, a row for each neuron. A row starts with
+/// `packed` vectors that have an input in each lane. Each input after those has a vector of its
+/// own, with a point in each lane: that needs no transposing and wastes no lane, but takes more
+/// memory.
 struct WeightSums {
   std::ptrdiff_t offset = 0;
-  std::ptrdiff_t columns = 0;
-  /// A small block keeps a whole vector of sums for each weight, a lane for each point. A large
-  /// one cannot afford that: it transposes its inputs, so that a lane is a weight.
-  bool by_lane = false;
+  std::ptrdiff_t packed = 0;
+  std::ptrdiff_t by_lane = 0;
+
+  [[nodiscard]] std::ptrdiff_t columns() const { return packed + by_lane; }
 };
 
 /// Offsets into the workspace, in vectors. A matrix of jets has a row for each neuron.

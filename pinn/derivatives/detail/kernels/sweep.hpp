@@ -61,11 +61,10 @@ class Sweep {
   }
   /// Where the way back leaves the adjoints of a layer's outputs.
   [[nodiscard]] Strided<V> adjoints(Index l) const { return matrix(place(l).activated); }
-  /// What follows a hidden layer, for one of the tile's vectors of points.
-  [[nodiscard]] Neurons<V> neurons(Index l, Index vector) const {
-    return {.slopes = {memory_ + place(l).outputs + vector, layout_.row_stride, width_},
-            .results = {memory_ + place(l).activated + vector, layout_.row_stride, width_},
-            .count = layer(l).outputs};
+  /// What follows a hidden layer.
+  [[nodiscard]] Neurons<V> neurons(Index l) const {
+    return {memory_ + place(l).outputs, memory_ + place(l).activated, layout_.row_stride, width_,
+            layer(l).outputs};
   }
   [[nodiscard]] V* value_of(int step) const {
     return memory_ + layout_.program_values + step * width_;
@@ -133,9 +132,8 @@ class Sweep {
                         .columns = columns(),
                         .depth = block.inputs});
       }
-      for (Index i = 0; l < last_ && i < width_; ++i) {
-        activate(job_.network.activation, channels_, neurons(l, i),
-                 job_.parameters + layer(l).biases);
+      if (l < last_) {
+        activate(job_.network.activation, channels_, neurons(l), job_.parameters + layer(l).biases);
       }
       if (layer(l).junction != Junction::direct) Junctions<V>(job_, width_).push(l);
     }
@@ -228,9 +226,7 @@ class Sweep {
                         .depth = block.outputs});
       }
       if (layer(l - 1).junction != Junction::direct) pull_junction(l - 1);
-      for (Index i = 0; i < width_; ++i) {
-        deactivate(channels_, neurons(l - 1, i), memory_ + place(l - 1).bias_sums);
-      }
+      deactivate(channels_, neurons(l - 1), memory_ + place(l - 1).bias_sums);
     }
     add_to_sums(0);
   }
@@ -249,23 +245,25 @@ class Sweep {
 
   /// Adds this tile's part of the gradient of a block's weights: adjoints · inputsᵀ.
   void add_to_sums(const Block& block, Strided<V> inputs, V* adjoints, WeightSums sums) {
-    const Strided<V> result{memory_ + sums.offset, sums.columns};
-    if (sums.by_lane) {
-      return multiply<V, V>({.left = {adjoints, layout_.row_stride},
-                             .right = {inputs.data, 1, layout_.row_stride},
-                             .result = result,
-                             .rows = block.outputs,
-                             .columns = sums.columns,
-                             .depth = columns(),
-                             .accumulate = true});
+    const Strided<V> result{memory_ + sums.offset, sums.columns()};
+    if (sums.packed > 0) {
+      multiply<V, T>({.left = {scalars(adjoints), layout_.row_stride * lanes},
+                      .right = {transposed(inputs, sums.packed), sums.packed},
+                      .result = result,
+                      .rows = block.outputs,
+                      .columns = sums.packed,
+                      .depth = columns() * lanes,
+                      .accumulate = true});
     }
-    multiply<V, T>({.left = {scalars(adjoints), layout_.row_stride * lanes},
-                    .right = {transposed(inputs, sums.columns), sums.columns},
-                    .result = result,
-                    .rows = block.outputs,
-                    .columns = sums.columns,
-                    .depth = columns() * lanes,
-                    .accumulate = true});
+    if (sums.by_lane > 0) {
+      multiply<V, V>({.left = {adjoints, layout_.row_stride},
+                      .right = {&inputs(sums.packed * lanes, 0), 1, layout_.row_stride},
+                      .result = result.from(0, sums.packed),
+                      .rows = block.outputs,
+                      .columns = sums.by_lane,
+                      .depth = columns(),
+                      .accumulate = true});
+    }
   }
 
   V* transposed(Strided<V> from, Index squares) {
@@ -290,10 +288,12 @@ class Sweep {
     const Index inputs = block.inputs;
     for (Index neuron = 0; neuron < block.outputs; ++neuron) {
       const Index row = block.weights + neuron * inputs;
-      V* sums = memory_ + where.offset + neuron * where.columns;
+      V* sums = memory_ + where.offset + neuron * where.columns();
       T* const slopes = scalars(sums);
       // Each total lands in a vector that has been read by then.
-      for (Index i = 0; where.by_lane && i < inputs; ++i) slopes[i] = total(sums[i]);
+      for (Index i = 0; i < where.by_lane; ++i) {
+        slopes[where.packed * lanes + i] = total(sums[where.packed + i]);
+      }
       T scale = 1;
       if (job_.network.is_factorized) {
         const Index own = layer.scales + block.first_output + neuron;

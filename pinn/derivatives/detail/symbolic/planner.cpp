@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <compare>
 #include <functional>
 #include <map>
 #include <numeric>
@@ -49,6 +51,38 @@ std::vector<int> ids_of(const std::vector<Expr>& formulas) {
   return ids;
 }
 
+/// A formula as a constant times powers of others, so that −a/2 and 0 − 0.5·a compare equal.
+struct Monomial {
+  double constant = 1;
+  /// By the numbers of those formulas.
+  std::map<int, double> powers;
+
+  friend auto operator<=>(const Monomial&, const Monomial&) = default;
+};
+
+Monomial monomial_of(Expr formula) {
+  Monomial product;
+  // Operands come before their results, so the last has its whole power by the time it is taken.
+  for (std::map<int, double> left{{formula.id, 1}}; !left.empty();) {
+    const auto last = left.extract(std::prev(left.end()));
+    const double power = last.mapped();
+    const Node node = formula.graph->nodes()[last.key()];
+    const auto [a, b, _] = node.operands;
+    if (node.op == Op::constant && std::isnormal(std::pow(node.value, power) * product.constant)) {
+      product.constant *= std::pow(node.value, power);
+    } else if (node.op == Op::multiply || node.op == Op::divide) {
+      left[a] += power;
+      left[b] += node.op == Op::multiply ? power : -power;
+    } else if (node.op == Op::subtract && Expr{formula.graph, a}.is(0)) {
+      product.constant *= std::pow(-1, power);
+      left[b] += power;
+    } else {
+      product.powers[last.key()] = power;
+    }
+  }
+  return product;
+}
+
 class Planner {
  public:
   Planner(const Formulas& formulas, int outputs)
@@ -96,15 +130,15 @@ class Planner {
   }
 
   /// The slope of every residual in one derivative of every output. If two derivatives have the
-  /// very same slopes, the residuals depend only on their sum.
-  std::vector<int> slopes(const Axes& axes) {
-    std::vector<int> ids;
+  /// same slopes, the residuals depend only on their sum.
+  std::vector<Monomial> slopes(const Axes& axes) {
+    std::vector<Monomial> all;
     for (const Expr residual : residuals_) {
       for (int output = 0; output < outputs_; ++output) {
-        ids.push_back(partial_derivative(residual, jet(output, axes)).id);
+        all.push_back(monomial_of(partial_derivative(residual, jet(output, axes))));
       }
     }
-    return ids;
+    return all;
   }
 
   /// By order: those that the residuals use, and all that the chain rule needs for them.
@@ -124,12 +158,14 @@ class Planner {
     const auto needed = needed_derivatives();
     const bool may_sum = needed[3].empty() && !branches_on_second_derivatives();
     for (const std::set<Axes>& of_one_order : needed) {
-      std::map<std::vector<int>, Sum> alike;
+      std::map<std::vector<Monomial>, std::size_t> places;
       for (const Axes& axes : of_one_order) {
-        const bool by_slopes = may_sum && order_of(axes) == 2;
-        alike[by_slopes ? slopes(axes) : std::vector(axes.begin(), axes.end())].push_back(axes);
+        std::size_t place = sums_.size();
+        if (may_sum && order_of(axes) == 2)
+          place = places.try_emplace(slopes(axes), place).first->second;
+        sums_.resize(std::max(sums_.size(), place + 1));
+        sums_[place].push_back(axes);
       }
-      for (const auto& [_, sum] : alike) sums_.push_back(sum);
     }
   }
 
