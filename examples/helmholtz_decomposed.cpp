@@ -2,6 +2,8 @@
 //
 //   ./run example helmholtz_decomposed --optimizer auto
 //   ./run example helmholtz_decomposed --optimizer auto --wavenumber 32 --time-limit 600
+//
+// `--subdomains 1` takes one network of the same size instead.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -14,6 +16,22 @@ namespace {
 
 using pinn::Partition, pinn::Tensor;
 
+pinn::FNN many_networks(const pinn::Geometry& square, int count) {
+  constexpr double overlap = 0.6;
+  const auto side = static_cast<int>(std::sqrt(count));
+  return pinn::Decomposed(pinn::FNN({2, 16, 1}, "sin"),
+                          side * side == count ? Partition::grid(square, {side, side}, overlap)
+                                               : Partition::bisection(square, count, overlap));
+}
+
+/// About as many weights as those of `count` subdomains, and first ones that reach the waves.
+pinn::FNN one_network(int count, double k) {
+  const auto width = static_cast<int>(std::sqrt(65 * count / 2));
+  const double variance = 3 / (width * k * k);
+  return {
+      {2, width, width, width, 1}, "sin", {.normalization = {{0.5, 0.5}, {variance, variance}}}};
+}
+
 void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   const double k = flags.wavenumber * std::numbers::pi;
   const auto exact = [k](const Tensor& x) { return sin(k * x).prod(1, /*keepdim=*/true); };
@@ -22,17 +40,14 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   };
   const pinn::Rectangle square({0, 0}, {1, 1});
   const int waves = std::clamp(flags.wavenumber / 2, 1, 256);
-  const int count = flags.subdomains > 0 ? flags.subdomains : waves * waves;
-  const auto side = static_cast<int>(std::sqrt(count));
-  const double overlap = 0.6;
-  const Partition partition = side * side == count ? Partition::grid(square, {side, side}, overlap)
-                                                   : Partition::bisection(square, count, overlap);
+  const int count = flags.subdomains > 1 ? flags.subdomains : waves * waves;
 
   pinn::PDEOptions points =
-      flags.points({.num_boundary = 100 * side, .num_test = 40'000, .solution = exact});
+      flags.points({.num_boundary = 100 * waves, .num_test = 40'000, .solution = exact});
   if (points.num_domain == 0) points.num_domain = 200 * count;
   const pinn::PDE problem(square, helmholtz, {pinn::DirichletBC(square, 0.0)}, points);
-  example::solve(runtime, flags, problem, pinn::Decomposed(pinn::FNN({2, 16, 1}, "sin"), partition),
+  example::solve(runtime, flags, problem,
+                 flags.subdomains == 1 ? one_network(count, k) : many_networks(square, count),
                  {.adam = {.lr = 2e-2, .decay = {.steps = 3000}}});
 }
 

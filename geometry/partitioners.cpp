@@ -92,14 +92,13 @@ Cuts cuts_between(std::vector<Cell> all, const Planes& planes) {
   return cuts;
 }
 
-int longest_axis(const Points& points, std::span<const Eigen::Index> rows) {
-  Bounds box{points.row(rows.front()), points.row(rows.front())};
-  for (const Eigen::Index row : rows) {
-    box.lower = box.lower.cwiseMin(points.row(row));
-    box.upper = box.upper.cwiseMax(points.row(row));
-  }
+/// By the variance, since a few points far out would leave slivers.
+int widest_axis(const Points& points, std::span<const Eigen::Index> rows) {
+  Points own(std::ssize(rows), points.cols());
+  for (Eigen::Index i = 0; i < own.rows(); ++i) own.row(i) = points.row(rows[i]);
+  const Eigen::RowVectorXd mean = own.colwise().mean();
   int axis = 0;
-  (box.upper - box.lower).maxCoeff(&axis);
+  (own.rowwise() - mean).colwise().squaredNorm().maxCoeff(&axis);
   return axis;
 }
 
@@ -117,7 +116,7 @@ Cuts balanced_cuts(const Points& points, int subdomains) {
     left.pop_back();
     if (count == 1) continue;
     if (std::ssize(rows) < count) throw too_few();
-    const int axis = longest_axis(points, rows);
+    const int axis = widest_axis(points, rows);
     const auto coordinate = [&](Eigen::Index row) { return points(row, axis); };
     std::ranges::sort(rows, {}, coordinate);
     // Points of one coordinate, as on a grid, stay together.

@@ -252,7 +252,10 @@ void Model::save_checkpoint(const std::filesystem::path& path) const {
         path, lead, state,
         {.history = {lead.loss().names(), lead.metrics().names(), lead.replica().context.trained}});
   };
-  if (!trainer().is_decomposed()) return write();
+  if (!trainer().is_decomposed()) {
+    write();
+    return;
+  }
   detail::together(runtime().communicator(), [&] {
     if (runtime().rank() == 0) write();
   });

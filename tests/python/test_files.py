@@ -196,13 +196,24 @@ def test_the_results_of_training_can_be_pickled():
 
 def stored(name):
     """As each of these files was written, after three steps."""
+    if name == "decomposed":
+        fine, coarse = (dde.geometry.Partition.grid(line(), [n], 0.5) for n in (3, 1))
+        return compiled(
+            net=dde.nn.Decomposed(dde.nn.FNN([1, 3, 1], "tanh"), fine, [coarse]), lr=1e-4
+        )
+    if name == "weighted":
+        form = {"wiring": "pirate", "factorization": dde.nn.Factorization()}
+        net = dde.nn.FNN([1, 3, 3, 1, 1], "tanh", **form)
+        return compiled(net=net, balancing=dde.Balancing(), attention=dde.Attention())
     layers = torch.nn.Linear(1, 3), torch.nn.Tanh(), torch.nn.Linear(3, 1)
     net = torch.nn.Sequential(*layers) if name == "module" else dde.nn.FNN([1, 3, 1], "tanh")
     options = {"beta1": 0.99, "beta2": 0.999} if name == "soap" else {}
     return compiled(net=net, optimizer="adam" if name == "module" else name, **options)
 
 
-@pytest.mark.parametrize("name", ["lbfgs", "gauss-newton", "ssbroyden", "soap", "module"])
+@pytest.mark.parametrize(
+    "name", ["lbfgs", "gauss-newton", "ssbroyden", "soap", "module", "decomposed", "weighted"]
+)
 def test_checkpoints_of_version_1_resume_whole(name, capsys):
     dde.optimizers.set_LBFGS_options(maxiter=2)
     model = stored(name)

@@ -330,7 +330,10 @@ NetworkOptions read_network_options(const Hdf5Reader& file) {
 void require_same_description(const FNN& saved, const FNN& wanted) {
   const Patchwork* a = saved.patchwork();
   const Patchwork* b = wanted.patchwork();
-  if (a == nullptr && b == nullptr) return require_same_layers(saved, wanted);
+  if (a == nullptr && b == nullptr) {
+    require_same_layers(saved, wanted);
+    return;
+  }
   const auto are_alike = [](const Partition& p, const Partition& q) {
     return alike(table_of(p.bounds()), table_of(q.bounds())) &&
            alike(table_of(p.cuts()), table_of(q.cuts()));

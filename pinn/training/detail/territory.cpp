@@ -178,6 +178,7 @@ Completion Territory::fetch_copies(const Tensor& parameters) const {
   Completion complete;
   timed(Phase::copies, [&] {
     std::vector<Parcel> parcels;
+    parcels.reserve(neighbours_.size());
     for (const auto& [replica, borrowed, lent] : neighbours_) {
       parcels.push_back({replica, parameters.index_select(0, lent),
                          parameters.slice(0, borrowed.begin, borrowed.end)});

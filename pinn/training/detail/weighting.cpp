@@ -119,7 +119,7 @@ std::vector<double> Weighting::kernel_means() {
 void Weighting::balance(const Balancing& options) {
   const Tensor pulls =
       at::tensor(options.by == Balance::ntk ? kernel_means() : gradient_norms(), at::kDouble);
-  const double mean = pulls.sum().div(pulls.count_nonzero().clamp_min(1)).item<double>();
+  const auto mean = pulls.sum().div(pulls.count_nonzero().clamp_min(1)).item<double>();
   if (!std::isfinite(mean)) return;
   const Tensor target =
       pulls.add(1e-5 * mean).reciprocal_().mul_(mean).masked_fill_(pulls.eq(0), 1);
