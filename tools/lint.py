@@ -1,6 +1,7 @@
 """Runs clang-format, clang-tidy, ruff and mypy. ./run lint calls it."""
 
 import argparse
+import functools
 import hashlib
 import json
 import os
@@ -8,14 +9,23 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ["PINN_BUILD"])
 CACHE = Path(os.environ["PINN_CACHE"])
 CPP_FOLDERS = "benchmarks distributed examples geometry pinn programs python support tests"
+
+
+class Command(NamedTuple):
+    #: Without the source, the output and the precompiled header.
+    words: tuple[str, ...]
+    header: str | None
 
 
 def passes(*command: str | Path) -> bool:
@@ -26,22 +36,22 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def compile_commands(build: Path = BUILD) -> dict[str, list[str]]:
-    """For each source, its last command without the output and the precompiled header."""
+def compile_commands(build: Path = BUILD) -> dict[str, Command]:
+    """The last of each source."""
     commands = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words, kept = iter(shlex.split(entry["command"])), []
+        words, kept, taken = iter(shlex.split(entry["command"])), [], {}
         for word in words:
             if word in ("-o", "-c", "-include"):
-                next(words)
+                taken[word] = next(words)
             elif word != "-Winvalid-pch":
                 kept.append(word)
         if entry["file"].endswith(".cpp"):
-            commands[entry["file"]] = kept
+            commands[entry["file"]] = Command(tuple(kept), taken.get("-include"))
     return commands
 
 
-def fingerprint(source: str, command: list[str]) -> str:
+def fingerprint(source: str, command: tuple[str, ...]) -> str:
     """Of everything that clang-tidy's verdict depends on, wherever the checkout is."""
     rule = output_of(*command, "-MM", source).replace("\\\n", " ")
     digest = hashlib.sha256(shlex.join([source, *command]).replace(str(ROOT), "").encode())
@@ -51,6 +61,7 @@ def fingerprint(source: str, command: list[str]) -> str:
     return digest.hexdigest()
 
 
+@functools.cache
 def system_includes(compiler: str) -> list[str]:
     """The compiler's search path, without its built-in headers, of which clang has its own."""
     probe = [compiler, "-xc++", "-E", "-v", os.devnull]
@@ -65,24 +76,41 @@ def system_includes(compiler: str) -> list[str]:
     ]
 
 
-def is_tidy(source: str, command: list[str]) -> bool:
-    verdict = CACHE / "tidy" / fingerprint(source, command)
-    if verdict.exists():
+class Tidier:
+    """Precompiles into `folder` what the build does, which halves clang-tidy's time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._lock = folder, threading.Lock()
+
+    def passes(self, source: str, command: Command) -> bool:
+        verdict = CACHE / "tidy" / fingerprint(source, command.words)
+        if verdict.exists():
+            return True
+        flags = [*command.words[1:], *system_includes(command.words[0])]
+        if command.header:
+            flags += ["-include-pch", self._precompiled(command.header, flags)]
+        tidy = ["clang-tidy", "--quiet", source, "--", *flags]
+        result = subprocess.run(tidy, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            print(result.stdout or result.stderr, flush=True)
+            return False
+        verdict.parent.mkdir(parents=True, exist_ok=True)
+        verdict.touch()
         return True
-    tidy = ["clang-tidy", "--quiet", source, "--", *command[1:], *system_includes(command[0])]
-    result = subprocess.run(tidy, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, flush=True)
-        return False
-    verdict.parent.mkdir(parents=True, exist_ok=True)
-    verdict.touch()
-    return True
+
+    def _precompiled(self, header: str, flags: list[str]) -> str:
+        path = self._folder / hashlib.sha256(shlex.join([header, *flags]).encode()).hexdigest()
+        with self._lock:
+            if not path.exists():
+                options = "-xc++-header", "-w", "-fpch-instantiate-templates"
+                output_of("clang++-22", *options, header, *flags, "-o", path)
+        return str(path)
 
 
 def all_tidy(also: Path | None) -> bool:
     commands = (compile_commands(also) if also else {}) | compile_commands()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return all(list(pool.map(is_tidy, commands, commands.values())))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        return all(list(pool.map(Tidier(Path(folder)).passes, commands, commands.values())))
 
 
 def names_are_unique(sources: list[Path]) -> bool:
