@@ -1,9 +1,10 @@
 // The Helmholtz equation of helmholtz.cpp with many more waves, and a small network for each:
 //
-//   ./run example helmholtz_decomposed --optimizer auto
-//   ./run example helmholtz_decomposed --optimizer auto --wavenumber 32 --time-limit 600
+//   ./run example helmholtz_decomposed
+//   ./run example helmholtz_decomposed --wavenumber 32 --time-limit 600
 //
-// `--subdomains 1` takes one network of the same size instead.
+// Adam stalls on it, so the optimiser is `auto` by default. `--subdomains 1` takes one network of
+// the same size instead.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -54,6 +55,9 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv, {.iterations = 6000, .own_flag = example::OwnFlag::subdomains},
+  return example::run(argc, argv,
+                      {.iterations = 6000,
+                       .optimizer = example::Method::automatic,
+                       .own_flag = example::OwnFlag::subdomains},
                       solve);
 }

@@ -155,7 +155,9 @@ def _drawing_from(geometry: Geometry) -> Callable[[_core.Region, _core.Draw], Ar
         kind = "points" if region == "interior" else f"{region}_points"
         with _numpys_generator:
             state = np.random.get_state()
-            np.random.seed([seed % 2**32, seed >> 32, round, len(region)])
+            # The rounds of held-out points and of candidates take all 64 bits.
+            high, low = divmod(round % 2**64, 2**32)
+            np.random.seed([seed % 2**32, seed >> 32, low, len(region), *([high] if high else [])])
             try:
                 if sequence != "uniform":
                     return as_array(getattr(geometry, f"random_{kind}")(total, sequence))

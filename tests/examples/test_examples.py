@@ -24,7 +24,7 @@ def example(run, tmp_path):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_it_learns_on_taylor_alike_on_one_and_two_ranks(example, tmp_path, name):
     flags = ["--iterations=30", "--num-domain=64", "--precision=float64", "--engine=taylor"]
-    one, two = (example(name, *flags, ranks=ranks) for ranks in (None, 2))
+    one, two = (example(name, *flags, "--optimizer=adam", ranks=ranks) for ranks in (None, 2))
     assert two["ranks"] == 2
     assert two["final_loss"] == pytest.approx(one["final_loss"], rel=1e-8)
     assert two["figures"] == pytest.approx(one["figures"], rel=1e-8)

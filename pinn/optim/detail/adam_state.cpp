@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include <ATen/ops/_fused_adamw.h>
@@ -15,18 +16,21 @@ namespace {
 /// All of it is on the device of the parameters, and stays at the same addresses.
 class AdamState final : public Descent {
  public:
-  AdamState(const Adam& options, const Tensor& parameters)
+  AdamState(const Adam& options, const Tensor& parameters, Sparsity sparsity)
       : options_(options),
+        sparsity_(std::move(sparsity)),
         mean_(at::zeros_like(parameters)),
         mean_square_(at::zeros_like(parameters)),
         steps_(at::zeros({1}, parameters.options().dtype(at::kFloat))) {}
 
   Action update(const Tensor& parameters, const Tensor& gradient, const Tensor& skip) override {
-    return {Phase::update, [=, *this] {
+    const std::array lists{runs_of(parameters), runs_of(gradient), runs_of(mean_),
+                           runs_of(mean_square_)};
+    return {Phase::update, [=, *this, steps = std::vector(lists[0].size(), steps_)] {
               const auto descend = [&](const auto& lr) {
                 steps_.add_(1).sub_(skip);
-                at::_fused_adamw_({parameters}, {gradient}, {mean_}, {mean_square_}, {}, {steps_},
-                                  lr, options_.beta1, options_.beta2, options_.weight_decay,
+                at::_fused_adamw_(lists[0], lists[1], lists[2], lists[3], {}, steps, lr,
+                                  options_.beta1, options_.beta2, options_.weight_decay,
                                   options_.epsilon, /*amsgrad=*/false, /*maximize=*/false,
                                   /*grad_scale=*/{}, /*found_inf=*/skip);
               };
@@ -63,7 +67,19 @@ class AdamState final : public Descent {
   }
 
  private:
+  /// The end of a tensor is rounded otherwise than the rest. So each subdomain's network is a
+  /// tensor of its own, and is updated alike wherever a replica has it.
+  [[nodiscard]] std::vector<Tensor> runs_of(const Tensor& all) const {
+    if (sparsity_.segments.empty()) return {all};
+    std::vector<Tensor> runs(sparsity_.segments.size());
+    std::ranges::transform(sparsity_.segments, runs.begin(), [&](const Sparsity::Segment& run) {
+      return all.narrow(0, run.offset, run.size);
+    });
+    return runs;
+  }
+
   Adam options_;
+  Sparsity sparsity_;
   Tensor mean_;
   Tensor mean_square_;
   Tensor steps_;
@@ -75,7 +91,7 @@ std::unique_ptr<Method> start(const Adam& options, const Subject& subject) {
   check_moments("Adam", options.lr, {options.beta1, options.beta2}, options.epsilon, options.decay);
   require_option(options.weight_decay >= 0, "Adam's weight_decay", options.weight_decay,
                  "finite and not negative");
-  return std::make_unique<AdamState>(options, subject.parameters);
+  return std::make_unique<AdamState>(options, subject.parameters, subject.sparsity);
 }
 
 }  // namespace pinn::detail

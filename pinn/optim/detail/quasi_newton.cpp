@@ -31,7 +31,8 @@ std::optional<Trial> QuasiNewton::search(Objective& objective, const Trial& here
 
   std::map<double, Trial> trials;
   const auto probe = [&](double length) -> Probe {
-    const Trial& trial = trials[length] = objective.at(here.parameters.add(direction, length));
+    // A fused product and sum might be rounded otherwise at the end of the vector.
+    const Trial& trial = trials[length] = objective.at(direction.mul(length).add_(here.parameters));
     return {length, trial.loss, objective.dot(trial.gradient, direction)};
   };
   // Without curvature to go by, a step that would take a linear loss to zero is the longest worth

@@ -1,3 +1,5 @@
+set(PINN_KERNEL_LEVEL -O3 CACHE STRING "How far the kernel is optimised; lower only to sanitize it")
+
 # pinn_kernel(NAME FLAGS...) compiles the fused kernel for one instruction set. It is optimised in
 # every build type: see the note on inlining in kernel.cpp.
 function(pinn_kernel name)
@@ -5,7 +7,8 @@ function(pinn_kernel name)
   target_include_directories(pinn_${name} PRIVATE "${PROJECT_BINARY_DIR}/include/pinn")
   target_link_libraries(pinn_${name} PRIVATE pinn_support xsimd)
   target_compile_definitions(pinn_${name} PRIVATE PINN_KERNEL=${name}_kernel)
-  target_compile_options(pinn_${name} PRIVATE -O3 -fopenmp-simd -ffp-contract=fast ${ARGN})
+  target_compile_options(pinn_${name} PRIVATE
+    ${PINN_KERNEL_LEVEL} -fopenmp-simd -ffp-contract=fast ${ARGN})
   target_sources(pinn PRIVATE $<TARGET_OBJECTS:pinn_${name}>)
 endfunction()
 
