@@ -113,7 +113,7 @@ def main() -> None:
         report(problem, curves, options.peer_limit)
         draw(panel, problem, curves)
     panels[0].set_ylabel("relative L2 error")
-    panels[0].legend()
+    panels[len(panels) // 2].legend(loc="lower left")
     figure.savefig(options.output / "accuracy.png", dpi=100)
 
 

@@ -1,7 +1,7 @@
 """How the step of a decomposed network grows with the subdomains and with the ranks.
 
 A subdomain has 256 points and a network of 2 × 16 neurons, in float32, with an overlap of 0.5. Each
-rank has one thread. Times are medians over the rounds.
+rank has one thread. The sizes take turns, and times are medians over the rounds.
 """
 
 import argparse
@@ -31,9 +31,10 @@ def growth(rounds: int) -> None:
     print("| subdomains | ms a step | µs for each | MB | kB for each one more |")
     print("|---|---|---|---|---|")
     before = None
-    for side in (4, 8, 16, 32):
+    sides = 4, 8, 16, 32
+    table = [[measure(side, side, 4096 // side**2) for side in sides] for _ in range(rounds)]
+    for side, runs in zip(sides, zip(*table, strict=True), strict=True):
         count = side**2
-        runs = [measure(side, side, 8192 // count) for _ in range(rounds)]
         seconds, memory, _ = map(statistics.median, zip(*runs, strict=True))
         added = f"{(memory - before[1]) / (count - before[0]) / 1e3:.0f}" if before else ""
         times = f"{1e3 * seconds:.2f} | {1e6 * seconds / count:.0f}"
@@ -55,15 +56,15 @@ def weak_efficiency(rounds: int) -> None:
     ratios = []
     with ThreadPoolExecutor() as pool:
         for _ in range(rounds):
-            apart = statistics.mean(pool.map(lambda _: measure(16, 16, 60).seconds, range(2)))
-            ratios.append(apart / measure(32, 16, 60, ranks=2).seconds)
+            apart = statistics.mean(pool.map(lambda _: measure(16, 16, 30).seconds, range(2)))
+            ratios.append(apart / measure(32, 16, 30, ranks=2).seconds)
     spread = f"{min(ratios):.0%} to {max(ratios):.0%}"
     print(f"\nTwo ranks with 256 subdomains each: {statistics.median(ratios):.1%} ({spread})")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench decomposition", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     rounds = parser.parse_args().rounds
     growth(rounds)
     traffic()

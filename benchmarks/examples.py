@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,10 +12,10 @@ NAMES = sorted(path.stem for path in (Path(__file__).parents[1] / "examples").gl
 
 
 def measure(name: str) -> str:
-    with tempfile.TemporaryDirectory() as output:
-        command = [str(PROGRAMS / name), "--threads=1", "--engine=taylor", "--output", output]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        summary = json.loads((Path(output) / "summary.json").read_text())
+    output = Path("results") / name
+    command = [str(PROGRAMS / name), "--threads=1", "--engine=taylor", "--output", str(output)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    summary = json.loads((output / "summary.json").read_text())
     results = {"relative L2 error": summary["l2_relative_error"]} | summary["figures"]
     figures = ", ".join(f"{key} {value:.3g}" for key, value in results.items() if value is not None)
     return f"{name:<18}{summary['iterations']:7} steps{summary['seconds']:6.0f} s  {figures}"

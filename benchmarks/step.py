@@ -1,8 +1,8 @@
-"""Times a full float32 training step beside DeepXDE and JAX, in turns, all on the same one core.
+"""Times a full training step beside DeepXDE and JAX, in turns, all on the same one core.
 
-All three start from the same points and weights, and must have the same loss after the first
-steps. Times are medians over the rounds, and ratios are medians of each round's ratio. With --gpu,
-pinn and DeepXDE take turns on the first GPU.
+pinn runs from C++, and from DeepXDE's script. All start from the same points and weights, and must
+have the same loss after the first steps. Times are medians over the rounds, and ratios are medians
+of each round's ratio. With --gpu, pinn and DeepXDE take turns on the first GPU.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -30,6 +30,18 @@ PEER_ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
     "MALLOC_TRIM_THRESHOLD_": str(2**31),
 }
+AVX2_ENVIRONMENT = {
+    "PINN_SIMD": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
+PEERS = {
+    "deepxde": ["workers.dde_worker", "deepxde"],
+    "jax": ["workers.jax_worker"],
+    "python": ["workers.dde_worker", "pinn"],
+}
 # The value, two first derivatives and one sum of second derivatives: the same in every case.
 CHANNELS = 4
 
@@ -40,6 +52,7 @@ class Case:
     interior: int
     boundary: int
     steps_per_round: int
+    precision: str = "float32"
 
     @property
     def name(self) -> str:
@@ -85,15 +98,18 @@ class Worker:
         sys.exit(f"{self.process.args!r} failed:\n{self.errors.read()}")
 
 
-def start_workers(case: Case, stack: ExitStack, *peers: str) -> list[Worker]:
+def arguments_for(case: Case, stack: ExitStack) -> list[str]:
     weights = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "weights.h5"
-    commands: list[list[str | Path]] = [[PROGRAMS / "pinn_worker"]]
-    commands += [[sys.executable, "-m", f"workers.{peer}_worker"] for peer in peers]
+    return [case.problem, str(case.interior), str(case.boundary), str(weights), case.precision]
+
+
+def start_workers(case: Case, stack: ExitStack, *peers: str) -> list[Worker]:
+    arguments = arguments_for(case, stack)
+    commands = [[str(PROGRAMS / "pinn_worker")]]
+    commands += [[sys.executable, "-m", *PEERS[peer]] for peer in peers]
     workers, losses = [], []
     for command in commands:
-        worker = Worker(
-            stack, *command, case.problem, str(case.interior), str(case.boundary), weights
-        )
+        worker = Worker(stack, *command, *arguments)
         losses.append(worker.ask(5)[1])
         workers.append(worker)
     if not all(math.isclose(loss, losses[0], rel_tol=1e-4) for loss in losses):
@@ -114,20 +130,30 @@ def on_one_core(cases: list[Case], rounds: int) -> Iterator[float]:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ |= {"CUDA_VISIBLE_DEVICES": "", "PINN_DEVICES": "cpu"}
     print(", ".join(f"{package} {version(package)}" for package in ("deepxde", "torch", "jax")))
-    print(" " * 22 + "pinn ms  DeepXDE ms   JAX ms  x DeepXDE  x JAX  of peak  peak GFLOP/s")
+    print(" " * 22 + "pinn ms  DeepXDE ms   JAX ms  x DeepXDE  x JAX  of peak  GFLOP/s  Python")
     for case in cases:
         with ExitStack() as stack:
-            workers = start_workers(case, stack, "deepxde", "jax")
+            workers = start_workers(case, stack, *PEERS)
             workers.append(Worker(stack, PROGRAMS / "peak_worker"))
             table = take_turns(workers, case.steps_per_round, rounds)
-        ours, deepxde, jax, peak = map(statistics.median, zip(*table, strict=True))
+        ours, deepxde, jax, _, peak = map(statistics.median, zip(*table, strict=True))
+        peak /= 2 if case.precision == "float64" else 1
         print(
             f"{case.name:<20}{1e3 * ours:9.2f}{1e3 * deepxde:12.2f}{1e3 * jax:9.2f}"
             f"{lead_over(1, table):11.1f}{lead_over(2, table):7.1f}"
-            f"{case.operations / ours / peak:9.0%}{peak / 1e9:14.0f}",
+            f"{case.operations / ours / peak:9.0%}{peak / 1e9:9.0f}{lead_over(3, table) - 1:+8.0%}",
             flush=True,
         )
         yield lead_over(1, table)
+
+
+def on_two_threads(case: Case, rounds: int) -> None:
+    os.environ["PINN_DEVICES"] = "cpu"
+    with ExitStack() as stack:
+        command = PROGRAMS / "pinn_worker", *arguments_for(case, stack)
+        workers = [Worker(stack, *command, threads) for threads in "21"]
+        table = take_turns(workers, 5 * case.steps_per_round, rounds)
+    print(f"{case.name:<20}{lead_over(1, table):.2f} times as fast on two threads", flush=True)
 
 
 def on_a_gpu(cases: list[Case], rounds: int) -> Iterator[float]:
@@ -146,11 +172,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench step", description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--case", action="append", choices=[case.name for case in CASES])
+    parser.add_argument("--precision", choices=["float32", "float64"], default="float32")
+    parser.add_argument("--avx2", action="store_true", help="keeps all from wider vectors")
+    parser.add_argument("--threads", action="store_true", help="two against one, with no peers")
     parser.add_argument("--gpu", action="store_true")
     parser.add_argument("--target", type=float, default=0, help="the least lead over DeepXDE")
     options = parser.parse_args()
     cases = [case for case in CASES if not options.case or case.name in options.case]
-    if min((on_a_gpu if options.gpu else on_one_core)(cases, options.rounds)) < options.target:
+    cases = [replace(case, precision=options.precision) for case in cases]
+    os.environ |= AVX2_ENVIRONMENT if options.avx2 else {}
+    if options.threads:
+        for case in cases:
+            on_two_threads(case, options.rounds)
+    elif min((on_a_gpu if options.gpu else on_one_core)(cases, options.rounds)) < options.target:
         sys.exit(f"the target of {options.target:g} times DeepXDE was missed")
 
 

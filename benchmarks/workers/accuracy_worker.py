@@ -41,7 +41,8 @@ class Problem:
     published: Size
     adam_steps: int
     has_lbfgs: bool
-    #: What pinn trains that size with, and the size that it takes for `solve`.
+    #: pinn trains that size with so many steps of Adam, and then this. For `solve` it has its own.
+    first_steps: int
     optimizer: str
     own: Size
 
@@ -125,8 +126,9 @@ PROBLEMS = {
         published=Size([150] * 3, "sin", 400, 80),
         adam_steps=5000,
         has_lbfgs=False,
+        first_steps=1000,
         optimizer="gauss-newton",
-        own=Size([100], "sin", 800, 80),
+        own=Size([80], "sin", 600, 0),
     ),
     "burgers": Problem(
         burgers,
@@ -135,6 +137,7 @@ PROBLEMS = {
         published=Size([20] * 3, "tanh", 2540, 80),
         adam_steps=15_000,
         has_lbfgs=True,
+        first_steps=1000,
         optimizer="gauss-newton",
         own=Size([14] * 3, "tanh", 2000, 80),
     ),
@@ -145,8 +148,9 @@ PROBLEMS = {
         published=Size([50] * 4, "tanh", 2601, 400),
         adam_steps=30_000,
         has_lbfgs=True,
+        first_steps=0,
         optimizer="soap",
-        own=Size([20] * 2, "sin", 600, 200),
+        own=Size([26] * 2, "sin", 600, 200),
     ),
 }
 
@@ -195,11 +199,12 @@ def main(name: str, contender: str, seed: int, seconds: float) -> None:
             model.solve(time_limit=seconds, callbacks=callbacks, verbose=0)
             return
         model = dde.Model(*problem.build(dde, problem.published))
+        model.compile("adam", lr=1e-3, verbose=0)
         if contender == "optimizer":
+            model.train(iterations=problem.first_steps, **quiet)
             model.compile(problem.optimizer, verbose=0)
             model.train(iterations=10**9, time_limit=seconds, **quiet)
             return
-        model.compile("adam", lr=1e-3, verbose=0)
         model.train(iterations=problem.adam_steps, **quiet)
         if problem.has_lbfgs:
             model.compile("L-BFGS", verbose=0)

@@ -1,4 +1,4 @@
-"""The problems of pinn_worker.cpp, written once for both peers."""
+"""The problems of pinn_worker.cpp, written once for the other workers."""
 
 import math
 import sys
@@ -118,7 +118,8 @@ class Start:
 
 
 def start_from_command_line() -> Start:
-    name, interior, boundary, weights = sys.argv[1:]
+    name, interior, boundary, weights, precision = sys.argv[1:]
+    pinn.config.set_default_float(precision)
     problem = PROBLEMS[name]
     domain = pinn.geometry.Rectangle(problem.lower, problem.upper)
     with h5py.File(weights) as file:
@@ -128,7 +129,7 @@ def start_from_command_line() -> Start:
         ]
     return Start(
         problem,
-        domain.random_points(int(interior), "Hammersley").astype(np.float32),
-        domain.random_boundary_points(int(boundary), "Hammersley").astype(np.float32),
+        domain.random_points(int(interior), "Hammersley"),
+        domain.random_boundary_points(int(boundary), "Hammersley"),
         layers,
     )

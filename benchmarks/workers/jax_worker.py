@@ -121,6 +121,7 @@ def fastest(programs: list[Program]) -> Program:
 
 def main() -> None:
     start = start_from_command_line()
+    jax.config.update("jax_enable_x64", start.interior.dtype == np.float64)
     methods = (forward_over_forward, forward_over_reverse, full_hessian)
     program = fastest([Program(start, method) for method in methods])
     for line in sys.stdin:

@@ -1,8 +1,9 @@
 // Answers each line of input with this core's float32 operations per second, measured on
-// multiply-adds that never leave the widest registers it has.
+// multiply-adds that never leave the widest registers it has, or those of PINN_SIMD.
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdlib>
 #include <iostream>
 #include <string>
 
@@ -36,8 +37,10 @@ template <int Bytes, int Chains>
 
 double measure() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return with_avx512();
-  if (__builtin_cpu_supports("avx2")) return with_avx2();
+  const char* asked = std::getenv("PINN_SIMD");
+  const std::string widest = asked != nullptr ? asked : "avx512";
+  if (__builtin_cpu_supports("avx512f") && widest == "avx512") return with_avx512();
+  if (__builtin_cpu_supports("avx2") && widest != "sse2") return with_avx2();
   return operations_per_second<16, 12>();
 #else
   return operations_per_second<16, 24>();

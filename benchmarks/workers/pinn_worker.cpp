@@ -1,4 +1,4 @@
-// pinn_worker PROBLEM INTERIOR BOUNDARY WEIGHTS_FILE
+// pinn_worker PROBLEM INTERIOR BOUNDARY WEIGHTS_FILE PRECISION [THREADS]
 //
 // Saves its initial weights for the peers. Then, for each number that it reads, it takes that many
 // steps and answers with the median seconds per step and the loss after them. cases.py has the
@@ -87,7 +87,11 @@ int main(int argc, char** argv) try {
       case_named(arguments.at(1), {.num_domain = std::stol(arguments.at(2)),
                                    .num_boundary = std::stol(arguments.at(3)),
                                    .num_test = 1});
-  pinn::Model model(pinn::Runtime({.threads = 1}), problem, net, {.log = nullptr});
+  const bool is_double = arguments.at(5) == "float64";
+  pinn::Model model(pinn::Runtime({.threads = argc > 6 ? std::stoi(arguments[6]) : 1}), problem,
+                    net,
+                    {.precision = is_double ? pinn::Precision::float64 : pinn::Precision::float32,
+                     .log = nullptr});
   model.save(arguments.at(4));
   model.compile(pinn::Adam{}, {.engine = pinn::Engine::taylor});
   for (std::int64_t steps = 0; std::cin >> steps;) {

@@ -1,17 +1,22 @@
-"""DeepXDE on PyTorch, used as its manual advises. Only the steps are timed, not its tests."""
+"""One script, as DeepXDE's manual advises, for the package that the first argument names.
+
+Only the steps are timed, not the tests.
+"""
 
 import contextlib
+import importlib
 import os
 import statistics
 import sys
 import time
 from typing import Any
 
-import deepxde as dde
 import numpy as np
 import torch
 
 from .cases import Array, Condition, Start, start_from_command_line
+
+dde: Any = importlib.import_module(sys.argv.pop(1))
 
 
 class Derivatives:
@@ -37,6 +42,7 @@ class Timer(dde.callbacks.Callback):  # type: ignore[misc]
 
 def build(start: Start) -> Any:
     problem = start.problem
+    dde.config.set_default_float(start.interior.dtype.name)
     domain = dde.geometry.Rectangle(problem.lower, problem.upper)
 
     def dirichlet(c: Condition) -> Any:
@@ -67,8 +73,10 @@ def main() -> None:
         model = build(start_from_command_line())
         for line in sys.stdin:
             timer = Timer()
-            _, state = model.train(iterations=int(line), display_every=10**9, callbacks=[timer])
-            seconds = statistics.median(np.diff(timer.starts))
+            # pinn times its steps itself, from Python as from C++.
+            timers = [] if dde.__name__ == "pinn" else [timer]
+            _, state = model.train(iterations=int(line), display_every=10**9, callbacks=timers)
+            seconds = statistics.median(np.diff(timer.starts)) if timers else state.seconds_per_step
             print(seconds, sum(state.loss_train), file=answers, flush=True)
 
 
