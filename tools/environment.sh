@@ -120,18 +120,19 @@ fix_header_times() {
   find "$1" \( -name cmake_pch.hxx -o -name cmake_pch.hxx.cxx \) -exec touch -t 202001010000 {} +
 }
 
-# The benchmarks' peers come from PyPI, on top of the same PyTorch that pinn links.
-make_peers() {
+# Packages from PyPI, on top of the environment's, and so of the same PyTorch that pinn links.
+make_extras() {
   python -m venv --without-pip "$1"
   python -c 'import site; print(*site.getsitepackages(), sep="\n")' \
     >"$("$1/bin/python" -c 'import site; print(site.getsitepackages()[0])')/environment.pth"
-  "$1/bin/python" -m pip install --quiet --requirement "$root/benchmarks/requirements.txt"
+  "$1/bin/python" -m pip install --quiet --requirement "$requirements"
 }
 
-enter_peers() {
-  local peers
+# $1 names them, and $2 lists them.
+enter_extras() {
+  local requirements=$root/$2 extras
   [[ ${PINN_ENVIRONMENT-} != system ]] || return 0
-  peers=$cache/peers-$(cat "$root/benchmarks/requirements.txt" - <<<"$prefix" | fingerprint)
-  make_once "$peers" make_peers
-  export PATH=$peers/bin:$PATH
+  extras=$cache/$1-$(cat "$requirements" - <<<"$prefix" | fingerprint)
+  make_once "$extras" make_extras
+  export PATH=$extras/bin:$PATH
 }

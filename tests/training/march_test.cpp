@@ -9,7 +9,7 @@ namespace {
 TEST(Marching, CarriesAWaveAndItsSpeedFromWindowToWindow) {
   const GeometryXTime string(Interval(0, 1), TimeDomain(0, 3));
   const auto wave = [](const Tensor& x, const Tensor& u) {
-    return (hessian(u, x, 0, 1, 1) - laplacian(u, x)) / 10;
+    return (hessian(u, x, {.i = 1, .j = 1}) - laplacian(u, x)) / 10;
   };
   const auto exact = [](const Tensor& x) {
     return sin(pi * column(x, 0)) * cos(pi * column(x, 1));

@@ -1,0 +1,51 @@
+"""The manual's programs run, and the files that it names are there."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import pinn as dde
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def code_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+
+
+def test_the_first_solve_runs_on_two_ranks_and_conserves_heat(script):
+    assert script(code_of("docs/start.md"), 2).count("at the tip") == 1
+    subprocess.run([sys.executable, "-m", "pinn", "plot", "results/fin"], check=True)
+    assert Path("results/fin/solution.png").exists()
+
+    net = dde.nn.load("results/fin/model.h5")
+    angles = torch.arange(100, dtype=torch.float64) * np.pi / 50
+    rays = torch.stack([angles.cos(), angles.sin()], 1)
+    pipe = (0.3 * rays).requires_grad_()
+    [slopes] = torch.autograd.grad(net(pipe).sum(), pipe)
+    gained = -0.3 * (slopes * rays).sum(1).mean()
+    lengths = 0.7 + 0.2 * torch.cos(3 * angles)
+    radii = 0.3 + lengths * (torch.arange(100)[:, None] + 0.5) / 100
+    u = net((radii[..., None] * rays).flatten(0, 1)).view(radii.shape)
+    assert (4 * u * radii * lengths).mean().item() == pytest.approx(gained.item(), rel=5e-3)
+    np.testing.assert_allclose(net(pipe).detach(), 1, atol=5e-3)
+
+
+def test_a_shape_a_condition_and_a_network_of_ones_own():
+    names = {}
+    exec(code_of("docs/extending.md"), names)
+    assert names["model"].predict([[0.3, 0.5]]).item() == pytest.approx(0.15, abs=1e-3)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    folders = "benchmarks|distributed|examples|geometry|pinn|python|tests|tools"
+    paths = re.findall(rf"`((?:{folders})/[a-z_/]*(?:\.\w+)?)`", page.read_text())
+    missing = {path for path in paths if not (ROOT / path).exists()}
+    assert missing <= {"examples/parabola.cpp"}  # which the reader writes
