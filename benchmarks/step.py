@@ -150,7 +150,7 @@ def on_one_core(cases: list[Case], rounds: int) -> Iterator[float]:
 def on_two_threads(case: Case, rounds: int) -> None:
     os.environ["PINN_DEVICES"] = "cpu"
     with ExitStack() as stack:
-        command = PROGRAMS / "pinn_worker", *arguments_for(case, stack)
+        command = str(PROGRAMS / "pinn_worker"), *arguments_for(case, stack)
         workers = [Worker(stack, *command, threads) for threads in "21"]
         table = take_turns(workers, 5 * case.steps_per_round, rounds)
     print(f"{case.name:<20}{lead_over(1, table):.2f} times as fast on two threads", flush=True)

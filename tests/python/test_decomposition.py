@@ -183,3 +183,26 @@ if dde.config.rank == 0:
     for ranks in (None, 3):
         script(text, ranks)
     np.testing.assert_allclose(np.load("3.npy"), np.load("1.npy"), atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("partitions.0.cuts", [[7, 0.5, 0, 1]], "does not fit"),
+        ("partitions.0.cuts", [[0, np.nan, 0, 1]], "does not fit"),
+        ("partitions.0.cuts", [[0, 0.5, 0, 2**40]], "does not fit"),
+        ("partitions.0.cuts", [[0, 0.5, 0]], "without its 4 columns"),
+        ("partitions.0.bounds", [[0, 1]], "networks with 1 inputs"),
+        ("parameters", [1.0], "does not fit"),
+    ],
+)
+def test_a_damaged_file_is_refused(name, value, cause):
+    net = dde.nn.Decomposed(tiny(), Partition.grid(square(), [2, 1]))
+    model = compiled(problem(square()), net)
+    model.train(0)
+    model.write_results("out")
+    with h5py.File("out/model.h5", "r+") as file:
+        del file[name]
+        file[name] = value
+    with pytest.raises(RuntimeError, match=cause):
+        dde.nn.load("out/model.h5")
