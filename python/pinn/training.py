@@ -1,13 +1,21 @@
 """Options of `Model.compile`, `train` and `solve` that DeepXDE lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from . import _core, optimizers
 from ._types import FilePath
 
 __all__ = ["Attention", "Balancing", "Causality", "Checkpoints", "Refinement", "Stage"]
+
+_Choice = TypeVar("_Choice")
+
+
+def _named(choices: Mapping[str, _Choice], name: str, what: str) -> _Choice:
+    if name not in choices:
+        raise ValueError(f"unknown {what} {name!r}; choose from {[*choices]}")
+    return choices[name]
 
 
 @dataclass(frozen=True)
@@ -49,10 +57,8 @@ class Refinement:
     c: float = 1
 
     def _for_library(self) -> _core.Refinement:
-        methods = _core.Adaptive.__members__
-        if self.method not in methods:
-            raise ValueError(f"unknown refinement {self.method!r}; choose from {[*methods]}")
-        return _core.Refinement(methods[self.method], *astuple(self)[1:])
+        method = _named(_core.Adaptive.__members__, self.method, "refinement")
+        return _core.Refinement(method, *astuple(self)[1:])
 
 
 @dataclass(frozen=True)
@@ -70,10 +76,8 @@ class Balancing:
     momentum: float = 0.9
 
     def _for_library(self) -> _core.Balancing:
-        measures = _core.Balance.__members__
-        if self.by not in measures:
-            raise ValueError(f"unknown balancing {self.by!r}; choose from {[*measures]}")
-        return _core.Balancing(measures[self.by], self.period, self.momentum)
+        by = _named(_core.Balance.__members__, self.by, "balancing")
+        return _core.Balancing(by, self.period, self.momentum)
 
 
 @dataclass(frozen=True)
