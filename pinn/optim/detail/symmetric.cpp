@@ -6,6 +6,7 @@
 #include <ATen/ops/neg.h>
 #include <ATen/ops/zeros.h>
 
+#include <pinn/detail/parallel.hpp>
 #include <pinn/optim/detail/symmetric.hpp>
 
 namespace pinn::detail {
@@ -28,13 +29,13 @@ void add_gram_to(const Tensor& sums, const Tensor& rows, const Kernel& kernel) {
                       .panels = packed.size(0),
                       .sums = sums.data_ptr<double>(),
                       .row_stride = sums.stride(0)};
-#pragma omp parallel for schedule(dynamic) num_threads(at::get_num_threads())
-  for (std::int64_t first = 0; first < whole.panels; first += panels_in_band) {
+  const std::int64_t bands = (whole.panels + panels_in_band - 1) / panels_in_band;
+  in_parallel(bands, at::get_num_threads(), [&](std::int64_t number, int) {
     GramJob band = whole;
-    band.first_panel = first;
-    band.end_panel = std::min(first + panels_in_band, whole.panels);
+    band.first_panel = number * panels_in_band;
+    band.end_panel = std::min(band.first_panel + panels_in_band, whole.panels);
     kernel.add_gram(band);
-  }
+  });
 }
 
 }  // namespace
