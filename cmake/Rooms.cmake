@@ -21,3 +21,19 @@ function(pinn_room target prefix)
   target_link_libraries(${target} PUBLIC pinn_support
     PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
 endfunction()
+
+# pinn_compile_by_folder(TARGET) compiles the sources of each of its folders as one file. So no two
+# of them may define one name, even in an unnamed namespace.
+function(pinn_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(home ${target} SOURCE_DIR)
+  list(FILTER sources INCLUDE REGEX [[\.cpp$]])
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${home}" NORMALIZE)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

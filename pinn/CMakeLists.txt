@@ -10,13 +10,13 @@ set(plain_sources
   io/detail/atomic_file.cpp
   io/detail/checkpoint_folder.cpp
   io/detail/csv.cpp
-  io/detail/masked_grid.cpp
   io/detail/text.cpp
   nn/detail/architecture.cpp
   nn/detail/initializer.cpp
   optim/detail/line_search.cpp
   optim/optimizer.cpp
   problem/detail/point_set.cpp
+  results/detail/masked_grid.cpp
   training/callbacks.cpp
   training/detail/progress.cpp
   training/profile.cpp)
@@ -47,19 +47,14 @@ pinn_room(pinn pinn ${plain_sources}
   io/detail/description.cpp
   io/detail/hdf5_reader.cpp
   io/detail/hdf5_writer.cpp
-  io/detail/history_arrays.cpp
   io/detail/model_file.cpp
   io/detail/points_file.cpp
   io/files.cpp
-  io/vtk.cpp
   nn/decomposed.cpp
   nn/detail/embedding.cpp
-  nn/detail/first_layer.cpp
   nn/detail/forward.cpp
   nn/detail/patchwork.cpp
   nn/fnn.cpp
-  nn/inference.cpp
-  nn/network.cpp
   nn/normalization.cpp
   optim/detail/adam_state.cpp
   optim/detail/block_cholesky.cpp
@@ -73,6 +68,9 @@ pinn_room(pinn pinn ${plain_sources}
   optim/detail/soap_state.cpp
   optim/detail/sparse_equations.cpp
   optim/detail/symmetric.cpp
+  prediction/detail/fused.cpp
+  prediction/inference.cpp
+  prediction/network.cpp
   problem/collocation.cpp
   problem/conditions.cpp
   problem/detail/condition_parts.cpp
@@ -81,8 +79,12 @@ pinn_room(pinn pinn ${plain_sources}
   problem/integral.cpp
   problem/pde.cpp
   problem/point_sets.cpp
+  results/results.cpp
+  results/vtk.cpp
   training/detail/checkpoints.cpp
   training/detail/exchange.cpp
+  training/detail/first_layer.cpp
+  training/detail/history_arrays.cpp
   training/detail/ledger.cpp
   training/detail/loss.cpp
   training/detail/metrics.cpp

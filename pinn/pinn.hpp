@@ -18,10 +18,11 @@
 #include <pinn/geometry/mesh.hpp>
 #include <pinn/geometry/shapes.hpp>
 #include <pinn/io/files.hpp>
-#include <pinn/io/vtk.hpp>
 #include <pinn/nn/decomposed.hpp>
-#include <pinn/nn/inference.hpp>
+#include <pinn/prediction/inference.hpp>
 #include <pinn/problem/integral.hpp>
 #include <pinn/problem/point_sets.hpp>
+#include <pinn/results/results.hpp>
+#include <pinn/results/vtk.hpp>
 #include <pinn/training/march.hpp>
 #include <pinn/training/solve.hpp>

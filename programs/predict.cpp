@@ -11,7 +11,7 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/points_file.hpp>
 #include <pinn/io/files.hpp>
-#include <pinn/nn/inference.hpp>
+#include <pinn/prediction/inference.hpp>
 
 #include "predict_flags.hpp"
 

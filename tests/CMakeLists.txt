@@ -44,9 +44,10 @@ pinn_test_program(pinn_tests
   distributed/placement_test.cpp
   io/model_file_test.cpp
   io/points_file_test.cpp
+  manual/listings_test.cpp
   nn/features_test.cpp
-  nn/network_test.cpp
   nn/normalization_test.cpp
+  prediction/network_test.cpp
   problem/conditions_test.cpp
   problem/inverse_test.cpp
   training/bad_input_test.cpp
@@ -56,6 +57,8 @@ pinn_test_program(pinn_tests
   training/optimizers_test.cpp
   training/refinement_test.cpp
   training/training_test.cpp)
+include(manual/Listings.cmake)
+target_include_directories(pinn_tests SYSTEM PRIVATE "${listings}")
 # Starting the program costs more than most tests do, so it runs whole.
 add_test(NAME pinn_tests COMMAND pinn_tests --gtest_brief=1)
 set_tests_properties(pinn_tests PROPERTIES TIMEOUT ${PINN_TEST_TIMEOUT})

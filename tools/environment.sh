@@ -1,10 +1,11 @@
-# Sourced by ./run. Makes the cached environment on first use and enters it.
+# Sourced by ./run. Makes the cached environment on first use, enters it, and builds in it.
 #
 # PINN_CACHE        where environments and caches live (default ~/.cache/pinn)
 # PINN_ENVIRONMENT  "conda", "cuda", "debian" or "system". With micromamba, mamba or conda, the
 #                   default is cuda if there is a GPU and conda if not; without them it is debian.
 
 cache=${PINN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pinn}
+cmake_options=(-G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPINN_WERROR="${PINN_WERROR:-OFF}")
 
 debian_packages=(g++ cmake ninja-build ccache mpich libmpich-dev libhdf5-dev libeigen3-dev
   libxsimd-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev pybind11-dev
@@ -114,10 +115,22 @@ enter_environment() {
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 }
 
-# For a newly configured build folder $1. ccache reuses a precompiled header, and so all that is
-# built on it, only if the sources that CMake writes for it have the same time as before.
-fix_header_times() {
+# Configures the build folder $1, with any further options.
+configure_in() {
+  local is_new=true
+  [[ ! -e $1/build.ninja ]] || is_new=false
+  cmake -S "$root" -B "$1" "${cmake_options[@]}" "${@:2}" --log-level=WARNING \
+    -DPython_EXECUTABLE="$prefix/bin/python" >&2
+  # ccache reuses a precompiled header, and so all that is built on it, only if the sources that
+  # CMake writes for it have the same time as before.
+  $is_new || return 0
   find "$1" \( -name cmake_pch.hxx -o -name cmake_pch.hxx.cxx \) -exec touch -t 202001010000 {} +
+}
+
+# Builds some targets in the folder $1.
+build_in() {
+  cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}" \
+    --target "${@:2}" | sed -u '/^ninja: no work to do/d; /Re-checking globbed/d' >&2
 }
 
 # Packages from PyPI, on top of the environment's, and so of the same PyTorch that pinn links.

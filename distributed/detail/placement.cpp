@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <optional>
 #include <set>
@@ -11,6 +10,8 @@
 #include <fmt/ranges.h>
 
 #include <pinn/detail/support/names.hpp>
+#include <pinn/detail/support/numbers.hpp>
+#include <pinn/detail/support/refusal.hpp>
 #include <pinn/distributed/detail/placement.hpp>
 
 namespace pinn {
@@ -43,11 +44,6 @@ constexpr int most_logical_cpus = 256;
 constexpr double usual_timeout = 600;
 constexpr double longest_timeout = 1e8;
 
-template <class... Arguments>
-std::invalid_argument refusal(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
-  return std::invalid_argument(fmt::format(text, std::forward<Arguments>(arguments)...));
-}
-
 /// An empty variable counts as unset.
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
@@ -55,17 +51,9 @@ std::optional<std::string> variable(const char* name) {
   return value;
 }
 
-template <class Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return number;
-}
-
 double timeout_of(double asked) {
   if (const auto text = variable("PINN_TIMEOUT"); asked == 0 && text) {
-    asked = number_in<double>(*text).value_or(0);
+    asked = parsed<double>(*text).value_or(0);
     if (asked == 0) throw refusal("PINN_TIMEOUT is \"{}\", but must be a positive number", *text);
   }
   if (asked >= 0 && asked <= longest_timeout) return asked > 0 ? asked : usual_timeout;
@@ -100,7 +88,7 @@ std::vector<DeviceId> first_devices(bool gpu, int count, const Situation& situat
 std::optional<DeviceId> device_named(std::string_view name) {
   for (const std::string_view kind : {"cpu:", "cuda:"}) {
     if (!name.starts_with(kind)) continue;
-    const int index = number_in<int>(name.substr(kind.size())).value_or(-1);
+    const int index = parsed<int>(name.substr(kind.size())).value_or(-1);
     if (index >= 0) return DeviceId{.gpu = kind == "cuda:", .index = index};
   }
   return {};
@@ -132,7 +120,7 @@ std::vector<DeviceId> allowed_devices(std::string text, const Situation& situati
   if (text.empty() || text == "auto") return first_devices(has_gpus, situation.gpus, situation);
   if (text == "cuda") return first_devices(true, situation.gpus, situation);
   if (text == "cpu") return first_devices(false, 1, situation);
-  const int count = number_in<int>(text).value_or(0);
+  const int count = parsed<int>(text).value_or(0);
   return count > 0 ? first_devices(has_gpus, count, situation) : listed_devices(text, situation);
 }
 

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <pinn/io/files.hpp>
-#include <pinn/io/vtk.hpp>
+#include <pinn/results/results.hpp>
+#include <pinn/results/vtk.hpp>
 
 #include "command_line.hpp"
 #include "example.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <stdexcept>
+#include <type_traits>
 #include <vector>
 
 #include <pinn/detail/support/random.hpp>
@@ -29,7 +30,8 @@ std::uint64_t nth_prime(int n) {
   return primes.back();
 }
 
-double radical_inverse(std::uint64_t index, std::uint64_t base) {
+template <class Base>
+double radical_inverse(std::uint64_t index, Base base) {
   std::uint64_t reversed = 0;
   std::uint64_t scale = 1;
   for (; index > 0; index /= base, scale *= base) reversed = reversed * base + index % base;
@@ -38,7 +40,12 @@ double radical_inverse(std::uint64_t index, std::uint64_t base) {
 
 // The fixed sequences skip their point 0, which is a corner.
 Axis halton_axis(int axis) {
-  return [base = nth_prime(axis)](std::uint64_t i) { return radical_inverse(i + 1, base); };
+  const auto in = [](auto base) -> Axis {
+    return [base](std::uint64_t i) { return radical_inverse(i + 1, base); };
+  };
+  // A division by a constant is several times as fast.
+  if (axis == 0) return in(std::integral_constant<std::uint64_t, 2>());
+  return axis == 1 ? in(std::integral_constant<std::uint64_t, 3>()) : in(nth_prime(axis));
 }
 
 Axis even_axis(std::int64_t total) {

@@ -1,9 +1,11 @@
 #include <limits>
+#include <memory>
 #include <stdexcept>
 
 #include <ATen/ops/empty.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/mman.h>
 
 #include <pinn/detail/support/checksum.hpp>
 #include <pinn/detail/tensors.hpp>
@@ -35,6 +37,19 @@ std::string_view name_of(Precision precision) {
 }
 
 std::int64_t block_size(at::Device device) { return device.is_cpu() ? 1024 : 32768; }
+
+Tensor large_empty(at::IntArrayRef sizes, const at::TensorOptions& options) {
+  Tensor tensor = at::empty(sizes, options);
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = 2 << 20;
+  void* start = tensor.data_ptr();
+  std::size_t bytes = tensor.nbytes();
+  if (tensor.is_cpu() && std::align(huge_page, huge_page, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);  // only advice, so it may fail
+  }
+#endif
+  return tensor;
+}
 
 void copy_into(const Tensor& target, const Tensor& on_host) {
   if (target.is_cpu()) {

@@ -29,6 +29,10 @@ void with_number_type(const Tensor& tensor, const Work& work) {
 /// How many points to give at a time to code that runs on LibTorch's operators.
 [[nodiscard]] std::int64_t block_size(at::Device device);
 
+/// As `at::empty`, for a matrix that is made anew at each step. It asks for huge pages, as
+/// touching small ones for the first time would be a tenth of that step.
+[[nodiscard]] Tensor large_empty(at::IntArrayRef sizes, const at::TensorOptions& options);
+
 /// Copy from the host, without waiting for the device.
 void copy_into(const Tensor& target, const Tensor& on_host);
 [[nodiscard]] Tensor copy_to(at::Device device, const Tensor& on_host);

@@ -2,12 +2,10 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
-#include <pinn/nn/network.hpp>
-#include <pinn/training/model.hpp>
+#include <pinn/prediction/network.hpp>
 
 namespace pinn {
 
@@ -28,13 +26,5 @@ void save(const std::filesystem::path& path, const Network& network, const Geome
 /// `std::runtime_error`.
 [[nodiscard]] Points read_columns(const std::filesystem::path& path,
                                   const std::vector<std::string>& names);
-
-/// Collective. Rank 0 writes model.h5, history.h5, solution.h5 and summary.json into `directory`,
-/// and trace.json if there is a profile, replacing earlier ones. The model, the solution and the
-/// metrics are those of the present weights, and their evaluation is returned. `figures` go into
-/// the summary too.
-Evaluation write_results(const std::filesystem::path& directory, Model& model,
-                         const TrainResult& result,
-                         const std::map<std::string, double>& figures = {});
 
 }  // namespace pinn

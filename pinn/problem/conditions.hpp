@@ -10,7 +10,7 @@
 
 #include <pinn/derivatives/residual.hpp>
 #include <pinn/geometry/geometry.hpp>
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/network.hpp>
 #include <pinn/variable.hpp>
 
 namespace pinn {

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include <pinn/detail/tensors.hpp>
-#include <pinn/nn/detail/inference.hpp>
+#include <pinn/prediction/detail/inference.hpp>
 #include <pinn/problem/detail/condition_parts.hpp>
 #include <pinn/problem/integral.hpp>
 

@@ -64,4 +64,9 @@ PDE::PDE(Parts parts, bool takes_auxiliary) : parts_(std::make_shared<Parts>(std
   }
 }
 
+PDE PDE::restated(Geometry geometry, std::vector<Condition> conditions, PDEOptions options) const {
+  return PDE({std::move(geometry), residual(), std::move(conditions), std::move(options)},
+             parts_->options.auxiliary != nullptr);
+}
+
 }  // namespace pinn

@@ -87,6 +87,10 @@ class PDE {
   [[nodiscard]] const std::vector<Condition>& conditions() const { return parts_->conditions; }
   [[nodiscard]] const PDEOptions& options() const { return parts_->options; }
 
+  /// The same equations, somewhere else or under other conditions.
+  [[nodiscard]] PDE restated(Geometry geometry, std::vector<Condition> conditions,
+                             PDEOptions options) const;
+
  private:
   struct Parts {
     Geometry geometry;

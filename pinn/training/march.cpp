@@ -53,7 +53,7 @@ class Window {
     PDEOptions options = problem_.options();
     options.anchors =
         detail::rows_where(options.anchors, [&](const Point& x) { return has(x[axis_]); });
-    return detail::restated(problem_, geometry, std::move(conditions), std::move(options));
+    return problem_.restated(geometry, std::move(conditions), std::move(options));
   }
 
  private:

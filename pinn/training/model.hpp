@@ -5,8 +5,8 @@
 #include <string>
 
 #include <pinn/distributed/runtime.hpp>
-#include <pinn/nn/network.hpp>
 #include <pinn/optim/optimizer.hpp>
+#include <pinn/prediction/network.hpp>
 #include <pinn/problem/collocation.hpp>
 #include <pinn/training/history.hpp>
 #include <pinn/training/options.hpp>

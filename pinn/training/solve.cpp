@@ -8,7 +8,7 @@
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/distributed/detail/waiting.hpp>
-#include <pinn/nn/detail/first_layer.hpp>
+#include <pinn/training/detail/first_layer.hpp>
 #include <pinn/training/detail/trainer.hpp>
 #include <pinn/training/solve.hpp>
 

@@ -6,6 +6,7 @@
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/prediction/detail/fused.hpp>
 #include <pinn/problem/collocation.hpp>
 #include <pinn/problem/integral.hpp>
 #include <pinn/problem/point_sets.hpp>
@@ -123,7 +124,9 @@ void bind_networks(py::module_& module) {
           }))
       .def_property_readonly("fnn", [](const Network& network) { return network.fnn(); })
       .def_property_readonly("parameters", &Network::parameters)
-      .def_property_readonly("variables", &Network::variables);
+      .def_property_readonly("variables", &Network::variables)
+      .def("fused_prediction", detail::fused_prediction, WithoutGil());
+  module.attr("LEAST_FUSED_POINTS") = detail::least_fused_points;
   module.def("adapt", py::overload_cast<const Runtime&, const BatchSource&>(adapt), WithoutGil())
       .def("load", load, WithoutGil())
       .def("load_like", load_like, WithoutGil())

@@ -2,8 +2,8 @@
 #include <sstream>
 #include <string>
 
-#include <pinn/io/files.hpp>
-#include <pinn/io/vtk.hpp>
+#include <pinn/results/results.hpp>
+#include <pinn/results/vtk.hpp>
 #include <pinn/training/solve.hpp>
 
 #include "tensors.hpp"

@@ -1,4 +1,10 @@
-"""The package's own exceptions."""
+"""The package's own exceptions, and Ctrl-C."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 
 class Unsupported(NotImplementedError):
@@ -18,3 +24,28 @@ class Interrupted(SystemExit):
 
     def __str__(self) -> str:
         return self.message
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Ctrl-C comes out as KeyboardInterrupt, whatever the library or another rank makes of it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    interrupts: list[KeyboardInterrupt] = []
+
+    def interrupt(*_: Any) -> None:
+        interrupts.append(KeyboardInterrupt())
+        raise interrupts[-1]
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception:
+        if not interrupts:
+            raise
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if interrupts:
+        raise interrupts[0] from None

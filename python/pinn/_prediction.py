@@ -1,16 +1,19 @@
 """Evaluates a module at NumPy points."""
 
+import math
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from . import _ranks
+from . import _core, _ranks
 from ._calls import as_array, as_tensor, per_point, scope
+from ._errors import interruptible
 from ._problem import takes_auxiliary
 from ._types import Array
 from .data import PDE
+from .nn import FNN
 
 _BLOCK = 8192
 
@@ -19,13 +22,15 @@ def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | No
     """An array, or a list of them if the operator gives a list."""
     like = next(net.parameters())
     points = torch.tensor(np.ascontiguousarray(x), dtype=like.dtype, device=like.device)
+    if (fused := _fused(net, points, operator, data)) is not None:
+        return fused
     modes = [(module, module.training) for module in net.modules()]
     net.eval()
     try:
         # A transform may differentiate too.
         with torch.enable_grad():
             if operator is not None:
-                return _to_numpy(_apply(operator, net, points.requires_grad_(), data))
+                return _to_numpy(_apply(operator, points.requires_grad_(), net(points), data))
             blocks = torch.split(points, _BLOCK)
             return np.concatenate([_to_numpy(net(block.requires_grad_())) for block in blocks])
     finally:
@@ -42,8 +47,54 @@ def predict_split(net: torch.nn.Module, x: Array, operator: Any, data: PDE | Non
     return np.concatenate(parts)
 
 
-def _apply(operator: Any, net: torch.nn.Module, x: Tensor, data: PDE | None) -> Any:
-    arguments = [x, net(x)]
+def _fused(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None) -> Any:
+    """The same from the fused engine, or None if that does not cover it."""
+    if len(points) < _core.LEAST_FUSED_POINTS or not points.is_cpu or not isinstance(net, FNN):
+        return None
+    weights = net._in_library_order()
+    if (
+        not weights
+        or points.dtype not in (torch.float32, torch.float64)
+        or (data and takes_auxiliary(operator, data))
+    ):
+        return None
+    # Variables are what the script holds, as they are for the module itself.
+    fnn = net._description(_core.Transforms(net._input_transform, net._output_transform))
+    flat = torch.cat([tensor.data.flatten() for tensor in weights])
+    columns = _AsColumns(operator, data)
+    with interruptible():
+        matrix = _core.Network(fnn, flat, points.shape[1], {}).fused_prediction(points, columns)
+    return None if matrix is None else columns.taken_apart(matrix.numpy())
+
+
+class _AsColumns:
+    """An operator whose results stand side by side, as the library takes them."""
+
+    def __init__(self, operator: Any, data: PDE | None) -> None:
+        self._operator, self._data = operator, data
+        self._is_list = False
+        self._shapes: list[tuple[int, ...]] = []
+
+    def __call__(self, x: Tensor, u: Tensor) -> Tensor:
+        result = u if self._operator is None else _apply(self._operator, x, u, self._data)
+        self._is_list = isinstance(result, list | tuple)
+        entries = result if self._is_list else [result]
+        if any(entry.dtype != x.dtype or entry.shape[:1] != x.shape[:1] for entry in entries):
+            raise TypeError("the fused engine gives a row of floats for each point")
+        self._shapes = [tuple(entry.shape[1:]) for entry in entries]
+        return torch.cat([entry.reshape(len(x), -1) for entry in entries], 1)
+
+    def taken_apart(self, matrix: Array) -> Any:
+        ends = np.cumsum([math.prod(shape) for shape in self._shapes])
+        entries = [
+            np.ascontiguousarray(part).reshape(len(part), *shape)
+            for part, shape in zip(np.hsplit(matrix, ends[:-1]), self._shapes, strict=True)
+        ]
+        return entries if self._is_list else entries[0]
+
+
+def _apply(operator: Any, x: Tensor, u: Tensor, data: PDE | None) -> Any:
+    arguments = [x, u]
     if data and data.auxiliary_var_fn and takes_auxiliary(operator, data):
         known = per_point(data.auxiliary_var_fn(as_array(x)), len(x), "auxiliary_var_function")
         arguments.append(as_tensor(known, x))

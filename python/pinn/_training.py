@@ -1,48 +1,21 @@
 """One call of `Model.train`: what Python does around the library's loop, and when it calls back."""
 
-import signal
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from . import _core, _ranks
 from ._compilation import Compilation
 from ._display import Display
-from ._errors import Interrupted
+from ._errors import Interrupted, interruptible
 from .callbacks import Callback
 
 if TYPE_CHECKING:
     from .model import Model
 
 Loop = Callable[[_core.TrainOptions], _core.TrainResult]
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """Ctrl-C comes out as KeyboardInterrupt, whatever the library or another rank makes of it."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    interrupts: list[KeyboardInterrupt] = []
-
-    def interrupt(*_: Any) -> None:
-        interrupts.append(KeyboardInterrupt())
-        raise interrupts[-1]
-
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    except Exception:
-        if not interrupts:
-            raise
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if interrupts:
-        raise interrupts[0] from None
 
 
 class Training:
@@ -79,17 +52,19 @@ class Training:
             callback.set_model(self._model)
         try:
             with interruptible(), self._compilation.at_work():
-                self._tell("on_train_begin")
-                self._begin_tick()
+                with self._in_script():
+                    self._tell("on_train_begin")
+                    self._begin_tick()
                 result = self._train(loop)
         finally:
             self._display.erase_bar()
             del self.options  # it holds this object, out of the garbage collector's sight
             self._compilation.pull()
             self._state.step = self._pulled_at = self._compilation.core.step
-        if self._steps_done() % self._tick:
-            self._end_tick()
-        self._tell("on_train_end")
+        with self._in_script():
+            if self._steps_done() % self._tick:
+                self._end_tick()
+            self._tell("on_train_end")
         self._display.finish(self._state)
         _ranks.barrier()  # the script may now read what rank 0 has written
         return result
@@ -122,15 +97,20 @@ class Training:
     def _steps_done(self) -> int:
         return 0 if self._first_step is None else self._state.step - self._first_step
 
-    def _tell(self, *events: str) -> None:
+    @contextmanager
+    def _in_script(self) -> Iterator[None]:
+        """Meanwhile, users' callbacks may read and change the model."""
         if self._has_foreign:
             self.pull()
-        for event in events:
-            for callback in self._callbacks:
-                getattr(callback, event)()
+        yield
         if self._has_foreign:
             self._compilation.push_changes()
             self._compilation.set_loss_weights(self._model.loss_weights)
+
+    def _tell(self, *events: str) -> None:
+        for event in events:
+            for callback in self._callbacks:
+                getattr(callback, event)()
 
     def _begin_tick(self) -> None:
         if self._has_foreign and self._steps_done() < self.options.iterations:
@@ -148,11 +128,12 @@ class Training:
         self.step = step
         try:
             self._state._losses_of_step = lambda: self._compilation.merged(step.losses)
-            self._end_tick()
-            if self._model.stop_training:
-                step.stop()
-            else:
-                self._begin_tick()
+            with self._in_script():
+                self._end_tick()
+                if self._model.stop_training:
+                    step.stop()
+                else:
+                    self._begin_tick()
         finally:
             self.step = self._state._losses_of_step = None
 

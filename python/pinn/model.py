@@ -18,9 +18,9 @@ from . import _core, _ranks, _storage, optimizers
 from . import metrics as named_metrics
 from ._calls import as_array, in_model
 from ._compilation import Compilation
-from ._errors import Unsupported
+from ._errors import Unsupported, interruptible
 from ._prediction import predict, predict_split
-from ._training import Loop, Training, interruptible
+from ._training import Loop, Training
 from ._types import Array, FilePath, Operator
 from .callbacks import Callback
 from .data import PDE

@@ -267,11 +267,33 @@ TEST(Taylor, Float32ActivationsKeepTheirErrorBound) {
   }
 }
 
+TEST(Taylor, Float64ActivationsKeepTheirErrorBound) {
+  const auto value_and_slope = [](auto& x, auto& u) -> Residuals { return {u, jacobian(u, x)}; };
+  const Tensor small = at::logspace(-300, 0, 3001, 10, at::kDouble).unsqueeze(1);
+  const Tensor x = at::cat({25 * random_tensor({100'000, 1}, 1),
+                            1e6 * random_tensor({100'000, 1}, 2), small, -1 / small});
+  const Tensor identity = at::tensor({1.0, 0.0, 1.0, 0.0}, at::kDouble);
+  for (const detail::Kernel* kernel : detail::available_kernels()) {
+    SCOPED_TRACE(kernel->name);
+    const auto of = [&](const char* activation) {
+      return Case{FNN({1, 1, 1}, activation), value_and_slope, x, {1, 1}, identity}
+          .on_taylor(1, *kernel)
+          .residuals;
+    };
+    EXPECT_LT(relative_distance(of("sin"), at::cat({x.sin(), x.cos()}, 1)), 5e-16);
+    const Tensor found = column(of("tanh"), 0);
+    EXPECT_LT(relative_distance(found, x.tanh()), 5e-16);
+    EXPECT_LT(relative_distance(found / x.tanh(), at::ones_like(x)), 1e-15);
+  }
+}
+
 TEST(Taylor, ANanPassesThroughEveryActivation) {
   for (const char* activation : activations) {
-    const Case problem{FNN({1, 3, 1}, activation), [](auto&, auto& u) { return u; },
-                       at::ones({1, 1}) * std::nan("")};
-    EXPECT_TRUE(std::isnan(problem.on_taylor().squares[0])) << activation;
+    for (const at::ScalarType dtype : {at::kFloat, at::kDouble}) {
+      const Case problem{FNN({1, 3, 1}, activation), [](auto&, auto& u) { return u; },
+                         at::ones({1, 1}, dtype) * std::nan("")};
+      EXPECT_TRUE(std::isnan(problem.on_taylor().squares[0])) << activation;
+    }
   }
 }
 
@@ -288,9 +310,17 @@ TEST(Taylor, GradientMatchesFiniteDifferences) {
               1e-7 * std::abs(slope));
 }
 
+TEST(Taylor, ThreadsTakeEveryPointOnceHoweverTheyAreCut) {
+  for (const std::int64_t points : {17, 511, 513, 1537, 20'001}) {
+    const Case problem{FNN({2, 60, 60, 1}, "sin"), poisson, random_tensor({points, 2}, 1)};
+    const Outcome alone = problem.on_taylor(1);
+    for (const int threads : {2, 3}) expect_same(problem.on_taylor(threads), alone, 1e-12);
+  }
+}
+
 TEST(Taylor, RepeatsBitForBitOnThreads) {
   const Case problem{FNN({2, 60, 60, 1}, "sin"), poisson,
-                     random_tensor({1001, 2}, 1).to(at::kFloat)};
+                     random_tensor({4001, 2}, 1).to(at::kFloat)};
   detail::TaylorEvaluator evaluator(problem.fnn, problem.equations(), 3);
   const Outcome first = problem.on(evaluator);
   for (int again = 0; again < 5; ++again) expect_same(problem.on(evaluator), first, 0);

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from problems import compiled, error_of, network, on_boundary, poisson, problem, square
 
 import pinn as dde
 
@@ -41,6 +42,54 @@ def test_a_shape_a_condition_and_a_network_of_ones_own():
     names = {}
     exec(code_of("docs/extending.md"), names)
     assert names["model"].predict([[0.3, 0.5]]).item() == pytest.approx(0.15, abs=1e-3)
+
+
+def test_a_decomposed_network(float64):
+    geometry = square()
+    walls = dde.DirichletBC(geometry, lambda _: 0, on_boundary)
+    names = {
+        "dde": dde,
+        "square": geometry,
+        "data": problem(geometry, poisson, walls, num_domain=2000),
+    }
+    exec(code_of("docs/decomposition.md").replace(".solve()", ".solve(time_limit=1)"), names)
+    assert names["net"].weights.numel() == 16 * 16 * 65
+
+
+def test_solving_to_a_tolerance():
+    before, after = code_of("docs/optimizers.md").split("...")
+    exec(before, {"dde": dde})
+    model = dde.Model(problem(), network())
+    exec(after, {"model": model})
+    assert error_of(model) < 1e-5
+
+
+def test_a_job_on_a_mesh():
+    faces = ["1 3 2", "1 2 4", "1 4 3", "2 3 4"]
+    Path("bracket.obj").write_text(
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
+        + "".join(f"g {'clamp' if i == 0 else 'free'}\nf {f}\n" for i, f in enumerate(faces))
+    )
+    before, after = code_of("docs/python.md").replace(".msh", ".obj").split("...")
+    names = {"dde": dde}
+    exec(before, names)
+    names["model"] = compiled(
+        problem(names["part"], poisson, names["fixed"], num_domain=200, num_boundary=40),
+        names["net"],
+    )
+    exec(after.replace("50_000", "1000"), names)
+    assert {"model.h5", "solution.vtkhdf", "trace.json"} <= {
+        path.name for path in Path("job").iterdir()
+    }
+
+
+@pytest.mark.parametrize("page", PAGES[1:], ids=lambda page: page.name)
+def test_every_listing_is_run(page):
+    text = page.read_text()
+    assert "```python" not in text or f'code_of("docs/{page.name}")' in Path(__file__).read_text()
+    runner = (ROOT / "tests/manual/listings_test.cpp").read_text()
+    for number in range(text.count("```cpp")):
+        assert f"#include <{page.stem}_{number + 1}.inc>" in runner
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include <pinn/training/detail/step_times.hpp>
+
 #include "support/errors.hpp"
 #include "support/problems.hpp"
 
@@ -188,6 +190,15 @@ TEST(Training, ALogGetsPlainLines) {
   compiled(problem_with(), {}, {.log = &log}).train({.iterations = 2});
   EXPECT_EQ(std::ranges::count(log.str(), '\n'), 3);
   EXPECT_EQ(log.str().find_first_of("\r\x1b"), std::string::npos);
+}
+
+TEST(StepTimes, KeepTheMedianOfALongRun) {
+  detail::StepTimes times;
+  EXPECT_EQ(times.median(), 0);
+  for (int step = 0; step < 100'000; ++step) times.add(step);
+  EXPECT_EQ(times.count(), 100'000);
+  EXPECT_EQ(times.total(), 0.5 * 99'999 * 100'000);
+  EXPECT_NEAR(times.median(), 50'000, 27);  // every 27th is kept by then
 }
 
 }  // namespace

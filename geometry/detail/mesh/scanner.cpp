@@ -1,8 +1,6 @@
-#include <charconv>
-#include <optional>
-
 #include <fmt/format.h>
 
+#include <pinn/detail/support/numbers.hpp>
 #include <pinn/geometry/detail/mesh/scanner.hpp>
 
 namespace pinn::detail::mesh {
@@ -28,15 +26,6 @@ std::string printable(std::string_view word) {
     text += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02X}", c);
   }
   return word.size() > longest ? text + "..." : text;
-}
-
-template <class Number>
-std::optional<Number> parsed(std::string_view word) {
-  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  Number number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error != std::errc() || end != word.data() + word.size()) return {};
-  return number;
 }
 
 /// Exporters that follow the locale write 1,5, and those in Fortran 1.5D+00.

@@ -24,13 +24,6 @@ class TaylorEvaluator final : public Evaluator {
   [[nodiscard]] const Channels& channels() const { return planning_.plan().channels; }
 
  private:
-  struct Worker {
-    Tensor workspace;
-    /// The first worker adds straight to the request's gradient, and has none.
-    Tensor gradient;
-    std::vector<double> squares;
-  };
-
   struct Pass {
     const Plan& plan;
     const Layout& layout;
@@ -49,7 +42,11 @@ class TaylorEvaluator final : public Evaluator {
 
   Planning planning_;
   const Kernel& kernel_;
-  std::vector<Worker> workers_;
+  /// One for each thread.
+  std::vector<Tensor> workspaces_;
+  /// One for each run of points but the first, which adds straight to the request's gradient.
+  /// Between sweeps they hold zeros.
+  std::vector<Tensor> gradients_;
   std::optional<at::ScalarType> dtype_;
   Layout layout_;
 };

@@ -7,7 +7,7 @@
 
 #include <pinn/detail/state.hpp>
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/network.hpp>
 
 namespace pinn::detail {
 

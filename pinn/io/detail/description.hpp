@@ -2,7 +2,7 @@
 #pragma once
 
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/network.hpp>
 
 namespace pinn::detail {
 

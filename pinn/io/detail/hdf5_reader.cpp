@@ -24,7 +24,7 @@ std::string damaged(const std::string& name) {
   return fmt::format("has no readable \"{}\"; it may be damaged", name);
 }
 
-hid_t open(const std::filesystem::path& path) {
+hid_t open_to_read(const std::filesystem::path& path) {
   require_readable(path);
   // Files are replaced whole, so no lock is needed, and many cluster file systems have none.
   const Hdf5Id access(H5Pcreate(H5P_FILE_ACCESS), "cannot be opened");
@@ -111,7 +111,7 @@ bool is_hdf5(const std::filesystem::path& path) {
 }
 
 Hdf5Reader::Hdf5Reader(const std::filesystem::path& path, std::initializer_list<Format> formats)
-    : file_(open(path), "is not an HDF5 file, or is cut short or damaged") {
+    : file_(open_to_read(path), "is not an HDF5 file, or is cut short or damaged") {
   if (formats.size() == 0) return;
   const std::string name = has_attribute("format") ? text("format") : "";
   const auto* format = std::ranges::find(formats, name, &Format::name);

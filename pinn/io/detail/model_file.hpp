@@ -5,7 +5,7 @@
 #include <optional>
 
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/network.hpp>
 
 namespace pinn::detail {
 

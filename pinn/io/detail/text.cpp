@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <utility>
 
+#include <pinn/detail/support/numbers.hpp>
 #include <pinn/io/detail/text.hpp>
 
 namespace pinn::detail {
@@ -90,13 +90,9 @@ std::string lower_case(std::string_view text) {
 }
 
 std::optional<double> number_in(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::string digits(text);
   std::ranges::replace(digits, ',', '.');
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc() || end != digits.data() + digits.size()) return {};
-  return number;
+  return parsed<double>(digits);
 }
 
 }  // namespace pinn::detail

@@ -7,9 +7,9 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/tensor.h>
-#include <fmt/format.h>
 
 #include <pinn/detail/streams.hpp>
+#include <pinn/detail/support/refusal.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/initializer.hpp>
@@ -18,11 +18,6 @@ namespace pinn::detail {
 namespace {
 
 constexpr int most_features = 1 << 16;
-
-template <class... Arguments>
-void require(bool holds, fmt::format_string<Arguments...> text, Arguments&&... arguments) {
-  if (!holds) throw std::invalid_argument(fmt::format(text, std::forward<Arguments>(arguments)...));
-}
 
 void check(const Normalization& normalization, int inputs) {
   const auto& [mean, variance] = normalization;

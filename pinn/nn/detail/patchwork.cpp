@@ -16,25 +16,25 @@
 namespace pinn::detail {
 namespace {
 
-void require(bool holds, std::string_view what) {
+void needs(bool holds, std::string_view what) {
   if (!holds) throw std::invalid_argument(fmt::format("a decomposed network needs {}", what));
 }
 
 void check(const std::vector<FNN>& networks, const Partition& fine) {
-  require(networks.size() == 1 || std::ssize(networks) == fine.size(),
-          fmt::format("one network or {}, not {}", fine.size(), networks.size()));
+  needs(networks.size() == 1 || std::ssize(networks) == fine.size(),
+        fmt::format("one network or {}, not {}", fine.size(), networks.size()));
   for (const FNN& network : networks) {
-    require(network.code() == nullptr && network.patchwork() == nullptr,
-            "networks that are fully connected");
-    require(!network.transforms().input && network.normalization().mean.empty(),
-            "networks with no input transform or normalization, as it scales the points itself");
-    require(network.layers().front() == fine.dim(),
-            fmt::format("networks with {} inputs, not {}", fine.dim(), network.layers().front()));
-    require(network.layers().back() == networks.front().layers().back(),
-            "networks with the same number of outputs");
-    require(&network == networks.data() ||
-                (!network.transforms().output && network.options().factors.empty()),
-            "its output transform and factors on the first network alone");
+    needs(network.code() == nullptr && network.patchwork() == nullptr,
+          "networks that are fully connected");
+    needs(!network.transforms().input && network.normalization().mean.empty(),
+          "networks with no input transform or normalization, as it scales the points itself");
+    needs(network.layers().front() == fine.dim(),
+          fmt::format("networks with {} inputs, not {}", fine.dim(), network.layers().front()));
+    needs(network.layers().back() == networks.front().layers().back(),
+          "networks with the same number of outputs");
+    needs(&network == networks.data() ||
+              (!network.transforms().output && network.options().factors.empty()),
+          "its output transform and factors on the first network alone");
   }
 }
 
@@ -65,8 +65,8 @@ Patchwork::Patchwork(const std::vector<FNN>& networks, const Partition& fine,
     : levels_{fine}, networks_(networks) {
   check(networks, fine);
   for (const Partition& level : coarse) {
-    require(level.dim() == fine.dim() && (level.overlaps() || level.size() == 1),
-            "coarse partitions of the same axes that overlap, or are one subdomain");
+    needs(level.dim() == fine.dim() && (level.overlaps() || level.size() == 1),
+          "coarse partitions of the same axes that overlap, or are one subdomain");
     levels_.push_back(level);
   }
   for (const FNN& network : networks) architectures_.push_back(architecture_of(network));
@@ -79,7 +79,7 @@ Patchwork::Patchwork(const std::vector<FNN>& networks, const Partition& fine,
   std::vector<int> all(patches_.size());
   std::iota(all.begin(), all.end(), 0);
   hold(all, 0);
-  require(weight_count_ <= 1 << 30, "at most 2^30 weights");
+  needs(weight_count_ <= 1 << 30, "at most 2^30 weights");
 }
 
 void Patchwork::hold(const std::vector<int>& numbers, int copies) {

@@ -26,17 +26,17 @@ class AdamState final : public Descent {
   Action update(const Tensor& parameters, const Tensor& gradient, const Tensor& skip) override {
     const std::array lists{runs_of(parameters), runs_of(gradient), runs_of(mean_),
                            runs_of(mean_square_)};
-    return {Phase::update, [=, *this, steps = std::vector(lists[0].size(), steps_)] {
+    return {Phase::update, [=, options = options_, steps = std::vector(lists[0].size(), steps_)] {
               const auto descend = [&](const auto& lr) {
-                steps_.add_(1).sub_(skip);
+                steps.front().add_(1).sub_(skip);
                 at::_fused_adamw_(lists[0], lists[1], lists[2], lists[3], {}, steps, lr,
-                                  options_.beta1, options_.beta2, options_.weight_decay,
-                                  options_.epsilon, /*amsgrad=*/false, /*maximize=*/false,
+                                  options.beta1, options.beta2, options.weight_decay,
+                                  options.epsilon, /*amsgrad=*/false, /*maximize=*/false,
                                   /*grad_scale=*/{}, /*found_inf=*/skip);
               };
-              is_constant(options_.decay)
-                  ? descend(options_.lr)
-                  : descend(decayed_rate(options_.lr, options_.decay, steps_));
+              is_constant(options.decay)
+                  ? descend(options.lr)
+                  : descend(decayed_rate(options.lr, options.decay, steps.front()));
             }};
   }
 

@@ -5,14 +5,15 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
+#include <pinn/detail/tensors.hpp>
 #include <pinn/optim/detail/normal_equations.hpp>
 #include <pinn/optim/detail/symmetric.hpp>
 
 namespace pinn::detail {
 namespace {
 
-/// Rows at a time, which then fit in the cache.
-constexpr std::int64_t chunk = 256;
+/// Rows at a time. A panel of them then fits in the level-1 cache.
+constexpr std::int64_t chunk = 192;
 /// Up to this many numbers, a Jacobian is worth keeping in full for its products with vectors.
 constexpr std::int64_t most_kept = 1 << 25;
 
@@ -44,7 +45,7 @@ class Matrix {
 
   /// Writes itself out, with zeros up to this size, and works with that from then on.
   const Tensor& in_full(std::int64_t height, std::int64_t width) {
-    full_ = at::empty({height, width}, options_);
+    full_ = large_empty({height, width}, options_);
     full_.slice(0, rows_).zero_();
     full_.slice(1, columns_).zero_();
     each_part(chunk, [&](const Rows& rows, std::int64_t first) {
@@ -176,8 +177,8 @@ class ByRows final : public NormalEquations {
   void add_by_factors() {
     all_.keep_factors();
     std::int64_t tile = 0;
-    all_.each_part(chunk / 4, [&](const Rows& a, std::int64_t top) {
-      all_.each_part(chunk / 4, [&](const Rows& b, std::int64_t left) {
+    all_.each_part(chunk / 3, [&](const Rows& a, std::int64_t top) {
+      all_.each_part(chunk / 3, [&](const Rows& b, std::int64_t left) {
         if (left < top || !objective_.is_mine(tile++)) return;
         gram_.storage()
             .narrow(0, top, a.count())

@@ -34,7 +34,7 @@ struct Side {
   }
 };
 
-struct Matrix {
+struct Preconditioned {
   Block block;
   std::array<Side, 2> sides;
 
@@ -68,7 +68,7 @@ class SoapState final : public Search {
   void restart() override {
     steps_ = 0;
     for (const auto& [_, tensor] : memory()) tensor.zero_();
-    for (const Matrix& matrix : matrices_) {
+    for (const Preconditioned& matrix : matrices_) {
       for (const Side& side : matrix.sides) side.basis.diagonal().fill_(1);
     }
   }
@@ -92,7 +92,7 @@ class SoapState final : public Search {
   [[nodiscard]] std::vector<std::pair<std::string, Tensor>> memory() const override {
     std::vector<std::pair<std::string, Tensor>> all{{"soap.mean", mean_},
                                                     {"soap.mean_square", mean_square_}};
-    for (int number = 0; const Matrix& matrix : matrices_) {
+    for (int number = 0; const Preconditioned& matrix : matrices_) {
       for (const Side& side : matrix.sides) {
         all.emplace_back(fmt::format("soap.covariance.{}", number), side.covariance);
         all.emplace_back(fmt::format("soap.basis.{}", number++), side.basis);
@@ -105,7 +105,7 @@ class SoapState final : public Search {
   /// Into the bases, or `back` out of them.
   [[nodiscard]] Tensor rotated(const Tensor& flat, bool back) const {
     Tensor result = flat.clone();
-    for (const Matrix& matrix : matrices_) {
+    for (const Preconditioned& matrix : matrices_) {
       const auto& [rows, columns] = matrix.sides;
       const Tensor part = matrix.in(result);
       part.copy_(back ? rows.basis.mm(part).mm(columns.basis.t())
@@ -115,7 +115,7 @@ class SoapState final : public Search {
   }
 
   void learn_bases(const Tensor& gradient) const {
-    for (const Matrix& matrix : matrices_) {
+    for (const Preconditioned& matrix : matrices_) {
       for (const int axis : {0, 1}) {
         const Side& side = matrix.sides[axis];
         const Tensor g = axis == 0 ? matrix.in(gradient) : matrix.in(gradient).t();
@@ -143,7 +143,7 @@ class SoapState final : public Search {
   SOAP options_;
   Tensor mean_;
   Tensor mean_square_;
-  std::vector<Matrix> matrices_;
+  std::vector<Preconditioned> matrices_;
   std::int64_t steps_ = 0;
 };
 

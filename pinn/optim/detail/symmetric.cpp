@@ -1,12 +1,14 @@
 #include <algorithm>
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/linalg_cholesky_ex.h>
 #include <ATen/ops/linalg_solve_triangular.h>
 #include <ATen/ops/neg.h>
 #include <ATen/ops/zeros.h>
 
 #include <pinn/detail/parallel.hpp>
+#include <pinn/detail/tensors.hpp>
 #include <pinn/optim/detail/symmetric.hpp>
 
 namespace pinn::detail {
@@ -16,14 +18,27 @@ constexpr std::int64_t panel = GramJob::panel_width;
 constexpr std::int64_t panels_in_band = 6;
 constexpr std::int64_t cholesky_block = 4 * panel;
 
+/// As a `GramJob` has them.
+Tensor in_panels(const Tensor& rows) {
+  Tensor packed = at::empty({rows.size(1) / panel, rows.size(0), panel}, rows.options());
+  const auto from = rows.accessor<double, 2>();
+  auto to = packed.accessor<double, 3>();
+  in_parallel(to.size(0), at::get_num_threads(), [&](std::int64_t number, int) {
+    for (std::int64_t row = 0; row < from.size(0); ++row) {
+      for (std::int64_t i = 0; i < panel; ++i)
+        to[number][row].data()[i] = from[row][number * panel + i];
+    }
+  });
+  return packed;
+}
+
 /// `sums` is a square that starts on the diagonal of a matrix, at a whole panel.
 void add_gram_to(const Tensor& sums, const Tensor& rows, const Kernel& kernel) {
   if (!sums.is_cpu()) {
     sums.addmm_(rows.t(), rows);
     return;
   }
-  const Tensor packed =
-      rows.unflatten(1, {-1, panel}).transpose(0, 1).clone(at::MemoryFormat::Contiguous);
+  const Tensor packed = in_panels(rows);
   const GramJob whole{.packed = packed.const_data_ptr<double>(),
                       .depth = packed.size(1),
                       .panels = packed.size(0),
@@ -42,16 +57,20 @@ void add_gram_to(const Tensor& sums, const Tensor& rows, const Kernel& kernel) {
 
 Symmetric::Symmetric(std::int64_t size, at::Device device, const Kernel& kernel) : kernel_(kernel) {
   const std::int64_t side = (size + panel - 1) / panel * panel;
-  storage_ = at::zeros({side, side}, at::TensorOptions(at::kDouble).device(device));
+  storage_ = large_empty({side, side}, at::TensorOptions(at::kDouble).device(device)).zero_();
 }
 
 void Symmetric::add_gram(const Tensor& rows) const { add_gram_to(storage_, rows, kernel_); }
 
 /// What is left to factor is kept negated, so that taking a block out of it is an addition.
 bool Symmetric::factor(double shift) {
-  upper_ = upper_.defined() ? at::neg_out(upper_, storage_) : storage_.neg();
-  upper_.diagonal().sub_(shift);
+  if (!upper_.defined()) upper_ = large_empty(storage_.sizes(), storage_.options());
   const std::int64_t block = storage_.is_cpu() ? cholesky_block : stride();
+  for (std::int64_t first = 0; first < stride(); first += block) {
+    Tensor rows = upper_.slice(0, first, first + block).slice(1, first);
+    at::neg_out(rows, storage_.slice(0, first, first + block).slice(1, first));
+  }
+  upper_.diagonal().sub_(shift);
   for (std::int64_t first = 0; first < stride(); first += block) {
     const std::int64_t end = std::min(first + block, stride());
     const Tensor rows = upper_.slice(0, first, end);

@@ -20,7 +20,7 @@ class Symmetric {
   /// Contiguous, and zero past `size`.
   [[nodiscard]] const Tensor& storage() const { return storage_; }
 
-  /// Adds rowsᵀ · rows, where `rows` has `stride` columns and is best a few hundred high.
+  /// Adds rowsᵀ · rows, where `rows` has `stride` columns and is best about 200 high.
   void add_gram(const Tensor& rows) const;
   /// Makes the Cholesky factor of itself plus `shift` · I, and says whether that has one.
   [[nodiscard]] bool factor(double shift);
@@ -30,6 +30,7 @@ class Symmetric {
  private:
   const Kernel& kernel_;
   Tensor storage_;
+  /// What is below its diagonal is arbitrary.
   Tensor upper_;
 };
 

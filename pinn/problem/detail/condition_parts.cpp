@@ -31,14 +31,4 @@ Points normals_at(const Geometry& geometry, const Points& points, const std::str
   return normals;
 }
 
-PDE restated(const PDE& problem, Geometry geometry, std::vector<Condition> conditions,
-             PDEOptions options) {
-  const DataResidual& residual = problem.residual();
-  if (options.auxiliary) {
-    return {std::move(geometry), residual, std::move(conditions), std::move(options)};
-  }
-  const Residual plain = [residual](const Tensor& x, const Tensor& u) { return residual(x, u, x); };
-  return {std::move(geometry), plain, std::move(conditions), std::move(options)};
-}
-
 }  // namespace pinn::detail

@@ -46,10 +46,6 @@ struct AssembledCondition : Condition {
   explicit AssembledCondition(ConditionParts parts) : Condition(std::move(parts)) {}
 };
 
-/// The equations of `problem`, with all else anew.
-[[nodiscard]] PDE restated(const PDE& problem, Geometry geometry, std::vector<Condition> conditions,
-                           PDEOptions options);
-
 /// `why` goes on from the condition's name.
 [[nodiscard]] std::invalid_argument refusal_of(const std::string& name, const std::string& why);
 

@@ -88,7 +88,7 @@ PDE with_interfaces(const PDE& problem, const Partition& partition, Precision pr
           return residual(x, u, auxiliary);
         });
   }
-  return restated(problem, problem.geometry(), std::move(conditions), problem.options());
+  return problem.restated(problem.geometry(), std::move(conditions), problem.options());
 }
 
 }  // namespace pinn::detail

@@ -5,9 +5,9 @@
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/checkpoint_file.hpp>
-#include <pinn/io/detail/history_arrays.hpp>
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
+#include <pinn/training/detail/history_arrays.hpp>
 #include <pinn/training/detail/settings.hpp>
 
 namespace pinn::detail {

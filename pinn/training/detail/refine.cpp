@@ -52,18 +52,18 @@ std::vector<std::int64_t> highest(const std::vector<double>& scores, std::int64_
 
 void check(const Refinement& refinement, const Replica& replica, const Loss& loss) {
   if (refinement.method == Adaptive::none) return;
-  const auto require = [](bool holds, const std::string& what) {
+  const auto needs = [](bool holds, const std::string& what) {
     if (!holds) throw std::invalid_argument("refinement needs " + what);
   };
   const std::int64_t candidates = candidates_of(refinement, replica.sampler);
   const std::int64_t count = count_of(refinement, replica.sampler);
-  require(loss.terms().front().findings().pointwise, "a residual that takes a point at a time");
-  require(refinement.period >= 1, "a period of at least 1");
-  require(count >= 1, "at least one point to choose");
-  require(count <= candidates && candidates <= most_candidates,
-          fmt::format("from {} to 10^8 candidates, not {}", count, candidates));
-  require(refinement.k >= 0 && refinement.c >= 0 && std::isfinite(refinement.k + refinement.c),
-          "a k and a c that are finite and not negative");
+  needs(loss.terms().front().findings().pointwise, "a residual that takes a point at a time");
+  needs(refinement.period >= 1, "a period of at least 1");
+  needs(count >= 1, "at least one point to choose");
+  needs(count <= candidates && candidates <= most_candidates,
+        fmt::format("from {} to 10^8 candidates, not {}", count, candidates));
+  needs(refinement.k >= 0 && refinement.c >= 0 && std::isfinite(refinement.k + refinement.c),
+        "a k and a c that are finite and not negative");
 }
 
 std::string text_of(const Refinement& refinement) {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include <pinn/distributed/detail/team.hpp>
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/network.hpp>
 #include <pinn/problem/detail/sampler.hpp>
 #include <pinn/training/detail/territory.hpp>
 #include <pinn/training/options.hpp>

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -15,13 +14,6 @@
 
 namespace pinn::detail {
 namespace {
-
-double median(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 void check(const TrainOptions& options) {
   if (options.iterations < 0) throw std::invalid_argument("iterations cannot be negative");
@@ -83,7 +75,7 @@ TrainResult Run::finish() && {
   const double startup_seconds = options_.profile ? process_age() : 0;
   const News news = take_steps();
   if (news.signalled) leave_for_signal();
-  if (!step_seconds_.empty()) review();
+  if (step_times_.count() > 0) review();
   if (options_.checkpoints.every > 0) checkpoints_->save(result_);
   progress_.reset();
 
@@ -93,11 +85,10 @@ TrainResult Run::finish() && {
   result_.best_loss = best.loss;
   result_.best_step = best.step;
   result_.seconds = now() - start_;
-  result_.seconds_per_step = median(step_seconds_);
+  result_.seconds_per_step = step_times_.median();
   if (options_.profile) {
-    result_.profile = profile_of(
-        trainer_, {std::ssize(step_seconds_),
-                   std::reduce(step_seconds_.begin(), step_seconds_.end()), startup_seconds});
+    result_.profile =
+        profile_of(trainer_, {step_times_.count(), step_times_.total(), startup_seconds});
     if (trainer_.log() != nullptr) *trainer_.log() << result_.profile->report() << std::flush;
   }
   return std::move(result_);
@@ -141,7 +132,7 @@ News Run::take_steps() {
     if (news.ends_training()) return news;
     ++result_.iterations;
     news = call_back();
-    step_seconds_.push_back(now() - start);
+    step_times_.add(now() - start);
 
     const std::int64_t every = options_.checkpoints.every;
     const bool is_shown = step() % options_.display_every == 0;
@@ -183,8 +174,8 @@ void Run::review() {
   const Evaluation evaluation = trainer_.each(&Worker::review);
   result_.final_loss = evaluation.train_loss();
   std::vector<Evaluation>& history = result_.history.evaluations;
-  if (!history.empty() && history.back().step == evaluation.step && !step_seconds_.empty()) return;
-  if (history.empty() || !step_seconds_.empty()) history.push_back(evaluation);
+  if (!history.empty() && history.back().step == evaluation.step && step_times_.count() > 0) return;
+  if (history.empty() || step_times_.count() > 0) history.push_back(evaluation);
   progress_->evaluated(evaluation);
   if (options_.on_evaluation) {
     together(trainer_.ranks(), [&] { options_.on_evaluation(evaluation); });

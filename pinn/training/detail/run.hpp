@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include <pinn/distributed/detail/signals.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
 #include <pinn/training/detail/progress.hpp>
+#include <pinn/training/detail/step_times.hpp>
 #include <pinn/training/detail/trainer.hpp>
 
 namespace pinn::detail {
@@ -40,7 +40,7 @@ class Run {
   std::unique_ptr<SignalWatch> signals_;
   std::unique_ptr<Checkpointer> checkpoints_;
   std::unique_ptr<Progress> progress_;
-  std::vector<double> step_seconds_;
+  StepTimes step_times_;
 };
 
 }  // namespace pinn::detail

@@ -122,9 +122,10 @@ Portion Territory::portion_of(const PointSet& set, int shard, int shards) const 
   for (std::int64_t number = 0; number < set.size;) {
     const Points rows =
         rows_where(set.make({number, std::min(number + block, set.size)}), [&](const Point& x) {
-          if (owner_of(x) == shard_) portion.numbers.scattered.push_back(number);
+          const bool is_own = owner_of(x) == shard_;
+          if (is_own) portion.numbers.scattered.push_back(number);
           ++number;
-          return owner_of(x) == shard_;
+          return is_own;
         });
     portion.rows = portion.rows.rows() == 0 ? rows : stacked(portion.rows, rows);
   }

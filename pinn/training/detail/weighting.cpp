@@ -8,16 +8,13 @@
 #include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
 
+#include <pinn/detail/support/refusal.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/training/detail/weighting.hpp>
 
 namespace pinn::detail {
 namespace {
-
-void require(bool holds, std::string_view what) {
-  if (!holds) throw std::invalid_argument(std::string(what));
-}
 
 bool is_fraction(double number) { return number >= 0 && number < 1; }
 

@@ -168,11 +168,14 @@ class FNN(NN):
         names = (name for name, known in FUSED_ACTIVATIONS.items() if known is self.activation)
         return next(names, None)
 
-    def _description(self) -> _core.FNN:
+    def _description(self, transforms: _core.Transforms | None = None) -> _core.FNN:
+        """By default, its transforms see a model's values of the variables."""
         options = _core.FNNOptions()
         if self._initializer != "zeros":
             options.initializer = self._initializer
-        options.transforms = transforms_of(self._input_transform, self._output_transform)
+        options.transforms = transforms or transforms_of(
+            self._input_transform, self._output_transform
+        )
         options.normalization = _core.Normalization(*astuple(self._normalization))
         options.periodic = [_core.PeriodicFeatures(*astuple(one)) for one in self._periodic]
         options.fourier = _core.FourierFeatures(*astuple(self._fourier))

@@ -104,10 +104,8 @@ void activate(Activation activation, const Channels& channels, Neurons<V> neuron
       activate_higher<Function>(channels, neurons, biases);
     });
   }
-  if constexpr (holds_floats<V>) {
-    if (activation == Activation::tanh) return activate_at_once<Tanh>(channels, neurons, biases);
-    if (activation == Activation::sin) return activate_at_once<Sin>(channels, neurons, biases);
-  }
+  if (activation == Activation::tanh) return activate_at_once<Tanh>(channels, neurons, biases);
+  if (activation == Activation::sin) return activate_at_once<Sin>(channels, neurons, biases);
   activate_in_two_passes(activation, channels, neurons, biases);
 }
 

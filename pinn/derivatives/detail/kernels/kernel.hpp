@@ -16,7 +16,7 @@ struct Laps {
   double backward = 0;
 };
 
-/// One thread's points, and where their results go.
+/// A run of points for one thread, and where their results go.
 template <class T>
 struct Job {
   const Architecture& network;

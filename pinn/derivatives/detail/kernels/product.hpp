@@ -106,6 +106,17 @@ V interleave(V a, V b, std::index_sequence<Lane...> /*lanes*/) {
                                  (Half * V::size / 2 + Lane / 2 + Lane % 2 * V::size)...);
 }
 
+/// The sum of the lanes.
+template <class V>
+typename V::value_type total(V vector) {
+  constexpr std::make_index_sequence<V::size> lanes;
+#pragma GCC unroll 4
+  for (std::size_t pass = 1; pass < V::size; pass *= 2) {
+    vector = interleave<0>(vector, vector, lanes) + interleave<1>(vector, vector, lanes);
+  }
+  return vector.data[0];
+}
+
 /// Transposes the square of scalars in `V::size` vectors.
 template <class V>
 void transpose_square(const V* from, Index from_stride, V* to, Index to_stride) {

@@ -277,13 +277,6 @@ class Sweep {
     return to.data;
   }
 
-  static T total(V& vector) {
-    T sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (Index lane = 0; lane < lanes; ++lane) sum += scalars(&vector)[lane];
-    return sum;
-  }
-
   void hand_over(const Layer& layer, const Block& block, WeightSums where) {
     const Index inputs = block.inputs;
     for (Index neuron = 0; neuron < block.outputs; ++neuron) {

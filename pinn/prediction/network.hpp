@@ -30,6 +30,9 @@ class Network {
   /// The solution u at the points `x` (N, dim), or else `op(x, u)`, such as a derivative or a
   /// residual. It is in the network's precision, and on the device of `x`. The work is done on the
   /// device of the parameters, 1,024 points at a time on a CPU and 32,768 on a GPU.
+  ///
+  /// From 8,192 points on, a CPU uses the fused engine if that covers the network and `op`, which
+  /// is then called only to be recorded and checked. The results differ by rounding.
   [[nodiscard]] Tensor predict(const Tensor& x, const Operator& op = {}) const;
   [[nodiscard]] Tensor predict(const Points& x, const Operator& op = {}) const;
 

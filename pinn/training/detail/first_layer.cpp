@@ -6,9 +6,9 @@
 #include <pinn/detail/streams.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/geometry/hypercube.hpp>
-#include <pinn/nn/detail/first_layer.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/training/detail/first_layer.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -9,7 +9,7 @@
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/distributed/detail/team.hpp>
-#include <pinn/nn/detail/inference.hpp>
+#include <pinn/prediction/detail/inference.hpp>
 
 namespace pinn {
 namespace {

@@ -4,7 +4,7 @@
 #include <ATen/ops/tensor.h>
 
 #include <pinn/detail/tensors.hpp>
-#include <pinn/io/detail/history_arrays.hpp>
+#include <pinn/training/detail/history_arrays.hpp>
 
 namespace pinn::detail {
 namespace {

@@ -7,7 +7,8 @@
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/detail/fused.hpp>
+#include <pinn/prediction/network.hpp>
 
 namespace pinn {
 
@@ -42,7 +43,8 @@ Tensor Network::predict_block(const Tensor& points, const Operator& op) const {
 
 Tensor Network::predict(const Tensor& x, const Operator& op) const {
   detail::require_points(x, dim_);
-  Tensor result;
+  Tensor result = detail::fused_prediction(*this, x, op);
+  if (result.defined()) return result;
   std::int64_t done = 0;
   for (const Tensor& block : x.detach().split(detail::block_size(parameters_.device()))) {
     const Tensor values = predict_block(block, op).detach();

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include <pinn/io/detail/masked_grid.hpp>
+#include <pinn/results/detail/masked_grid.hpp>
 
 namespace pinn::detail {
 namespace {

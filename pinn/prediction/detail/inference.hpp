@@ -1,6 +1,6 @@
 #pragma once
 
-#include <pinn/nn/inference.hpp>
+#include <pinn/prediction/inference.hpp>
 
 namespace pinn::detail {
 

@@ -2,7 +2,7 @@
 
 #include <pinn/derivatives/residual.hpp>
 #include <pinn/distributed/runtime.hpp>
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/network.hpp>
 
 namespace pinn {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <pinn/nn/network.hpp>
+#include <pinn/prediction/network.hpp>
 
 namespace pinn::detail {
 

@@ -4,7 +4,10 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/GradMode.h>
+#include <c10/core/InferenceMode.h>
 #include <gtest/gtest.h>
+
+#include <pinn/detail/tensors.hpp>
 
 #include "support/errors.hpp"
 #include "support/problems.hpp"
@@ -31,6 +34,33 @@ TEST(Network, PredictsDerivativesAtAnyNumberOfPoints) {
       by_hand().predict(x, [](auto& points, auto& u) { return hessian(u, points); });
   EXPECT_LT(relative_distance(curvature, -4 * (by_hand().predict(x) + 1)), 1e-14);
   EXPECT_EQ(by_hand().predict(Points(0, 1)).sizes(), (at::IntArrayRef{0, 1}));
+}
+
+Points many_points() { return Interval(0, 1).sample(Region::interior, {.total = 9001}); }
+
+TEST(Network, PredictsAtManyPointsWithoutHandingThemToTheOperator) {
+  const Network network = by_hand({.output = [](auto& x, auto& y) { return x * y; }});
+  const Tensor x = detail::to_tensor(many_points(), at::kDouble);
+  std::int64_t most_seen = 0;
+  const Tensor found = network.predict(x, [&](auto& points, auto& u) {
+    most_seen = std::max(most_seen, points.size(0));
+    return at::cat({u, hessian(u, points)}, 1);
+  });
+  const Tensor u = x * (3 * sin(2 * x + 0.5) - 1);
+  const Tensor curvature = 12 * (cos(2 * x + 0.5) - x * sin(2 * x + 0.5));
+  EXPECT_LT(relative_distance(found, at::cat({u, curvature}, 1)), 1e-14);
+  EXPECT_LT(most_seen, 200);
+  EXPECT_LT(relative_distance(network.predict(x), u), 1e-14);
+  const c10::InferenceMode no_autograd;
+  EXPECT_LT(relative_distance(x * by_hand().predict(x), u), 1e-14);
+}
+
+TEST(Network, PredictsAtManyPointsWhatTheFusedEngineDoesNotCover) {
+  const Tensor x = detail::to_tensor(many_points(), at::kDouble);
+  const Tensor found = by_hand().predict(x, [](auto&, auto& u) { return u.erfc(); });
+  EXPECT_LT(relative_distance(found, (3 * sin(2 * x + 0.5) - 1).erfc()), 1e-14);
+  const auto one_row = [](auto&, auto& u) { return u.sum(0, true); };
+  EXPECT_THROW(std::ignore = by_hand().predict(x, one_row), std::invalid_argument);
 }
 
 TEST(Network, InitializersHaveTheirVariance) {

@@ -15,11 +15,11 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/io/detail/masked_grid.hpp>
-#include <pinn/io/vtk.hpp>
-#include <pinn/nn/detail/inference.hpp>
 #include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/prediction/detail/inference.hpp>
 #include <pinn/problem/detail/sampler.hpp>
+#include <pinn/results/detail/masked_grid.hpp>
+#include <pinn/results/vtk.hpp>
 #include <pinn/training/detail/metrics.hpp>
 
 namespace pinn {
@@ -83,6 +83,13 @@ Tensor padded(const Tensor& vectors) {
   return at::constant_pad_nd(vectors, {0, 3 - vectors.size(1)});
 }
 
+/// Of each output in turn.
+Tensor gradients(const Tensor& x, const Tensor& u) {
+  std::vector<Tensor> parts(u.size(1));
+  for (int i = 0; i < u.size(1); ++i) parts[i] = jacobian(u, x, i);
+  return at::cat(parts, 1);
+}
+
 /// Collective. The points are rank 0's.
 Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& options) {
   const Runtime& runtime = model.runtime();
@@ -90,10 +97,10 @@ Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& opt
   const PDE& problem = model.problem();
   const int space = std::max(problem.geometry().space_dim(), 1);
   Arrays arrays{{"u", predict(runtime, network, points)}};
+  const Tensor all_slopes =
+      options.gradient ? predict(runtime, network, points, gradients) : Tensor();
   for (int i = 0; options.gradient && i < arrays["u"].size(1); ++i) {
-    const Tensor slopes = predict(runtime, network, points, [i](const Tensor& x, const Tensor& u) {
-      return jacobian(u, x, i);
-    });
+    const Tensor slopes = all_slopes.narrow(1, i * network.dim(), network.dim());
     arrays[fmt::format("grad_u{}", i)] = padded(slopes.slice(1, 0, space));
     if (is_series(problem.geometry())) {
       arrays[fmt::format("du{}_dt", i)] = slopes.narrow(1, space, 1);

@@ -1,0 +1,62 @@
+#include <exception>
+#include <vector>
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/empty.h>
+#include <c10/core/InferenceMode.h>
+
+#include <pinn/derivatives/detail/examine.hpp>
+#include <pinn/derivatives/detail/taylor.hpp>
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/team.hpp>
+#include <pinn/prediction/detail/fused.hpp>
+
+namespace pinn::detail {
+namespace {
+
+constexpr std::int64_t examined_points = 128;
+
+/// One for each column of the result.
+Equations equations_of(const Network& network, const Operator& op) {
+  const auto columns = [op](const Tensor& x, const Tensor& u, const Tensor&) -> Residuals {
+    return (op ? per_point(op(x, u), x, any_columns, "the operator's result") : u).split(1, 1);
+  };
+  return {.name = "predict", .residual = columns, .context = network.context()};
+}
+
+Tensor swept(const Network& network, const Tensor& parameters, const Tensor& points,
+             const Operator& op) {
+  Equations equations = equations_of(network, op);
+  const Tensor some = points.slice(0, 0, {}, points.size(0) / examined_points).contiguous();
+  const Findings findings = examine(network.fnn(), equations, some, Member());
+  if (findings.obstacle) return {};
+  equations.count = findings.equations;
+  Tensor result = at::empty({points.size(0), equations.count}, points.options());
+  const std::vector<double> weights(equations.count, 1);
+  TaylorEvaluator(network.fnn(), equations, at::get_num_threads())
+      .evaluate(
+          {.parameters = parameters, .points = points, .weights = weights, .residuals = result});
+  return result;
+}
+
+}  // namespace
+
+Tensor fused_prediction(const Network& network, const Tensor& x, const Operator& op) {
+  const FNN& fnn = network.fnn();
+  // The check needs autograd, which inference mode forbids.
+  if (x.size(0) < least_fused_points || fnn.code() != nullptr || fnn.patchwork() != nullptr ||
+      c10::InferenceMode::is_enabled()) {
+    return {};
+  }
+  const Tensor parameters = network.parameters();
+  if (!parameters.is_cpu()) return {};
+  try {
+    const Tensor result =
+        swept(network, parameters, x.detach().to(parameters.options()).contiguous(), op);
+    return result.defined() ? result.to(x.device()) : result;
+  } catch (const std::exception&) {
+    return {};  // the caller's own attempt reports it, with the real points
+  }
+}
+
+}  // namespace pinn::detail

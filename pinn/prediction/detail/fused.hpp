@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include <pinn/prediction/network.hpp>
+
+namespace pinn::detail {
+
+/// With fewer points, checking the user's functions may cost more than the kernel saves.
+inline constexpr std::int64_t least_fused_points = 8192;
+
+/// What `Network::predict` gives, from the CPU's fused kernel. It is undefined if that cannot run
+/// the network and `op`, or if either throws.
+[[nodiscard]] Tensor fused_prediction(const Network& network, const Tensor& x, const Operator& op);
+
+}  // namespace pinn::detail
