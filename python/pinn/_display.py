@@ -31,7 +31,7 @@ class Display:
         self._is_on = is_on
         self._has_bar = _wants_bar() and is_on
         self._iterations, self._time_limit = iterations, time_limit or math.inf
-        self._has_header = False
+        self._last_line = ""
         self._bar_length = 0
         self._start = self._drawn = time.monotonic()
 
@@ -43,12 +43,14 @@ class Display:
     def evaluated(self, state: TrainState) -> None:
         cells = [bracketed(numbers) for numbers in (state.loss_train, state.loss_test)]
         width = len(cells[0]) + 4
-        if not self._has_header:
-            self._has_header = True
+        if not self._last_line:
             self.say(f"{'Step':10}{'Train loss':{width}}{'Test loss':{width}}Test metric")
-        self.say(
+        line = (
             f"{state.step:<10}{cells[0]:{width}}{cells[1]:{width}}{bracketed(state.metrics_test)}"
         )
+        if line != self._last_line:
+            self.say(line)
+        self._last_line = line
 
     def stepped(self, done: int, losses: Callable[[], list[float]]) -> None:
         if not self._has_bar or (now := time.monotonic()) - self._drawn < _REDRAW_SECONDS:

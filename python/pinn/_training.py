@@ -141,6 +141,9 @@ class Training:
         self._state.step = evaluation.step
         self._pulled_at = -1  # it may have resumed, or gone back to better weights
         self.pull()
+        history = self._model.losshistory
+        if self._first_step is not None and history.steps[-1:] == [evaluation.step]:
+            history._drop_last()  # solve has gone back to its best weights
         self._model._record(self._compilation, evaluation)
         self._display.evaluated(self._state)
         if self._first_step is None:

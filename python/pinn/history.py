@@ -34,6 +34,9 @@ class LossHistory:
         self.loss_test.append(loss_test)
         self.metrics_test.append(metrics_test)
 
+    def _drop_last(self) -> None:
+        del self.steps[-1], self.loss_train[-1], self.loss_test[-1], self.metrics_test[-1]
+
 
 class TrainState:
     """The last evaluation, and the one with the lowest training loss.

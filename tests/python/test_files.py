@@ -89,6 +89,16 @@ def test_a_picture_has_panels_that_suit_the_dimension(dim):
     assert len(plots.losses("out").axes[0].lines) == 4
 
 
+def test_a_picture_leaves_a_small_hole_open_and_covers_the_rest():
+    plate = square() - dde.geometry.Disk([0.5, 0.5], 0.08)
+    model = compiled(problem(dde.geometry.GeometryXTime(plate, dde.geometry.TimeDomain(0, 1))))
+    model.train(0)
+    model.write_results("out")
+    triangles = plots.solution("out").axes[0].collections[0].get_paths()
+    for point, is_painted in (((0.49, 0.503), False), ((0.21, 0.703), True), ((0.68, 0.503), True)):
+        assert any(triangle.contains_point(point) for triangle in triangles) == is_painted
+
+
 def test_plotting_a_folder_without_a_run_is_an_error():
     with pytest.raises(ValueError, match="has neither the results"):
         plots.save_all(".", ".")

@@ -186,6 +186,7 @@ def test_solve_runs_the_stages_that_it_is_given(capsys):
     log = capsys.readouterr().out
     assert log.index("training with Adam") < log.index("training with SSBroyden")
     assert (history.steps[:2], history.steps[-1]) == ([0, 30], 230)
+    assert len(set(history.steps)) == len(history.steps) == len(history.loss_train)
     assert error_of(model) < 1e-3
 
 

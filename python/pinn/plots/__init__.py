@@ -26,7 +26,7 @@ class _NotThere(ValueError):
 
 def _finished(figure: Figure, path: FilePath | None) -> Figure:
     if path is not None and _ranks.rank() == 0:
-        figure.savefig(path, dpi=130)
+        figure.savefig(path, dpi=130, bbox_inches="tight")
     return figure
 
 

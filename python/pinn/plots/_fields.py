@@ -24,7 +24,7 @@ def draw_fields(
     sliced = None if dim <= 2 else time if time and time > 1 else dim - 1
     columns = _SLICES if sliced else 2 if dim == 2 and time == 1 else 1
     size = (1.2 + (3.2 if sliced else 4.4) * columns, 0.4 + 3.2 * rows)
-    figure, grid = pyplot.subplots(rows, columns, figsize=size, layout="constrained", squeeze=False)
+    figure, grid = pyplot.subplots(rows, columns, figsize=size, layout="compressed", squeeze=False)
     for k, panels in enumerate(grid):
         title = name if values.shape[1] == 1 else f"{name}[{k}]"
         truth = None if reference is None or k >= reference.shape[1] else reference[:, k]
@@ -89,6 +89,9 @@ def _map(panel: Axes, x: Array, values: Array, colours: dict[str, Any]) -> Any:
     x, first = np.unique(x, axis=0, return_index=True)
     values = values[first]
     unit = (x - x.min(axis=0)) / np.maximum(np.ptp(x, axis=0), 1e-30)
+    in_cells = unit / [np.diff(np.unique(axis)).min(initial=1) for axis in unit.T]
+    is_grid = np.allclose(in_cells, in_cells.round(), rtol=0, atol=0.05)
+    unit = in_cells if is_grid else unit
     try:
         triangles = Triangulation(unit[:, 0], unit[:, 1]).triangles
     except (RuntimeError, ValueError):  # too few points, or all in a line
@@ -96,5 +99,6 @@ def _map(panel: Axes, x: Array, values: Array, colours: dict[str, Any]) -> Any:
     # Long triangles bridge the holes and notches of the shape.
     corners = unit[triangles]
     longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
-    mesh = Triangulation(x[:, 0], x[:, 1], triangles, longest > 3 * np.median(longest))
+    bridges = longest > (1.2 if is_grid else 3) * np.median(longest)
+    mesh = Triangulation(x[:, 0], x[:, 1], triangles, bridges)
     return panel.tripcolor(mesh, values, shading="gouraud", **colours)
