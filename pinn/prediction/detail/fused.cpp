@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <exception>
 #include <vector>
 
@@ -15,6 +16,13 @@ namespace pinn::detail {
 namespace {
 
 constexpr std::int64_t examined_points = 128;
+/// Planning takes time as the outputs times the columns.
+constexpr int most_columns = 32;
+
+/// The kernel carries a channel for each axis, where autograd has a whole gradient from one pass.
+bool is_long_gradient(const Channels& channels) {
+  return channels.sums.empty() && channels.axes.size() > 4;
+}
 
 /// One for each column of the result.
 Equations equations_of(const Network& network, const Operator& op) {
@@ -28,15 +36,20 @@ Tensor swept(const Network& network, const Tensor& parameters, const Tensor& poi
              const Operator& op) {
   Equations equations = equations_of(network, op);
   const Tensor some = points.slice(0, 0, {}, points.size(0) / examined_points).contiguous();
-  const Findings findings = examine(network.fnn(), equations, some, Member());
-  if (findings.obstacle) return {};
-  equations.count = findings.equations;
-  Tensor result = at::empty({points.size(0), equations.count}, points.options());
+  equations.count = count_equations(network.fnn(), equations, some);
+  if (std::max(equations.count, network.fnn().layers().back()) > most_columns) return {};
+  if (examine(network.fnn(), equations, some, Member()).obstacle) return {};
+
+  TaylorEvaluator evaluator(network.fnn(), equations, at::get_num_threads());
   const std::vector<double> weights(equations.count, 1);
-  TaylorEvaluator(network.fnn(), equations, at::get_num_threads())
-      .evaluate(
-          {.parameters = parameters, .points = points, .weights = weights, .residuals = result});
-  return result;
+  const auto at_all_of = [&](const Tensor& x) {
+    Tensor result = at::empty({x.size(0), equations.count}, x.options());
+    evaluator.evaluate(
+        {.parameters = parameters, .points = x, .weights = weights, .residuals = result});
+    return result;
+  };
+  at_all_of(some);
+  return is_long_gradient(evaluator.channels()) ? Tensor() : at_all_of(points);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace pinn::detail {
 inline constexpr std::int64_t least_fused_points = 8192;
 
 /// What `Network::predict` gives, from the CPU's fused kernel. It is undefined if that cannot run
-/// the network and `op`, or if either throws.
+/// the network and `op` or would be no faster, or if either throws.
 [[nodiscard]] Tensor fused_prediction(const Network& network, const Tensor& x, const Operator& op);
 
 }  // namespace pinn::detail
