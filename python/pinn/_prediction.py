@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from . import _core, _ranks
 from ._calls import as_array, as_tensor, per_point, scope
@@ -52,19 +53,25 @@ def _fused(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None
     if len(points) < _core.LEAST_FUSED_POINTS or not points.is_cpu or not isinstance(net, FNN):
         return None
     weights = net._in_library_order()
-    if (
-        not weights
-        or points.dtype not in (torch.float32, torch.float64)
-        or (data and takes_auxiliary(operator, data))
-    ):
+    has_auxiliary = data is not None and takes_auxiliary(operator, data)
+    if not weights or has_auxiliary or points.dtype not in (torch.float32, torch.float64):
         return None
     # Variables are what the script holds, as they are for the module itself.
     fnn = net._description(_core.Transforms(net._input_transform, net._output_transform))
     flat = torch.cat([tensor.data.flatten() for tensor in weights])
     columns = _AsColumns(operator, data)
-    with interruptible():
+    with interruptible(), _NoReading():
         matrix = _core.Network(fnn, flat, points.shape[1], {}).fused_prediction(points, columns)
     return None if matrix is None else columns.taken_apart(matrix.numpy())
+
+
+class _NoReading(TorchFunctionMode):
+    """Numbers that are read out of a tensor escape the recording, and seem to be constants."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in (Tensor.tolist, Tensor.numpy, Tensor.__array__, Tensor.__dlpack__):
+            raise TypeError("the fused engine cannot follow numbers out of a tensor")
+        return func(*args, **(kwargs or {}))
 
 
 class _AsColumns:

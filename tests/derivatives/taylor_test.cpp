@@ -248,40 +248,34 @@ TEST(Taylor, EqualsAutogradFarOutOnEachActivationAndAtItsKink) {
   }
 }
 
+Tensor value_and_slope(const char* activation, const Tensor& x, const detail::Kernel& kernel) {
+  const auto both = [](auto& points, auto& u) -> Residuals { return {u, jacobian(u, points)}; };
+  const Tensor identity = at::tensor({1.0, 0.0, 1.0, 0.0}, x.options());
+  return Case{FNN({1, 1, 1}, activation), both, x, {1, 1}, identity}.on_taylor(1, kernel).residuals;
+}
+
 TEST(Taylor, Float32ActivationsKeepTheirErrorBound) {
-  const auto value_and_slope = [](auto& x, auto& u) -> Residuals { return {u, jacobian(u, x)}; };
   const Tensor x = at::cat({at::linspace(-12, 12, 400'001), at::linspace(-1500, 1500, 400'001),
                             at::logspace(-30, 30, 1001)})
                        .unsqueeze(1);
   const Tensor z = x.to(at::kDouble);
-  const Tensor identity = at::tensor({1.0F, 0.0F, 1.0F, 0.0F});
   for (const detail::Kernel* kernel : detail::available_kernels()) {
     SCOPED_TRACE(kernel->name);
-    const auto of = [&](const char* activation) {
-      return Case{FNN({1, 1, 1}, activation), value_and_slope, x, {1, 1}, identity}
-          .on_taylor(1, *kernel)
-          .residuals;
-    };
-    EXPECT_LT(relative_distance(of("sin"), at::cat({z.sin(), z.cos()}, 1)), 4e-7);
-    EXPECT_LT(relative_distance(column(of("tanh"), 0), z.tanh()), 4e-7);
+    EXPECT_LT(relative_distance(value_and_slope("sin", x, *kernel), at::cat({z.sin(), z.cos()}, 1)),
+              4e-7);
+    EXPECT_LT(relative_distance(column(value_and_slope("tanh", x, *kernel), 0), z.tanh()), 4e-7);
   }
 }
 
 TEST(Taylor, Float64ActivationsKeepTheirErrorBound) {
-  const auto value_and_slope = [](auto& x, auto& u) -> Residuals { return {u, jacobian(u, x)}; };
   const Tensor small = at::logspace(-300, 0, 3001, 10, at::kDouble).unsqueeze(1);
   const Tensor x = at::cat({25 * random_tensor({100'000, 1}, 1),
                             1e6 * random_tensor({100'000, 1}, 2), small, -1 / small});
-  const Tensor identity = at::tensor({1.0, 0.0, 1.0, 0.0}, at::kDouble);
   for (const detail::Kernel* kernel : detail::available_kernels()) {
     SCOPED_TRACE(kernel->name);
-    const auto of = [&](const char* activation) {
-      return Case{FNN({1, 1, 1}, activation), value_and_slope, x, {1, 1}, identity}
-          .on_taylor(1, *kernel)
-          .residuals;
-    };
-    EXPECT_LT(relative_distance(of("sin"), at::cat({x.sin(), x.cos()}, 1)), 5e-16);
-    const Tensor found = column(of("tanh"), 0);
+    EXPECT_LT(relative_distance(value_and_slope("sin", x, *kernel), at::cat({x.sin(), x.cos()}, 1)),
+              5e-16);
+    const Tensor found = column(value_and_slope("tanh", x, *kernel), 0);
     EXPECT_LT(relative_distance(found, x.tanh()), 5e-16);
     EXPECT_LT(relative_distance(found / x.tanh(), at::ones_like(x)), 1e-15);
   }

@@ -34,6 +34,8 @@ def expect_same(found, expected):
         (lambda x, u: u > 0.1, False),
         (lambda x, u: torch.erfc(u), False),
         (lambda x, u: u * torch.tensor(x.detach().numpy()), False),
+        (lambda x, u: u * torch.tensor(x.data.numpy() > 0.9999), False),
+        (lambda x, u: u * u.new_tensor([[row[0] > 0.9999] for row in x.tolist()]), False),
     ],
 )
 def test_an_operator_gives_the_same_values_in_the_same_form(float64, operator, is_fused):

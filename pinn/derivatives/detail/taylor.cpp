@@ -75,8 +75,9 @@ Layout TaylorEvaluator::allocate(const Request& request, const Plan& plan) {
   const std::int64_t bytes = layout.size * kernel_.vector_bytes;
   for (Tensor& workspace : workspaces_) {
     // LibTorch aligns its memory for the widest vectors.
-    if (!workspace.defined() || workspace.numel() < bytes)
+    if (!workspace.defined() || workspace.numel() < bytes) {
       workspace = at::zeros({bytes}, at::kByte);
+    }
   }
   if (request.parameters.scalar_type() != dtype_) gradients_.clear();
   dtype_ = request.parameters.scalar_type();

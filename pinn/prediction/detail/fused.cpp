@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <exception>
+#include <tuple>
 #include <vector>
 
 #include <ATen/Parallel.h>
@@ -63,6 +64,7 @@ Tensor fused_prediction(const Network& network, const Tensor& x, const Operator&
   }
   const Tensor parameters = network.parameters();
   if (!parameters.is_cpu()) return {};
+  std::ignore = chosen_kernel();  // a bad PINN_SIMD is an error, and no reason to fall back
   try {
     const Tensor result =
         swept(network, parameters, x.detach().to(parameters.options()).contiguous(), op);
