@@ -85,7 +85,7 @@ class Square(dde.geometry.Geometry):
         return points
 
 
-def test_a_geometry_in_python_solves_poisson_and_resamples():
+def test_a_geometry_in_python_solves_poisson_and_resamples(float64):
     model = compiled(problem(Square(), num_domain=100, num_boundary=60))
     before = model.data.train_x_all
     model.train(1, callbacks=[dde.callbacks.PDEPointResampler(1)])

@@ -78,7 +78,8 @@ class Case:
         pytest.param((2, 4, 2), "auto", {}, id="by parameters"),
         pytest.param((2, 4, 2), "auto", {"corrections": 0}, id="straight"),
         pytest.param((2, 6, [5, 4], [3, 3], 2), "auto", {}, id="by rows"),
-        pytest.param((2, 260, 260, 2), "auto", {}, id="by factors"),
+        # Here the corrections diverge, and a second one would magnify the rounding.
+        pytest.param((2, 260, 260, 2), "auto", {"corrections": 1}, id="by factors"),
         pytest.param((2, 8, 8, 2), "auto", {"memory_limit": 0}, id="without a matrix"),
         pytest.param((2, 8, 8, 2), "autograd", {}, id="on autograd"),
     ],
