@@ -14,7 +14,7 @@ from ._errors import interruptible
 from ._problem import takes_auxiliary
 from ._types import Array
 from .data import PDE
-from .nn import FNN
+from .nn._fnn import FNN, flattened
 
 _BLOCK = 8192
 
@@ -58,10 +58,10 @@ def _fused(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None
         return None
     # Variables are what the script holds, as they are for the module itself.
     fnn = net._description(_core.Transforms(net._input_transform, net._output_transform))
-    flat = torch.cat([tensor.data.flatten() for tensor in weights])
+    network = _core.Network(fnn, flattened(weights), points.shape[1], {})
     columns = _AsColumns(operator, data)
     with interruptible(), _NoReading():
-        matrix = _core.Network(fnn, flat, points.shape[1], {}).fused_prediction(points, columns)
+        matrix = network.fused_prediction(points, columns)
     return None if matrix is None else columns.taken_apart(matrix.numpy())
 
 

@@ -219,6 +219,11 @@ def transforms_of(
     return _core.Transforms(features and in_model(features), outputs and in_model(outputs))
 
 
+def flattened(tensors: Sequence[Tensor]) -> Tensor:
+    """As `assign` takes them."""
+    return torch.cat([tensor.data.flatten() for tensor in tensors])
+
+
 def assign(tensors: Sequence[Tensor], flat: Tensor) -> None:
     pieces = torch.split(flat, [tensor.numel() for tensor in tensors])
     for tensor, piece in zip(tensors, pieces, strict=True):

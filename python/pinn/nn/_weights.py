@@ -11,7 +11,7 @@ from .. import _core
 from .._calls import in_model
 from .._errors import Unsupported
 from ._decomposed import Decomposed
-from ._fnn import FNN, assign
+from ._fnn import FNN, assign, flattened
 
 
 class Weights:
@@ -35,7 +35,7 @@ class Weights:
         )
 
     def get(self) -> Tensor:
-        return torch.cat([tensor.data.flatten() for tensor in self._tensors]).cpu()
+        return flattened(self._tensors).cpu()
 
     def set(self, flat: Tensor) -> None:
         assign(self._tensors, flat)
