@@ -87,7 +87,7 @@ class PDE {
   [[nodiscard]] const std::vector<Condition>& conditions() const { return parts_->conditions; }
   [[nodiscard]] const PDEOptions& options() const { return parts_->options; }
 
-  /// The same equations, somewhere else or under other conditions.
+  /// Not part of the stable interface. The same equations, with all else anew.
   [[nodiscard]] PDE restated(Geometry geometry, std::vector<Condition> conditions,
                              PDEOptions options) const;
 
