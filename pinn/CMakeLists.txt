@@ -19,7 +19,8 @@ set(plain_sources
   results/detail/masked_grid.cpp
   training/callbacks.cpp
   training/detail/progress.cpp
-  training/profile.cpp)
+  training/profile.cpp
+  training/report.cpp)
 
 pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/autograd.cpp
@@ -51,6 +52,7 @@ pinn_room(pinn pinn ${plain_sources}
   io/detail/points_file.cpp
   io/files.cpp
   nn/decomposed.cpp
+  nn/detail/chosen_network.cpp
   nn/detail/embedding.cpp
   nn/detail/forward.cpp
   nn/detail/patchwork.cpp
@@ -63,6 +65,7 @@ pinn_room(pinn pinn ${plain_sources}
   optim/detail/lbfgs_state.cpp
   optim/detail/method.cpp
   optim/detail/normal_equations.cpp
+  optim/detail/preconditioner.cpp
   optim/detail/quasi_newton.cpp
   optim/detail/schedule.cpp
   optim/detail/soap_state.cpp
@@ -93,6 +96,15 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/replica.cpp
   training/detail/run.cpp
   training/detail/settings.cpp
+  training/detail/solve/diagnosis.cpp
+  training/detail/solve/estimate.cpp
+  training/detail/solve/network_frame.cpp
+  training/detail/solve/recipe.cpp
+  training/detail/solve/sample.cpp
+  training/detail/solve/scale_warning.cpp
+  training/detail/solve/scales.cpp
+  training/detail/solve/solver.cpp
+  training/detail/solve/tuner.cpp
   training/detail/term.cpp
   training/detail/term_points.cpp
   training/detail/territory.cpp

@@ -15,7 +15,8 @@ enum class Stream : std::uint8_t {
   fourier,
   choice,
   first_layer,
-  patches
+  patches,
+  directions
 };
 
 [[nodiscard]] constexpr RandomKey key_for(std::uint64_t seed, Stream stream) {

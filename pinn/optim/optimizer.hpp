@@ -40,8 +40,9 @@ enum class Stop : std::uint8_t {
   small_decrease,
   /// No step lowers the loss any more, which is usually the end of the precision.
   no_progress,
-  /// That of `solve`.
-  tolerance
+  /// The `tolerance` of `solve` is met, or its `error`.
+  tolerance,
+  error
 };
 
 /// In words, such as "the time is up".

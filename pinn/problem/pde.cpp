@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <pinn/detail/support/refusal.hpp>
 #include <pinn/problem/detail/point_set.hpp>
 #include <pinn/problem/pde.hpp>
 
@@ -33,6 +36,24 @@ void check(const PDEOptions& options, const Geometry& geometry) {
       0) {
     throw std::invalid_argument("the PDE has no points: num_domain and num_boundary are both 0");
   }
+  const auto names = std::ssize(options.axis_names);
+  detail::require(names == 0 || names == geometry.dim(),
+                  "the geometry has {} axes, but axis_names is {}", geometry.dim(),
+                  options.axis_names);
+}
+
+/// These suit the network that `solve` begins with.
+PDEOptions with_counts(PDEOptions options, const Geometry& geometry) {
+  options.choose_counts = options.choose_counts && options.num_domain == 0 &&
+                          options.num_boundary == 0 && options.num_initial == 0 &&
+                          options.anchors.rows() == 0;
+  if (!options.choose_counts) return options;
+  const std::int64_t axes = std::min(geometry.dim(), 4);
+  options.scaling = Scaling::strong;
+  options.num_domain = 400 * axes;
+  options.num_boundary = axes == 1 ? 2 : 100 * axes * (axes - 1);
+  if (geometry.time_axis()) options.num_initial = options.num_boundary / 2;
+  return options;
 }
 
 }  // namespace
@@ -48,7 +69,9 @@ PDE::PDE(Geometry geometry, DataResidual residual, std::vector<Condition> condit
     : PDE({std::move(geometry), std::move(residual), std::move(conditions), std::move(options)},
           true) {}
 
-PDE::PDE(Parts parts, bool takes_auxiliary) : parts_(std::make_shared<Parts>(std::move(parts))) {
+PDE::PDE(Parts parts, bool takes_auxiliary) {
+  parts.options = with_counts(std::move(parts.options), parts.geometry);
+  parts_ = std::make_shared<Parts>(std::move(parts));
   if (!residual()) throw std::invalid_argument("the PDE's residual is an empty function");
   if (takes_auxiliary != (options().auxiliary != nullptr)) {
     throw std::invalid_argument(
@@ -67,6 +90,23 @@ PDE::PDE(Parts parts, bool takes_auxiliary) : parts_(std::make_shared<Parts>(std
 PDE PDE::restated(Geometry geometry, std::vector<Condition> conditions, PDEOptions options) const {
   return PDE({std::move(geometry), residual(), std::move(conditions), std::move(options)},
              parts_->options.auxiliary != nullptr);
+}
+
+std::string axis_name(const PDE& problem, int axis) {
+  const Geometry& geometry = problem.geometry();
+  if (!problem.options().axis_names.empty()) return problem.options().axis_names.at(axis);
+  if (axis == geometry.time_axis()) return "t";
+  const int first_parameter = geometry.space_dim() + (geometry.time_axis() ? 1 : 0);
+  if (axis >= first_parameter) return fmt::format("p{}", axis - first_parameter);
+  return geometry.space_dim() <= 3 ? std::string(1, "xyz"[axis]) : fmt::format("x{}", axis);
+}
+
+std::string output_name(const PDE& problem, int output, int outputs) {
+  const std::vector<std::string>& names = problem.options().output_names;
+  if (names.empty()) return outputs == 1 ? "u" : fmt::format("u{}", output);
+  detail::require(std::ssize(names) == outputs,
+                  "the solution has {} columns, but output_names is {}", outputs, names);
+  return names.at(output);
 }
 
 }  // namespace pinn

@@ -68,6 +68,12 @@ struct PDEOptions {
   std::function<Points(Region region, const Draw& draw)> draw;
   Sharding sharding = Sharding::by_index;
   Interfaces interfaces;
+  /// Leaves the counts of points to pinn, and lets `solve` raise them. A count or an anchor that is
+  /// given turns this off.
+  bool choose_counts = false;
+  /// What reports, files and pictures call each axis, and each column of the solution.
+  std::vector<std::string> axis_names;
+  std::vector<std::string> output_names;
 };
 
 /// Equations on a geometry, with their conditions. The geometry may have time and parameters.
@@ -77,7 +83,8 @@ struct PDEOptions {
 /// sharded too.
 class PDE {
  public:
-  PDE(Geometry geometry, Residual residual, std::vector<Condition> conditions, PDEOptions options);
+  PDE(Geometry geometry, Residual residual, std::vector<Condition> conditions,
+      PDEOptions options = {.choose_counts = true});
   /// For a residual of (x, u, auxiliary).
   PDE(Geometry geometry, DataResidual residual, std::vector<Condition> conditions,
       PDEOptions options);
@@ -103,5 +110,10 @@ class PDE {
 
   std::shared_ptr<const Parts> parts_;
 };
+
+/// The name that the problem gives an axis, or else "x", "y", "z", "t", or "p0" for a parameter.
+[[nodiscard]] std::string axis_name(const PDE& problem, int axis);
+/// The name that the problem gives one of the solution's `outputs` columns, or else "u" or "u0".
+[[nodiscard]] std::string output_name(const PDE& problem, int output, int outputs);
 
 }  // namespace pinn

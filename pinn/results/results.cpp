@@ -87,6 +87,14 @@ void add_subdomains(detail::Hdf5Writer& file, const Partition& partition) {
   file.add_array("subdomains", detail::to_tensor(corners, at::kDouble).unflatten(0, {-1, 2}));
 }
 
+/// Only the names that the user gave are written.
+void add_names(detail::Hdf5Writer& file, const PDE& problem) {
+  const PDEOptions& options = problem.options();
+  if (!options.axis_names.empty()) file.set_texts("axis_names", options.axis_names);
+  if (!options.output_names.empty()) file.set_texts("output_names", options.output_names);
+  if (!options.names.empty()) file.set_texts("equation_names", options.names);
+}
+
 void write_solution(const std::filesystem::path& path, const Model& model, const Network& network,
                     const Points& grid, const Tensor& residual) {
   const Tensor x = detail::to_tensor(grid, detail::dtype_of(model.options().precision));
@@ -96,6 +104,7 @@ void write_solution(const std::filesystem::path& path, const Model& model, const
   if (const auto axis = model.problem().geometry().time_axis()) {
     file.set_integer("time_axis", *axis);
   }
+  add_names(file, model.problem());
   file.add_array("x", x);
   file.add_array("u", u);
   if (model.problem().options().solution) {
@@ -121,6 +130,21 @@ nlohmann::ordered_json summary_of(const Profile& profile) {
                                  {"bytes_to_neighbours", replica.bytes_to_neighbours}};
     for (const auto& [phase, seconds] : replica.phases) entry["seconds_per_step"][phase] = seconds;
     summary["replicas"].push_back(entry);
+  }
+  return summary;
+}
+
+/// JSON has no infinity, so an error that is not finite becomes null.
+nlohmann::ordered_json summary_of(const Report& report) {
+  nlohmann::ordered_json summary{{"converged", report.converged},
+                                 {"error", report.error},
+                                 {"target", report.target},
+                                 {"warnings", report.warnings}};
+  for (const auto& [name, error] : report.outputs) {
+    summary["outputs"].push_back({{"name", name}, {"error", error}});
+  }
+  for (const auto& [name, residual, relative] : report.terms) {
+    summary["terms"].push_back({{"name", name}, {"residual", residual}, {"relative", relative}});
   }
   return summary;
 }
@@ -154,6 +178,7 @@ std::string summary_of(const Model& model, const TrainResult& result, const Eval
   summary["device"] = device.substr(0, device.find(':'));
   summary["precision"] = detail::name_of(model.options().precision);
   summary["seed"] = model.options().seed;
+  if (const auto report = model.report()) summary["report"] = summary_of(*report);
   if (result.profile) summary["profile"] = summary_of(*result.profile);
   return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }

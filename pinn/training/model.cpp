@@ -10,6 +10,7 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/io/files.hpp>
+#include <pinn/nn/detail/chosen_network.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/patchwork.hpp>
 #include <pinn/problem/detail/interfaces.hpp>
@@ -26,6 +27,11 @@ ModelOptions agreed(detail::Communicator& ranks, ModelOptions options) {
   options.log_placement = detail::from_rank_0(ranks, options.log_placement ? "on" : "") == "on";
   if (options.first_step < 0) throw std::invalid_argument("first_step cannot be negative");
   if (ranks.rank() != 0) options.log = nullptr;
+  return options;
+}
+
+ModelOptions in_float64(ModelOptions options) {
+  options.precision = Precision::float64;
   return options;
 }
 
@@ -66,6 +72,8 @@ struct Model::State {
   /// One for each device of this process.
   std::vector<detail::Replica> replicas;
   std::unique_ptr<detail::Trainer> trainer;
+  /// The last report, and a checksum of the parameters that it describes.
+  std::optional<std::pair<Report, std::uint64_t>> report;
 
   [[nodiscard]] const detail::Replica& lead() const { return replicas.front(); }
 
@@ -121,6 +129,12 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
   runtime.team().each([&](int i) { shared_part(state_->replicas[i]).copy_(first); });
 }
 
+Model::Model(const Runtime& runtime, const PDE& problem, int outputs, const ModelOptions& options)
+    : Model(runtime, problem, detail::first_network(problem.geometry().bounds(), outputs),
+            in_float64(options)) {
+  leave_width_open();
+}
+
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
@@ -145,10 +159,33 @@ void Model::compile(const Optimizer& optimizer, const CompileOptions& options) {
 
 void Model::set_optimizer(const Optimizer& optimizer) {
   state_->compiled().require_idle("set_optimizer");
-  state_->compiled().each([&](detail::Worker& worker) { worker.set_optimizer(optimizer); });
+  state_->compiled().set_optimizer(optimizer);
 }
 
+bool Model::is_compiled() const { return state_->trainer != nullptr; }
+
 detail::Trainer& Model::trainer() const { return state_->compiled(); }
+
+void Model::keep_report(const Report& report) {
+  state_->report = {report, detail::checksum_of(state_->lead().parameters)};
+}
+
+std::optional<Report> Model::report() const {
+  const auto& kept = state_->report;
+  if (kept && kept->second == detail::checksum_of(state_->lead().parameters)) return kept->first;
+  return {};
+}
+
+void Model::leave_width_open() {
+  for (detail::Replica& replica : state_->replicas) replica.may_grow = true;
+}
+
+void Model::set_width(int width, const Tensor& weights) {
+  if (state_->trainer) state_->trainer->require_idle("restore");
+  const FNN network = detail::with_width(state_->lead().fnn, width);
+  runtime().team().each([&](int i) { state_->replicas[i].set_network(network, weights); });
+  if (state_->trainer) state_->trainer->rebuild();
+}
 
 double Model::held_out_loss() { return state_->compiled().each(&detail::Worker::held_out_loss); }
 
@@ -223,11 +260,17 @@ void Model::save(const std::filesystem::path& path) const {
 void Model::restore(const std::filesystem::path& path) {
   const detail::Replica& lead = state_->lead();
   Tensor weights;
+  int width = 0;
   detail::State variables;
   detail::together(runtime().communicator(), [&] {
     if (runtime().rank() != 0) return;
+    FNN expected = lead.territory->whole();
+    if (lead.may_grow) {
+      width = load(path, expected.transforms()).fnn().layers()[1];
+      expected = detail::with_width(expected, width);
+    }
     const Network saved = detail::naming_file(path, [&] {
-      return detail::read_network_like(lead.territory->whole(), detail::open_model(path),
+      return detail::read_network_like(expected, detail::open_model(path),
                                        lead.parameters.scalar_type());
     });
     weights = saved.parameters();
@@ -240,7 +283,10 @@ void Model::restore(const std::filesystem::path& path) {
        detail::from_rank_0(runtime().communicator(), variables).arrays) {
     values[name] = value.item<double>();
   }
-  assign(detail::from_rank_0(runtime().communicator(), weights), values);
+  weights = detail::from_rank_0(runtime().communicator(), weights);
+  width = std::stoi(runtime().broadcast(std::to_string(width)));
+  if (width != 0 && width != lead.fnn.layers()[1]) set_width(width, weights);
+  assign(weights, values);
   if (state_->trainer) state_->trainer->each(&detail::Worker::reset_optimizer);
 }
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <pinn/distributed/runtime.hpp>
@@ -10,6 +11,7 @@
 #include <pinn/problem/collocation.hpp>
 #include <pinn/training/history.hpp>
 #include <pinn/training/options.hpp>
+#include <pinn/training/report.hpp>
 
 namespace pinn {
 
@@ -29,6 +31,9 @@ class Model {
  public:
   Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
         const ModelOptions& options = {});
+  /// Leaves the network to `solve`, for a solution of so many columns. It is in float64, whatever
+  /// the options say.
+  Model(const Runtime& runtime, const PDE& problem, int outputs, const ModelOptions& options = {});
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();
@@ -73,7 +78,8 @@ class Model {
   /// Rank 0 writes the network and its weights; `pinn::load` reads them.
   void save(const std::filesystem::path& path) const;
   /// Takes the weights and variables of a saved network or a checkpoint that has the same layers,
-  /// activation, features, factors and transforms. Only rank 0 reads the file.
+  /// activation, features, factors and transforms. Only rank 0 reads the file. A network that was
+  /// left to `solve` takes the file's width.
   void restore(const std::filesystem::path& path);
   /// This rank writes a checkpoint: the network, and all that `resume` needs.
   void save_checkpoint(const std::filesystem::path& path) const;
@@ -88,9 +94,17 @@ class Model {
   [[nodiscard]] const std::vector<std::string>& loss_names() const;
   /// What `compile` chose: "taylor", "autograd", or "mixed" if terms differ.
   [[nodiscard]] std::string engine() const;
+  /// What `solve` found out, as long as the weights and variables are those that it left.
+  [[nodiscard]] std::optional<Report> report() const;
 
-  /// Not part of the stable interface.
+  // Not part of the stable interface.
+  [[nodiscard]] bool is_compiled() const;
   [[nodiscard]] detail::Trainer& trainer() const;
+  void keep_report(const Report& report);
+  /// Lets `solve` and `restore` change the width of a network that it would have chosen.
+  void leave_width_open();
+  /// Collective. Gives such a network hidden layers of another width, with these weights.
+  void set_width(int width, const Tensor& weights);
 
  private:
   struct State;

@@ -4,6 +4,7 @@
 #include <pinn/derivatives/operators.hpp>
 #include <pinn/io/files.hpp>
 #include <pinn/nn/decomposed.hpp>
+#include <pinn/nn/detail/chosen_network.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/patchwork.hpp>
 #include <pinn/prediction/detail/fused.hpp>
@@ -112,6 +113,9 @@ void bind_networks(py::module_& module) {
                 const std::vector<Partition>& coarse) -> FNN {
                return Decomposed(networks, partition, coarse);
              });
+  module.def("first_network", [](const Geometry& geometry, int outputs) {
+    return detail::first_network(geometry.bounds(), outputs);
+  });
   module.def("custom_network",
              [](int inputs, int outputs, const decltype(NetworkCode::forward)& forward,
                 const Tensor& initial, const std::string& description) -> FNN {
@@ -198,6 +202,10 @@ void bind_pde(py::module_& module) {
       .def_readwrite("exclusions", &PDEOptions::exclusions)
       .def_readwrite("auxiliary", &PDEOptions::auxiliary)
       .def_readwrite("draw", &PDEOptions::draw)
+      .def_readwrite("choose_counts", &PDEOptions::choose_counts)
+      .def_readwrite("names", &PDEOptions::names)
+      .def_readwrite("axis_names", &PDEOptions::axis_names)
+      .def_readwrite("output_names", &PDEOptions::output_names)
       .def_readwrite("sharding", &PDEOptions::sharding)
       .def_readwrite("interfaces", &PDEOptions::interfaces);
   py::class_<PDE>(module, "PDE").def(py::init(&make_pde));

@@ -147,7 +147,24 @@ void bind_results(py::module_& module) {
       .def_readwrite("history", &TrainResult::history)
       .def_property_readonly("stop",
                              [](const TrainResult& result) { return text_of(result.stop); });
+  py::class_<Report::Term>(module, "ReportTerm")
+      .def_readonly("name", &Report::Term::name)
+      .def_readonly("residual", &Report::Term::residual)
+      .def_readonly("relative", &Report::Term::relative);
+  py::class_<Report::Output>(module, "ReportOutput")
+      .def_readonly("name", &Report::Output::name)
+      .def_readonly("error", &Report::Output::error);
+  py::class_<Report>(module, "Report")
+      .def_readonly("error", &Report::error)
+      .def_readonly("target", &Report::target)
+      .def_readonly("converged", &Report::converged)
+      .def_readonly("outputs", &Report::outputs)
+      .def_readonly("terms", &Report::terms)
+      .def_readonly("warnings", &Report::warnings)
+      .def("table", &Report::table)
+      .def("text", &Report::text);
   py::class_<SolveResult, TrainResult>(module, "SolveResult")
+      .def_readonly("report", &SolveResult::report)
       .def_readonly("held_out_loss", &SolveResult::held_out_loss)
       .def_readonly("overfits", &SolveResult::overfits);
 }
@@ -169,11 +186,15 @@ void bind_model(py::module_& module) {
       .def(
           "solve",
           [](Self model, const TrainOptions& hooks, double tolerance,
-             const std::vector<Stage>& stages) {
-            return solve(model, {tolerance, hooks.time_limit, stages, hooks.callbacks,
-                                 hooks.on_evaluation, hooks.show_progress});
+             double error, const std::vector<Stage>& stages, bool balance, double spent) {
+            // The script has spent some of the time on compiling.
+            const double left = std::max(hooks.time_limit - spent, hooks.time_limit / 2);
+            return solve(model, {tolerance, left, stages, hooks.callbacks,
+                                 hooks.on_evaluation, hooks.show_progress, error, balance, hooks.checkpoints});
           },
           WithoutGil())
+      .def("leave_width_open", &Model::leave_width_open)
+      .def("report", &Model::report)
       .def("restore_best", &Model::restore_best, WithoutGil())
       .def("assign", &Model::assign, WithoutGil())
       .def("set_loss_weights", &Model::set_loss_weights, WithoutGil())

@@ -36,6 +36,7 @@ from .icbc import (
     RobinBC,
 )
 from .model import Model
+from .report import Report
 from .training import Attention, Balancing, Causality, Checkpoints, Refinement, Stage
 from .utils import saveplot
 from .variable import Variable
@@ -58,6 +59,7 @@ __all__ = [
     "PointSetBC",
     "PointSetOperatorBC",
     "Refinement",
+    "Report",
     "RobinBC",
     "Stage",
     "Unsupported",

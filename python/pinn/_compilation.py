@@ -21,12 +21,16 @@ from ._prediction import predict
 from ._problem import Problem, some_points
 from ._types import Array
 from .data import PDE
+from .nn import FNN
 from .nn._weights import Weights
 from .variable import Variable, entries_of, own_value, set_entries
 
 
 class Compilation:
-    """Collective to make. `variables` are those to train."""
+    """Collective to make. `variables` are those to train.
+
+    If the network `may_grow`, the module follows the width that the library gives it.
+    """
 
     def __init__(
         self,
@@ -35,6 +39,7 @@ class Compilation:
         variables: Sequence[Variable],
         step: int,
         verbose: bool,
+        may_grow: bool,
     ) -> None:
         self._data, self._net, self.variables = data, net, variables
         self.weights = Weights(net, torch.tensor(some_points(data.geom)))
@@ -54,6 +59,10 @@ class Compilation:
             step,
             verbose,
         )
+        if may_grow:
+            self.core.leave_width_open()
+        #: The layers that the network has had, by their number of weights.
+        self._shapes = {self.weights.count: self.weights.fnn.widths}
         self._entries = _entries_of(variables)
         self._edits = -1
         self._state: tuple[Tensor, dict[str, float]] | None = None
@@ -74,7 +83,7 @@ class Compilation:
                 warnings.warn(
                     f'the variable "{variable.label}" is used, but is not among compile\'s '
                     "external_trainable_variables, so it is not trained",
-                    stacklevel=3,
+                    stacklevel=4,
                 )
 
     @contextmanager
@@ -116,7 +125,9 @@ class Compilation:
 
     def pull(self) -> None:
         network = self.core.network()
-        self._take(network.parameters, network.variables)
+        weights = network.parameters
+        self._shapes.setdefault(len(weights), network.fnn.widths)
+        self._take(weights, network.variables)
         if self._edits == self._data._edits:
             self._data._points = self.core.points()
 
@@ -156,6 +167,9 @@ class Compilation:
         }
 
     def _take(self, weights: Tensor, values: Mapping[str, float]) -> None:
+        if len(weights) != self.weights.count and isinstance(self._net, FNN):
+            self._net._resize(self._shapes[len(weights)])
+            self.weights = Weights(self._net, torch.tensor(some_points(self._data.geom)))
         self.weights.set(weights)
         for variable, entries in zip(self.variables, self._entries, strict=True):
             set_entries(variable, entries, values)

@@ -170,6 +170,7 @@ class FNN:
 def decomposed(
     networks: Sequence[FNN], partition: Partition, coarse: Sequence[Partition], /
 ) -> FNN: ...
+def first_network(geometry: Geometry, outputs: int, /) -> FNN: ...
 def custom_network(
     inputs: int, outputs: int, forward: _Operator, initial: Tensor, description: str, /
 ) -> FNN: ...
@@ -235,6 +236,10 @@ class Sharding(Enum):
 class PDEOptions:
     sharding: Sharding
     interfaces: Interfaces
+    choose_counts: bool
+    names: Sequence[str]
+    axis_names: Sequence[str]
+    output_names: Sequence[str]
     num_domain: int
     num_boundary: int
     num_initial: int
@@ -396,7 +401,27 @@ class TrainResult:
     history: History
     stop: str
 
+class ReportTerm:
+    name: str
+    residual: float
+    relative: float
+
+class ReportOutput:
+    name: str
+    error: float
+
+class Report:
+    error: float
+    target: float
+    converged: bool
+    outputs: list[ReportOutput]
+    terms: list[ReportTerm]
+    warnings: list[str]
+    def table(self) -> str: ...
+    def text(self) -> str: ...
+
 class SolveResult(TrainResult):
+    report: Report
     held_out_loss: float
     overfits: bool
 
@@ -418,8 +443,10 @@ class Model:
     def compile(self, optimizer: Optimizer, options: CompileOptions, /) -> None: ...
     def train(self, options: TrainOptions, /) -> TrainResult: ...
     def solve(
-        self, hooks: TrainOptions, tolerance: float, stages: Sequence[Stage], /
+        self, hooks: TrainOptions, tolerance: float, error: float, stages: Sequence[Stage], balance: bool, spent: float, /
     ) -> SolveResult: ...
+    def report(self) -> Report | None: ...
+    def leave_width_open(self) -> None: ...
     def restore_best(self) -> None: ...
     def assign(self, weights: Tensor, variables: Mapping[str, float], /) -> None: ...
     def set_loss_weights(self, weights: Array, /) -> None: ...

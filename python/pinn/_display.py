@@ -2,11 +2,12 @@
 
 import math
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable
 
-from .history import TrainState
+from .history import LossHistory, TrainState
 
 _BAR_WIDTH = 24
 _REDRAW_SECONDS = 0.2
@@ -14,6 +15,11 @@ _REDRAW_SECONDS = 0.2
 
 def bracketed(numbers: Iterable[float], precision: int = 2) -> str:
     return "[" + ", ".join(f"{number:.{precision}e}" for number in numbers) + "]"
+
+
+def _in_columns(cells: Iterable[str], labels: Iterable[str]) -> str:
+    pairs = zip(cells, labels, strict=True)
+    return "[" + ", ".join(cell.rjust(max(len(label), 8)) for cell, label in pairs) + "]"
 
 
 def _wants_bar() -> bool:
@@ -40,14 +46,19 @@ class Display:
             self.erase_bar()
             print(text, flush=True)
 
-    def evaluated(self, state: TrainState) -> None:
-        cells = [bracketed(numbers) for numbers in (state.loss_train, state.loss_test)]
-        width = len(cells[0]) + 4
+    def evaluated(self, state: TrainState, history: LossHistory) -> None:
+        # A condition without a name of its own goes by its place, as in "bcs[0]".
+        labels = [re.sub(r"^(bcs\[\d+\]) .*", r"\1", name) for name in history.loss_names]
+        names = _in_columns(labels, labels)
+        width = len(names) + 4
         if not self._last_line:
             self.say(f"{'Step':10}{'Train loss':{width}}{'Test loss':{width}}Test metric")
-        line = (
-            f"{state.step:<10}{cells[0]:{width}}{cells[1]:{width}}{bracketed(state.metrics_test)}"
+            self.say(f"{'':10}{names:{width}}{names:{width}}[{', '.join(history.metric_names)}]")
+        train, test = (
+            _in_columns([f"{loss:.2e}" for loss in losses], labels)
+            for losses in (state.loss_train, state.loss_test)
         )
+        line = f"{state.step:<10}{train:{width}}{test:{width}}{bracketed(state.metrics_test)}"
         if line != self._last_line:
             self.say(line)
         self._last_line = line
@@ -67,6 +78,10 @@ class Display:
         if self._bar_length:
             print("\r" + " " * self._bar_length + "\r", end="", flush=True)
             self._bar_length = 0
+
+    def conclude(self, table: str) -> None:
+        """Closes the log of `solve`."""
+        self.say(f"\n{table}")
 
     def finish(self, state: TrainState) -> None:
         seconds = time.monotonic() - self._start

@@ -4,6 +4,7 @@ import functools
 import inspect
 import threading
 from collections.abc import Callable
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,10 +30,10 @@ class Problem:
         is_shared = outputs is not None
         self.seed = _ranks.from_rank_0(_seed()) if is_shared else _seed()
         self.terms = [
-            term_of(condition, f"bcs[{i}] ({type(condition).__name__})", data.geom, is_shared)
+            term_of(condition, _name_of(condition, i), data.geom, is_shared)
             for i, condition in enumerate(data.bcs)
         ]
-        self._has_pde = data.pde is not None
+        self._has_pde, self._has_names = data.pde is not None, bool(data.names)
         self._columns = Columns("the PDE")
         options = _options_of(data)
         if is_shared:
@@ -64,6 +65,9 @@ class Problem:
         """
         count = len(self._columns.widths())
         names = ["pde"] if count == 1 else [f"pde[{i}]" for i in range(count)]
+        if self._has_names:
+            given = iter(library_names)
+            names = [", ".join(islice(given, width)) for width in self._columns.widths()]
         widths = [*self._columns.widths(), *(term.width() for term in self.terms)]
         added = library_names[sum(widths) :]
         names += [term.name for term in self.terms] + added
@@ -75,6 +79,10 @@ def some_points(geometry: Geometry) -> Array:
     """A few points of its box, for a first look at a function."""
     lower, upper = (np.ravel(corner) for corner in geometry.bbox)
     return as_array(np.linspace(lower, upper, 9)[1:-1])
+
+
+def _name_of(condition: Any, index: int) -> str:
+    return getattr(condition, "_name", "") or f"bcs[{index}] ({type(condition).__name__})"
 
 
 def _seed() -> int:
@@ -98,6 +106,8 @@ def _options_of(data: "PDE") -> _core.PDEOptions:
     options.num_initial, options.num_test = int(data.num_initial), int(data.num_test or 0)
     options.batch_size, options.shard_conditions = data.batch_size or 0, data.shard_conditions
     options.sharding = _core.Sharding.__members__[data.sharding]
+    options.choose_counts, options.names = data._chooses_counts, data.names
+    options.axis_names, options.output_names = data.axis_names, data.output_names
     ties = data.interfaces
     flux = _flux(ties.flux, takes_auxiliary(data.pde, data)) if ties.flux else None
     options.interfaces = _core.Interfaces(ties.num_points, flux, ties.residual)

@@ -47,7 +47,7 @@ def resume(path: Path, compilation: Compilation) -> dict[str, float]:
     take_values(used.values(), others)
     if others and compilation.names():
         warnings.warn(
-            f"{path} has variables that this model does not train: {[*others]}", stacklevel=3
+            f"{path} has variables that this model does not train: {[*others]}", stacklevel=4
         )
     return others
 

@@ -65,7 +65,12 @@ class Training:
             if self._steps_done() % self._tick:
                 self._end_tick()
             self._tell("on_train_end")
-        self._display.finish(self._state)
+        if isinstance(result, _core.SolveResult):
+            self._state.disregard_best()  # solve has kept the weights that it found best
+            self._state.update_best()
+            self._display.conclude(result.report.table())
+        else:
+            self._display.finish(self._state)
         _ranks.barrier()  # the script may now read what rank 0 has written
         return result
 
@@ -85,7 +90,7 @@ class Training:
             result = loop(self.options)
         except _core.NonFiniteLoss as fault:
             self._state.stop = str(fault)
-            warnings.warn(f"training stopped: {fault}", RuntimeWarning, stacklevel=5)
+            warnings.warn(f"training stopped: {fault}", RuntimeWarning, stacklevel=6)
             return _core.TrainResult()
         except Interrupted as stop:
             if _ranks.rank() == 0:
@@ -145,6 +150,6 @@ class Training:
         if self._first_step is not None and history.steps[-1:] == [evaluation.step]:
             history._drop_last()  # solve has gone back to its best weights
         self._model._record(self._compilation, evaluation)
-        self._display.evaluated(self._state)
+        self._display.evaluated(self._state, history)
         if self._first_step is None:
             self._first_step = evaluation.step

@@ -4,6 +4,8 @@
 """
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -48,6 +50,18 @@ def set_default_float(value: str) -> None:
         raise Unsupported(f'pinn computes in "float32" or "float64", not in {value!r}')
     _float = value
     torch.set_default_dtype(real(torch))
+
+
+@contextmanager
+def _computing_in(value: str) -> Iterator[None]:
+    """Makes a precision the default for a while."""
+    outer, torchs = _float, torch.get_default_dtype()
+    set_default_float(value)
+    try:
+        yield
+    finally:
+        set_default_float(outer)
+        torch.set_default_dtype(torchs)
 
 
 def set_random_seed(seed: int) -> None:

@@ -42,7 +42,8 @@ class PDE:
         pde: The residual `(x, y)` of tensors, or None. It gives a tensor, or a list of them, with a
             row for each point. It is called with any number of points.
         bcs: A condition, or a list of them.
-        num_domain: Interior points.
+        num_domain: Interior points. If no count and no anchors are given, pinn chooses all counts,
+            and `solve` may raise them. Otherwise a count that is left out is 0.
         num_boundary: Boundary points. The residual is taken on them too.
         train_distribution: "Hammersley", "Halton", "Sobol", "LHS", "pseudo" or "uniform".
         anchors: More points, which resampling leaves. Under `mpirun`, rank 0's are used.
@@ -54,17 +55,21 @@ class PDE:
         shard_conditions: Splits the points of the conditions among the ranks too.
         sharding: A rank has a run of the points by their "index", or those in a region of "space".
         interfaces: For a decomposed network that does not overlap.
+        names: What logs, reports and pictures call each equation.
+        axis_names: What they call each axis, such as "x (m)".
+        output_names: What they call each column of the solution.
     """
 
     num_initial = 0
+    _has_num_initial = False
 
     def __init__(
         self,
         geometry: Geometry,
         pde: Callable[..., Any] | None,
         bcs: Any,
-        num_domain: int = 0,
-        num_boundary: int = 0,
+        num_domain: int | None = None,
+        num_boundary: int | None = None,
         train_distribution: str = "Hammersley",
         anchors: ArrayLike | None = None,
         exclusions: ArrayLike | None = None,
@@ -76,6 +81,9 @@ class PDE:
         shard_conditions: bool = False,
         sharding: str = "index",
         interfaces: Interfaces | None = None,
+        names: Sequence[str] = (),
+        axis_names: Sequence[str] = (),
+        output_names: Sequence[str] = (),
     ) -> None:
         if sharding not in _core.Sharding.__members__:
             raise ValueError(f'the sharding is by "index" or by "space", not {sharding!r}')
@@ -83,7 +91,14 @@ class PDE:
             raise TypeError(f"a {type(geometry).__name__} is not a pinn.geometry.Geometry")
         self.geom, self.pde, self.soln = geometry, pde, solution
         self.bcs = list(bcs) if isinstance(bcs, list | tuple) else [] if bcs is None else [bcs]
-        self.num_domain, self.num_boundary, self.num_test = num_domain, num_boundary, num_test
+        self.num_domain, self.num_boundary = num_domain or 0, num_boundary or 0
+        self.num_test = num_test
+        is_open = num_domain is None and num_boundary is None and anchors is None
+        self._chooses_counts = is_open and pde is not None and not self._has_num_initial
+        self.names, self.axis_names, self.output_names = (
+            [given] if isinstance(given, str) else list(given)
+            for given in (names, axis_names, output_names)
+        )
         self.train_distribution = train_distribution
         self.anchors = self._first_anchors = None if anchors is None else self._rows(anchors)
         self.exclusions = None if exclusions is None else self._rows(exclusions)
@@ -180,9 +195,9 @@ class TimePDE(PDE):
         geometryxtime: Geometry,
         pde: Callable[..., Any] | None,
         ic_bcs: Any,
-        num_domain: int = 0,
-        num_boundary: int = 0,
-        num_initial: int = 0,
+        num_domain: int | None = None,
+        num_boundary: int | None = None,
+        num_initial: int | None = None,
         train_distribution: str = "Hammersley",
         anchors: ArrayLike | None = None,
         exclusions: ArrayLike | None = None,
@@ -191,7 +206,7 @@ class TimePDE(PDE):
         auxiliary_var_function: ArrayFunction | None = None,
         **options: Any,
     ) -> None:
-        self.num_initial = num_initial
+        self.num_initial, self._has_num_initial = num_initial or 0, num_initial is not None
         points = num_domain, num_boundary, train_distribution, anchors, exclusions
         known = solution, num_test, auxiliary_var_function
         super().__init__(geometryxtime, pde, ic_bcs, *points, *known, **options)

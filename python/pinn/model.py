@@ -3,18 +3,20 @@
 import copy
 import functools
 import sys
+import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from . import _core, _ranks, _storage, optimizers
+from . import _core, _ranks, _storage, config, optimizers
 from . import metrics as named_metrics
 from ._calls import as_array, in_model
 from ._compilation import Compilation
@@ -27,13 +29,32 @@ from .data import PDE
 from .history import LossHistory, TrainState
 from .icbc import Integral
 from .nn import Decomposed
+from .nn._loading import first_network
+from .report import Report
 from .training import Attention, Balancing, Causality, Checkpoints, Refinement, Stage
-from .variable import Variable, adopt, take_values
+from .variable import Variable, adopt, promote, take_values
 
 __all__ = ["LossHistory", "Model", "TrainState"]
 
 #: As in DeepXDE, callbacks hear of every thousandth iteration of L-BFGS, and of the last.
 _LBFGS_TICK = 1000
+
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def _in_own_precision(
+    method: Callable[Concatenate["Model", _Arguments], _Result],
+) -> Callable[Concatenate["Model", _Arguments], _Result]:
+    """A model that has chosen its network runs the method with float64 as the default."""
+
+    @functools.wraps(method)
+    def call(model: "Model", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        with config._computing_in("float64") if model._may_grow() else nullcontext():
+            return method(model, *args, **kwargs)
+
+    return call
 
 
 class Model:
@@ -46,10 +67,21 @@ class Model:
     Args:
         data: The problem. Without one, the model can only be restored and predict.
         net: Any module that takes points (N, dim) to the solution (N, outputs).
+        outputs: In place of `net`, the number of unknown fields. `solve` then chooses the network
+            and grows it, and the model computes in float64, whatever the default is.
     """
 
-    def __init__(self, data: PDE | None, net: torch.nn.Module) -> None:
-        self.data, self.net = data, net
+    def __init__(
+        self, data: PDE | None, net: torch.nn.Module | None = None, *, outputs: int | None = None
+    ) -> None:
+        self.data = data
+        self._chosen_net: torch.nn.Module | None = None
+        if net is None and outputs is not None:
+            with config._computing_in("float64"):
+                net = self._chosen_net = first_network(self._problem().geom, outputs)
+        elif net is None or outputs is not None:
+            raise TypeError("a model needs either a network or its number of outputs")
+        self.net = net
         self.losshistory = LossHistory()
         self.train_state = TrainState(data)
         self.stop_training = False
@@ -57,12 +89,14 @@ class Model:
         self.loss_weights: ArrayLike | None = None
         self.metrics: list[named_metrics.Metric] = []
         self.external_trainable_variables: list[Variable] = []
+        self._has_balancing = False
         self._compilation: Compilation | None = None
         self._training: Training | None = None
         self._result = _core.TrainResult()
         #: Of a file that was restored, for variables that a later `compile` names.
         self._restored_values: dict[str, float] = {}
 
+    @_in_own_precision
     def compile(
         self,
         optimizer: str = "auto",
@@ -109,6 +143,8 @@ class Model:
         if functions and self._problem().soln is None:
             raise ValueError("metrics need the true solution: give the PDE its solution")
         variables = _variables_in(external_trainable_variables, self.net)
+        for variable in variables if self._may_grow() else ():
+            promote(variable)
         take_values(variables, self._restored_values)
         settings = _core.CompileOptions()
         settings.engine = _core.Engine.__members__[engine]
@@ -122,13 +158,14 @@ class Model:
 
         self._compilation, self._restored_values = compilation, {}
         self.opt_name, self.loss_weights, self.metrics = optimizer, loss_weights, functions
-        self.external_trainable_variables = variables
+        self.external_trainable_variables, self._has_balancing = variables, balancing is not None
         self.losshistory.loss_names = compilation.loss_names
         self.losshistory.metric_names = [
             metric if isinstance(metric, str) else getattr(metric, "__name__", "metric")
             for metric in metrics or ()
         ]
 
+    @_in_own_precision
     def train(
         self,
         iterations: int | None = None,
@@ -176,7 +213,7 @@ class Model:
         if iterations is None:
             raise ValueError("train needs a number of iterations")
         if batch_size is not None:
-            warnings.warn("train's batch_size has no effect; give it to the PDE", stacklevel=2)
+            warnings.warn("train's batch_size has no effect; give it to the PDE", stacklevel=3)
         if model_restore_path is not None:
             self.restore(model_restore_path)
         if disregard_previous_best:
@@ -197,39 +234,71 @@ class Model:
             self.save(model_save_path, verbose=verbose)
         return self.losshistory, self.train_state
 
+    @_in_own_precision
     def solve(
         self,
         tolerance: float = 0,
         time_limit: float = 60,
         *,
+        error: float = 0,
         stages: Sequence[Stage] = (),
         callbacks: Sequence[Callback] = (),
         verbose: int = 1,
+        balance: bool | None = None,
+        checkpoints: Checkpoints | None = None,
     ) -> tuple[LossHistory, TrainState]:
-        """Trains as fast as it knows how, and keeps the weights that do best on held-out points.
+        """Solves the problem in whatever units it is stated in, and says how well in `report`.
 
-        It takes the loss weights, metrics and variables from `compile`, if that has been called. It
-        never looks at the true solution, and warns if the model overfits its points.
+        It takes the loss weights, metrics and variables from `compile`, if that has been called,
+        and keeps the weights that do best on held-out points. It never looks at the true solution.
+        Unless it has converged, it warns, and says what to try.
 
         Args:
-            tolerance: For the root of the held-out loss. 0 goes on while there are gains.
-            time_limit: In seconds.
+            tolerance: For the root of the held-out loss, in the user's units. 0 is none.
+            time_limit: In seconds, for all of the call.
+            error: It stops once `report.error` is within this and nothing looks wrong. With 0 it
+                goes on while there are gains, and the report's target is 1e-2.
             stages: By default they are chosen from the size of the problem. It then also moves the
-                interior points, and may start a new network's first layer at another scale.
+                points, tries several first layers, and grows a network that was left to it.
             callbacks: Called around each step.
             verbose: 0 prints no progress.
+            balance: Whether each term is weighed by the reciprocal square of its size, times its
+                loss weight. By default it is, unless `compile` had weights or a balancing.
+            checkpoints: Lets the call outlive its process. A resumed one has all its time again.
         """
+        start = time.monotonic()
         self._require_idle("solve")
         if self._compilation is None:
             self.compile(verbose=verbose)
         compilation, chosen = self._compiled(), [stage._core for stage in stages]
+        if balance is None:
+            balance = self.loss_weights is None and not self._has_balancing
+        spent = _ranks.from_rank_0(time.monotonic() - start)
         training = Training(self, compilation, callbacks, sys.maxsize, time_limit, 1, bool(verbose))
+        if checkpoints:
+            training.options.checkpoints = _core.Checkpoints(*astuple(checkpoints))
         self.opt_name = "auto"
-        self._run(training, lambda hooks: compilation.core.solve(hooks, tolerance, chosen))
+        self._run(
+            training,
+            lambda hooks: compilation.core.solve(hooks, tolerance, error, chosen, balance, spent),
+        )
         if isinstance(self._result, _core.SolveResult):
             self.train_state.held_out_loss = self._result.held_out_loss
+        if (report := self.report) and not report.converged and _ranks.rank() == 0:
+            text = "\n  ".join(["solve has not converged:", *report.warnings])
+            warnings.warn(text, RuntimeWarning, stacklevel=3)
         return self.losshistory, self.train_state
 
+    @property
+    def report(self) -> Report | None:
+        """What `solve` found out, as long as the weights and variables are those that it left."""
+        if self._compilation is None or self._training:
+            return None
+        self._compilation.push_weights()
+        found = self._compilation.core.report()
+        return found and Report._of(found)
+
+    @_in_own_precision
     def predict(
         self,
         x: ArrayLike,
@@ -259,6 +328,7 @@ class Model:
             callback.on_predict_end()
         return result
 
+    @_in_own_precision
     def integrate(self, integral: Integral) -> list[float]:
         """A number for each entry of the integrand, with the points split over the ranks."""
         compilation = self._pushed()
@@ -270,6 +340,7 @@ class Model:
         """What `compile` chose: "taylor", "autograd", or "mixed" if terms differ."""
         return self._compiled().core.engine
 
+    @_in_own_precision
     def restore_best(self) -> None:
         """Goes back to the step with the lowest training loss since `compile`."""
         compilation = self._compiled()
@@ -281,6 +352,7 @@ class Model:
         self._pull()
         return self.net.state_dict()
 
+    @_in_own_precision
     def save(
         self,
         save_path: FilePath,
@@ -303,6 +375,7 @@ class Model:
                 self._say(f"Step {self.train_state.step}: saved {path}")
         return path
 
+    @_in_own_precision
     def restore(self, save_path: FilePath, device: Any = None, verbose: int = 0) -> None:
         """Takes the weights, variables and step of a file of pinn's, or the weights of DeepXDE's.
 
@@ -322,6 +395,7 @@ class Model:
         if verbose:
             self._say(f"Restored {path}")
 
+    @_in_own_precision
     def write_results(self, directory: FilePath, **figures: float) -> None:
         """Rank 0 writes the model, history, solution and summary, for `python -m pinn plot`."""
         compilation = self._pushed()
@@ -330,6 +404,7 @@ class Model:
         with compilation.at_work():
             compilation.core.write_results(directory, self._result, {**dict(metrics), **figures})
 
+    @_in_own_precision
     def write_vtk(
         self,
         path: FilePath,
@@ -365,7 +440,11 @@ class Model:
         return self.data
 
     def _new_compilation(self, variables: Sequence[Variable], verbose: bool) -> Compilation:
-        return Compilation(self._problem(), self.net, variables, self.train_state.step, verbose)
+        step = self.train_state.step
+        return Compilation(self._problem(), self.net, variables, step, verbose, self._may_grow())
+
+    def _may_grow(self) -> bool:
+        return self.net is self._chosen_net
 
     def _compiled(self) -> Compilation:
         if self._compilation is None:

@@ -79,6 +79,12 @@ def adopt(
     return tensor
 
 
+def promote(variable: Variable) -> None:
+    """Gives it the default precision."""
+    with _plainly():
+        variable.data = variable.data.to(config.real(torch))
+
+
 def own_value(variable: Variable) -> Tensor:
     """A plain tensor on the same memory."""
     with _plainly():

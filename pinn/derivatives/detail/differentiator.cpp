@@ -1,6 +1,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros_like.h>
 #include <torch/csrc/autograd/autograd.h>
 
@@ -41,5 +42,18 @@ Tensor autograd_gradient(const Tensor& y, int column, const Tensor& x) {
 }
 
 Tensor backpropagate(const Tensor& y, const Tensor& x) { return differentiate(y, x, false); }
+
+/// A pullback is linear in its cotangent, so the pullback of that is the derivative forward.
+Tensor derivatives_along(const std::vector<Tensor>& directions, const Tensor& y, const Tensor& x) {
+  const Tensor cotangent = at::zeros_like(y).requires_grad_();
+  const Tensor pulled = differentiate(y.mul(cotangent).sum(), x, true);
+  std::vector<Tensor> derivatives;
+  for (const Tensor& direction : directions) {
+    const Tensor found =
+        pulled.defined() ? backpropagate(pulled.dot(direction.to(x.dtype())), cotangent) : Tensor();
+    derivatives.push_back(found.defined() ? found : at::zeros_like(y));
+  }
+  return at::stack(derivatives);
+}
 
 }  // namespace pinn::detail

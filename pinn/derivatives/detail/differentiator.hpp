@@ -1,6 +1,8 @@
 // The one primitive under jacobian, hessian and laplacian, which each engine answers its own way.
 #pragma once
 
+#include <vector>
+
 #include <pinn/tensor.hpp>
 
 namespace pinn::detail {
@@ -27,5 +29,9 @@ class Differentiator {
 
 /// The gradient of the scalar `y`, or an undefined tensor if it does not depend on `x`.
 [[nodiscard]] Tensor backpropagate(const Tensor& y, const Tensor& x);
+
+/// The derivatives of the tensor `y` by the vector `x` along each of some `directions`, stacked.
+[[nodiscard]] Tensor derivatives_along(const std::vector<Tensor>& directions, const Tensor& y,
+                                       const Tensor& x);
 
 }  // namespace pinn::detail

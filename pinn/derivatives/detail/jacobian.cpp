@@ -72,10 +72,10 @@ Rows Rows::slice(std::int64_t begin, std::int64_t end) const {
   return with_factors(*this, [&](const Tensor& factor) { return factor.slice(0, begin, end); });
 }
 
-Rows Rows::summed(std::int64_t group) const {
-  if (group == 1) return *this;
-  return with_factors(*this, [&](const Tensor& factor) {
-    const Tensor groups = factor.unflatten(0, {-1, group});
+Rows Rows::summed(std::int64_t points) const {
+  if (points == 1) return *this;
+  return with_factors({pieces, points}, [&](const Tensor& factor) {
+    const Tensor groups = factor.unflatten(0, {-1, points});
     return factor.dim() == 2 ? groups.sum(1) : groups.flatten(1, 2);
   });
 }

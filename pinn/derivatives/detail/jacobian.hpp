@@ -26,11 +26,13 @@ struct Piece {
 /// Some rows of a Jacobian. Its pieces cover all parameters, in order.
 struct Rows {
   std::vector<Piece> pieces;
+  /// The number of points that a row sums. The channels of one point follow those of another.
+  std::int64_t group = 1;
 
   [[nodiscard]] std::int64_t count() const { return pieces.front().left.size(0); }
   [[nodiscard]] Rows slice(std::int64_t begin, std::int64_t end) const;
-  /// Each `group` rows in turn become one, their sum.
-  [[nodiscard]] Rows summed(std::int64_t group) const;
+  /// Each run of so many rows becomes one, their sum.
+  [[nodiscard]] Rows summed(std::int64_t points) const;
   [[nodiscard]] Rows to(const at::TensorOptions& options) const;
   [[nodiscard]] Rows contiguous() const;
 

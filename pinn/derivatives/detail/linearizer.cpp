@@ -66,6 +66,27 @@ SparseJacobian Linearizer::sparse_jacobian(const Tensor& parameters, const Tenso
   return jacobian;
 }
 
+Tensor Linearizer::derivatives_along(const std::vector<Tensor>& directions,
+                                     const Tensor& parameters, const Tensor& rows,
+                                     std::span<const double> weights) {
+  if (!form_.on_taylor) {
+    const c10::AutoGradMode differentiable(true);
+    const Tensor leaf = parameters.detach().requires_grad_();
+    return detail::derivatives_along(directions, on_autograd(leaf, rows, weights).flatten(), leaf);
+  }
+  const auto products = [&](const auto& whole) {
+    std::vector<Tensor> parts;
+    for (const Tensor& direction : directions) {
+      for (const auto& some : whole) parts.push_back(some.times(direction));
+    }
+    return at::cat(parts).view({std::ssize(directions), -1});
+  };
+  if (fnn_.patchwork() != nullptr) return products(sparse_jacobian(parameters, rows, weights));
+  Jacobian dense = jacobian(parameters, rows, weights);
+  for (Rows& some : dense) some = some.to(at::kDouble).contiguous();
+  return products(dense);
+}
+
 Tensor Linearizer::squared_slopes(const Tensor& parameters, const Tensor& rows,
                                   std::span<const double> weights) {
   std::vector<Tensor> parts;
@@ -80,6 +101,15 @@ Tensor Linearizer::squared_slopes(const Tensor& parameters, const Tensor& rows,
   return at::cat(parts).view({equations_.count, -1});
 }
 
+Tensor Linearizer::on_autograd(const Tensor& parameters, const Tensor& rows,
+                               std::span<const double> weights) const {
+  const Tensor points = ungrouped(rows, form_.group);
+  const Tensor x = equations_.coordinates_in(points).clone().requires_grad_();
+  return weighted_sums(
+      autograd_residuals(fnn_, equations_, parameters, x, equations_.data_in(points).clone()),
+      form_.group, weights);
+}
+
 Jacobian Linearizer::by_autograd(const Tensor& parameters, const Tensor& rows,
                                  std::span<const double> weights) const {
   const c10::AutoGradMode differentiable(true);
@@ -89,11 +119,7 @@ Jacobian Linearizer::by_autograd(const Tensor& parameters, const Tensor& rows,
   const std::int64_t block =
       form_.pointwise ? std::max<std::int64_t>(16 / form_.group, 1) : rows.size(0);
   for (std::int64_t first = 0; first < rows.size(0); first += block) {
-    const Tensor points = ungrouped(rows.slice(0, first, first + block), form_.group);
-    const Tensor x = equations_.coordinates_in(points).clone().requires_grad_();
-    const Tensor residuals = weighted_sums(
-        autograd_residuals(fnn_, equations_, leaf, x, equations_.data_in(points).clone()),
-        form_.group, weights);
+    const Tensor residuals = on_autograd(leaf, rows.slice(0, first, first + block), weights);
     for (std::int64_t i = 0; i < residuals.numel(); ++i) {
       const auto [equation, row] = std::div(i, residuals.size(1));
       const Tensor slopes = backpropagate(residuals[equation][row], leaf);

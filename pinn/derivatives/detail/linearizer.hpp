@@ -33,11 +33,18 @@ class Linearizer {
   /// The same for a decomposed network, which must be on the taylor engine.
   [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters, const Tensor& rows,
                                                std::span<const double> weights);
+  /// The Jacobian times each of some `directions` in float64, in the shape (directions, residuals).
+  [[nodiscard]] Tensor derivatives_along(const std::vector<Tensor>& directions,
+                                         const Tensor& parameters, const Tensor& rows,
+                                         std::span<const double> weights);
   /// The squared norms of the Jacobian's rows, in the shape (equations, rows).
   [[nodiscard]] Tensor squared_slopes(const Tensor& parameters, const Tensor& rows,
                                       std::span<const double> weights);
 
  private:
+  /// The residuals (equations, rows), with their graph.
+  [[nodiscard]] Tensor on_autograd(const Tensor& parameters, const Tensor& rows,
+                                   std::span<const double> weights) const;
   [[nodiscard]] Jacobian by_autograd(const Tensor& parameters, const Tensor& rows,
                                      std::span<const double> weights) const;
 

@@ -155,15 +155,18 @@ Tensor through_layers(const Architecture& network, const Tensor& parameters,
   return affine(network, network.layers.back(), parameters, y);
 }
 
+Tensor outputs_of(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
+  const Tensor features = features_of(fnn, x);
+  if (const Patchwork* patchwork = fnn.patchwork()) return patchwork->sum_at(features, parameters);
+  return through_layers(architecture_of(fnn), parameters, features);
+}
+
 Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
   if (const NetworkCode* code = fnn.code()) {
     return per_point(code->forward(x, parameters.slice(0, 0, weight_count(fnn))), x,
                      fnn.layers().back(), "the network's result");
   }
-  if (const Patchwork* patchwork = fnn.patchwork()) {
-    return solution_of(fnn, x, patchwork->sum_at(features_of(fnn, x), parameters));
-  }
-  return solution_of(fnn, x, through_layers(architecture_of(fnn), parameters, features_of(fnn, x)));
+  return solution_of(fnn, x, outputs_of(fnn, parameters, x));
 }
 
 }  // namespace pinn::detail

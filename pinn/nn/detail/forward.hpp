@@ -37,6 +37,9 @@ namespace pinn::detail {
 [[nodiscard]] Tensor through_layers(const Architecture& network, const Tensor& parameters,
                                     const Tensor& features);
 
+/// The outputs at `x` of a network that is not code, before its factors and its output transform.
+[[nodiscard]] Tensor outputs_of(const FNN& fnn, const Tensor& parameters, const Tensor& x);
+
 /// The solution at `x`, through both transforms.
 [[nodiscard]] Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x);
 

@@ -58,4 +58,28 @@ class Objective {
   }
 };
 
+/// The base of an objective that differs from another in a few of its calls.
+class ForwardingObjective : public Objective {
+ public:
+  explicit ForwardingObjective(Objective& inner) : inner_(inner) {}
+
+  Trial at(const Tensor& parameters) override { return inner_.at(parameters); }
+  double agreed(double number) override { return inner_.agreed(number); }
+  void agree(const Tensor& values) override { inner_.agree(values); }
+  Tensor products(const Tensor& rows, const Tensor& vector) override {
+    return inner_.products(rows, vector);
+  }
+  bool any(const Tensor& flags) override { return inner_.any(flags); }
+  void sum(const Tensor& values) override { inner_.sum(values); }
+  Tensor gather(const Tensor& by_row) override { return inner_.gather(by_row); }
+  Jacobian gather(const Jacobian& own) override { return inner_.gather(own); }
+  bool is_mine(std::int64_t task) const override { return inner_.is_mine(task); }
+
+ protected:
+  [[nodiscard]] Objective& inner() const { return inner_; }
+
+ private:
+  Objective& inner_;
+};
+
 }  // namespace pinn::detail

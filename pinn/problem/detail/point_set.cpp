@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <pinn/detail/support/random.hpp>
 #include <pinn/problem/detail/point_set.hpp>
 
 namespace pinn::detail {
@@ -49,6 +50,17 @@ PointSet joined(const PointSet& first, const PointSet& second) {
             return stacked(first.make(part_within(shard, 0, first.size)),
                            second.make(part_within(shard, first.size, second.size)));
           }};
+}
+
+PointSet thinned(const PointSet& set, std::int64_t count) {
+  const Points all = set.all();
+  std::vector<std::int64_t> numbers(count);
+  // A stride alone would fall in step with the digits of a sequence, so each row is jittered.
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Shard run = shard_of(set.size, static_cast<int>(i), static_cast<int>(count));
+    numbers[i] = run.begin + static_cast<std::int64_t>(RandomKey(i).bits() % run.size());
+  }
+  return set_of(all(numbers, Eigen::indexing::all));
 }
 
 PointSet without(const PointSet& set, const Predicate& is_dropped) {

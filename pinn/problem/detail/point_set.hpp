@@ -26,6 +26,8 @@ struct PointSet {
 [[nodiscard]] PointSet set_of(Points rows);
 [[nodiscard]] PointSet set_of(const Geometry& geometry, Region region, const Draw& draw);
 [[nodiscard]] PointSet joined(const PointSet& first, const PointSet& second);
+/// `count` of its rows, one from each of as many runs.
+[[nodiscard]] PointSet thinned(const PointSet& set, std::int64_t count);
 /// It looks through all of `set` once.
 [[nodiscard]] PointSet without(const PointSet& set, const Predicate& is_dropped);
 

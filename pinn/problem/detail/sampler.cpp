@@ -44,15 +44,34 @@ Sampler::Sampler(const PDE& problem, std::uint64_t seed, int replicas)
       interior_{problem.options().num_domain, problem.options().train_distribution,
                 key_for(seed, Stream::interior).bits()},
       boundary_{problem.options().num_boundary, problem.options().train_distribution,
-                key_for(seed, Stream::boundary).bits()} {
+                key_for(seed, Stream::boundary).bits()},
+      initial_total_(problem.options().num_initial) {
   if (problem.options().scaling == Scaling::weak) interior_.total *= replicas;
 }
 
 Sampler Sampler::held_out() const {
   Sampler other(problem_, seed_, 1);
+  other.set_counts(counts());
   other.interior_.total = interior_.total == 0 ? 0 : std::max<std::int64_t>(interior_.total, 1024);
   other.interior_.round = other.boundary_.round = std::uint64_t{1} << 62;
   return other;
+}
+
+Sampler Sampler::held_out(Counts counts, std::uint64_t number) const {
+  Sampler other = held_out();
+  other.set_counts(counts);
+  for (Draw* draw : {&other.interior_, &other.boundary_}) {
+    draw->round += 1 + number;
+    if (draw->sequence == Sequence::grid) draw->sequence = Sequence::hammersley;
+  }
+  return other;
+}
+
+void Sampler::set_counts(Counts counts) {
+  interior_.total = counts.interior;
+  boundary_.total = counts.boundary;
+  initial_total_ = counts.initial;
+  replaced_ = {};
 }
 
 void Sampler::redraw(Region region) {
@@ -66,6 +85,10 @@ void Sampler::save(State& state) const {
   state.put_count("interior.points", interior_.total);
   state.put_count("interior.round", static_cast<std::int64_t>(interior_.round));
   state.put_count("boundary.round", static_cast<std::int64_t>(boundary_.round));
+  if (problem_.options().choose_counts) {
+    state.put_count("boundary.points", boundary_.total);
+    state.put_count("initial.points", initial_total_);
+  }
   if (refined_at_ > 0) state.put_count("refinement.step", refined_at_);
   if (only_added_) state.put_count("refinement.only_added", 1);
   put_unless_empty(state, "refinement.interior", replaced_);
@@ -76,6 +99,10 @@ void Sampler::load(const State& state) {
   interior_.total = state.count("interior.points");
   interior_.round = state.count("interior.round");
   boundary_.round = state.count("boundary.round");
+  if (state.arrays.contains("boundary.points")) {
+    boundary_.total = state.count("boundary.points");
+    initial_total_ = state.count("initial.points");
+  }
   refined_at_ = state.arrays.contains("refinement.step") ? state.count("refinement.step") : 0;
   only_added_ = state.arrays.contains("refinement.only_added");
   replaced_ = points_in(state, "refinement.interior", problem_.geometry().dim());
@@ -97,7 +124,7 @@ PointSet Sampler::not_excluded(const PointSet& set) const {
 
 PointSet Sampler::drawn(Region region, const Draw& draw) const {
   Draw sized = draw;
-  if (region == Region::initial) sized.total = problem_.options().num_initial;
+  if (region == Region::initial) sized.total = initial_total_;
   const auto& own_draw = problem_.options().draw;
   if (!own_draw || sized.total == 0) {
     return not_excluded(set_of(problem_.geometry(), region, sized));

@@ -12,6 +12,13 @@
 
 namespace pinn::detail {
 
+/// How many points are drawn in each region, over all replicas.
+struct Counts {
+  std::int64_t interior = 0;
+  std::int64_t boundary = 0;
+  std::int64_t initial = 0;
+};
+
 class Sampler {
  public:
   Sampler(const PDE& problem, std::uint64_t seed, int replicas);
@@ -20,6 +27,11 @@ class Sampler {
 
   /// With a round of points that resampling never reaches, and none from refinement.
   [[nodiscard]] Sampler held_out() const;
+  /// One of any number of such sets, with other counts. It is never a grid.
+  [[nodiscard]] Sampler held_out(Counts counts, std::uint64_t number) const;
+
+  [[nodiscard]] Counts counts() const { return {interior_.total, boundary_.total, initial_total_}; }
+  void set_counts(Counts counts);
 
   /// Initial points go with the boundary.
   void redraw(Region region);
@@ -28,6 +40,8 @@ class Sampler {
 
   /// Boundary and initial points, anchors, interior points, and those that refinement has added.
   [[nodiscard]] PointSet collocation() const;
+  /// The drawn interior points alone.
+  [[nodiscard]] PointSet interior() const { return drawn(Region::interior, interior_); }
   [[nodiscard]] PointSet test() const;
   /// About `count` interior points, evenly spread.
   [[nodiscard]] PointSet even(std::int64_t count) const;
@@ -58,6 +72,7 @@ class Sampler {
   std::uint64_t seed_;
   Draw interior_;
   Draw boundary_;
+  std::int64_t initial_total_;
   Points replaced_;
   Points added_;
   bool only_added_ = false;

@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <stdexcept>
 
 #include <fmt/format.h>
 
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/failure.hpp>
+#include <pinn/distributed/detail/signals.hpp>
 #include <pinn/io/detail/checkpoint_file.hpp>
 #include <pinn/io/detail/model_file.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
@@ -11,6 +13,13 @@
 #include <pinn/training/detail/settings.hpp>
 
 namespace pinn::detail {
+
+void check_checkpoints(const Checkpoints& checkpoints) {
+  if (checkpoints.every < 0) throw std::invalid_argument("checkpoints.every cannot be negative");
+  if (checkpoints.directory.empty() && (checkpoints.every > 0 || checkpoints.resume)) {
+    throw std::invalid_argument("checkpoints need a directory");
+  }
+}
 
 void write_checkpoint(const std::filesystem::path& path, const Worker& worker, State state,
                       const TrainResult& result) {
@@ -43,13 +52,28 @@ Checkpointer::Checkpointer(Trainer& trainer, const std::filesystem::path& direct
   });
 }
 
-State Checkpointer::read_newest() {
-  const std::vector<std::filesystem::path> paths = folder_.list();
+std::vector<std::filesystem::path> Checkpointer::list() const {
+  std::vector<std::filesystem::path> paths = folder_.list();
   if (paths.empty()) {
     trainer_.say(
         fmt::format("{} has no checkpoint, so training starts afresh", folder_.path().string()));
-    return {};
   }
+  return paths;
+}
+
+std::filesystem::path Checkpointer::newest() {
+  Communicator& ranks = trainer_.ranks();
+  together(ranks, [&] {
+    if (ranks.rank() != 0) return;
+    const std::vector<std::filesystem::path> paths = list();
+    if (!paths.empty()) folder_.adopt(last_path_ = paths.back());
+  });
+  return last_path_ = from_rank_0(ranks, last_path_.string());
+}
+
+State Checkpointer::read_newest() {
+  const std::vector<std::filesystem::path> paths = list();
+  if (paths.empty()) return {};
   last_path_ = paths.back();
   try {
     const CheckpointReader file(last_path_);
@@ -85,11 +109,12 @@ void Checkpointer::resume(TrainResult& result) {
                            replica.sampler.collocation().size, last_path_.string()));
 }
 
-std::filesystem::path Checkpointer::save(const TrainResult& result) {
+std::filesystem::path Checkpointer::save(const TrainResult& result, const State& more) {
   if (result.iterations == last_iterations_) return last_path_;
   Communicator& ranks = trainer_.ranks();
   trainer_.each(&Worker::verify);
-  const State state = ranks.rank() == 0 || trainer_.is_decomposed() ? trainer_.state() : State();
+  State state = ranks.rank() == 0 || trainer_.is_decomposed() ? trainer_.state() : State();
+  state.arrays.insert(more.arrays.begin(), more.arrays.end());
   together(ranks, [&] {
     if (ranks.rank() != 0) return;
     last_path_ = folder_.next_path(trainer_.lead().replica().step);
@@ -99,6 +124,17 @@ std::filesystem::path Checkpointer::save(const TrainResult& result) {
   last_path_ = from_rank_0(ranks, last_path_.string());
   last_iterations_ = result.iterations;
   return last_path_;
+}
+
+void Checkpointer::leave_for(int signal, const TrainResult& result, const State& more) {
+  const std::filesystem::path path = save(result, more);
+  for (const std::string& number : gather_texts(trainer_.ranks(), std::to_string(signal))) {
+    signal = std::max(signal, std::stoi(number));
+  }
+  throw Interrupted(fmt::format("stopped by {} at step {}; resume from {}",
+                                SignalWatch::name_of(signal), trainer_.lead().replica().step,
+                                path.string()),
+                    signal);
 }
 
 }  // namespace pinn::detail

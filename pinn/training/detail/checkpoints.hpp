@@ -7,6 +7,8 @@
 
 namespace pinn::detail {
 
+void check_checkpoints(const Checkpoints& checkpoints);
+
 /// `result` is what the call of `train` has done so far, and `state` the trainer's.
 void write_checkpoint(const std::filesystem::path& path, const Worker& worker, State state,
                       const TrainResult& result);
@@ -24,10 +26,17 @@ class Checkpointer {
 
   /// Brings the workers and `result` to where the newest checkpoint was taken, if there is one.
   void resume(TrainResult& result);
-  /// Returns the file, which is the last one again if there has been no step since.
-  std::filesystem::path save(const TrainResult& result);
+  /// The newest checkpoint, which then counts as this run's. If there is none, the log says so, and
+  /// the path is empty.
+  [[nodiscard]] std::filesystem::path newest();
+  /// Returns the file, which is the last one again if there has been no step since. It has the
+  /// arrays of `more` too.
+  std::filesystem::path save(const TrainResult& result, const State& more = {});
+  /// Saves, and throws `Interrupted` with the highest of the ranks' signals.
+  [[noreturn]] void leave_for(int signal, const TrainResult& result, const State& more = {});
 
  private:
+  [[nodiscard]] std::vector<std::filesystem::path> list() const;
   [[nodiscard]] State read_newest();
 
   Trainer& trainer_;

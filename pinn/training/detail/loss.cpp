@@ -29,10 +29,6 @@ RandomKey batch_key(const Replica& replica, std::ptrdiff_t term) {
   return key_for(replica.options.seed, Stream::batches)[term];
 }
 
-Sampler sampler_for(Split split, const Replica& replica) {
-  return split == Split::held_out ? replica.sampler.held_out() : replica.sampler;
-}
-
 Points pde_rows(const PDE& problem, const Points& points, bool is_weighted) {
   const Points rows = with_auxiliary(problem, points);
   return is_weighted ? side_by_side(rows, Points::Ones(rows.rows(), 1)) : rows;
@@ -48,9 +44,8 @@ DataResidual weighted(const Equations& plain) {
 }
 
 TermSource pde_source(const Replica& replica, bool is_weighted) {
-  const auto sets = [&replica, is_weighted](Split split) -> PointSet {
-    const Sampler sampler = sampler_for(split, replica);
-    const PointSet set = split == Split::test ? sampler.test() : sampler.collocation();
+  const auto rows = [&replica, is_weighted](const Sampler& sampler, bool is_test) -> PointSet {
+    const PointSet set = is_test ? sampler.test() : sampler.collocation();
     return {set.size, [&replica, set, is_weighted](Shard s) {
               return pde_rows(replica.problem, set.make(s), is_weighted);
             }};
@@ -58,7 +53,7 @@ TermSource pde_source(const Replica& replica, bool is_weighted) {
   Equations equations{.name = "pde", .residual = replica.problem.residual()};
   if (is_weighted) equations.residual = weighted(equations);
   return {.equations = equations,
-          .points = {.sets = sets,
+          .points = {.rows = rows,
                      .batch_size = replica.problem.options().batch_size,
                      .batch_key = batch_key(replica, 0),
                      .has_interior = true,
@@ -73,14 +68,15 @@ TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
   const bool is_sharded =
       replica.problem.options().shard_conditions || replica.territory->is_decomposed();
   return {.equations = {.name = name, .residual = parts.residual},
-          .points = {.sets =
-                         [&, name](Split split) {
-                           return sampler_for(split, replica).rows_of(condition, name);
+          .points = {.rows =
+                         [&, name](const Sampler& sampler, bool /*is_test*/) {
+                           return sampler.rows_of(condition, name);
                          },
                      .spread = is_sharded ? Spread::sharded : Spread::replicated,
                      .batch_size = parts.batch_size,
                      .batch_key = batch_key(replica, 1 + index),
-                     .has_boundary = parts.selection || parts.pick || parts.draw},
+                     .has_boundary = parts.selection || parts.pick || parts.draw,
+ .is_observed = parts.observed},
           .group = parts.group};
 }
 
@@ -153,16 +149,24 @@ Loss::Loss(const Replica& replica, const CompileOptions& options) : replica_(rep
     add(condition_source(replica, i));
   }
   names_ = names_of(terms_, problem.options().names);
-  weights_ = checked_weights(weights_in(options, names_), names_);
+  set_weights(weights_in(options, names_));
 }
 
 void Loss::set_weights(const std::vector<double>& weights) {
   weights_ = checked_weights(weights, names_);
+  has_given_weights_ = !weights.empty();
+}
+
+std::vector<double> Loss::scaled_weights() const {
+  std::vector<double> weights = weights_;
+  for (std::size_t i = 0; i < scales_.size(); ++i) weights[i] *= scales_[i];
+  return weights;
 }
 
 Tensor Loss::squares_at(const Points& rows) {
   Term& pde = terms_.front();
-  const std::vector weights(weights_.begin(), weights_.begin() + pde.findings().equations);
+  std::vector<double> weights = scaled_weights();
+  weights.resize(pde.findings().equations);
   return pde.residuals_at(rows, weights)
       .to(at::kDouble)
       .square()
@@ -200,7 +204,7 @@ void Loss::reload_points(bool interior, bool boundary) {
 
 template <class Work>
 void Loss::each_term(Split split, const Work& work) {
-  std::vector<double> weights = weights_;
+  std::vector<double> weights = split == Split::step ? scaled_weights() : weights_;
   for (std::size_t i = 0; split == Split::step && i < balance_.size(); ++i) {
     weights[i] *= balance_[i];
   }

@@ -22,6 +22,11 @@ class Loss {
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
+  [[nodiscard]] std::vector<Term>& terms() { return terms_; }
+  [[nodiscard]] bool has_given_weights() const { return has_given_weights_; }
+  /// The factors with which `solve` takes the units out of the steps' terms, or none.
+  [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
+  void set_scales(std::vector<double> scales) { scales_ = std::move(scales); }
 
   [[nodiscard]] const std::set<std::string>& used_variables() const { return *used_; }
   [[nodiscard]] bool in_batches() const;
@@ -49,6 +54,7 @@ class Loss {
   [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters);
 
  private:
+  [[nodiscard]] std::vector<double> scaled_weights() const;
   /// Calls `work` with each term, the number of its first equation, and its weights.
   template <class Work>
   void each_term(Split split, const Work& work);
@@ -61,6 +67,8 @@ class Loss {
   std::vector<Term> terms_;
   std::vector<std::string> names_;
   std::vector<double> weights_;
+  bool has_given_weights_ = false;
+  std::vector<double> scales_;
   std::vector<double> balance_;
 };
 

@@ -32,6 +32,12 @@ Network Replica::whole_network(const Tensor& all) const {
   return {territory->whole(), all, problem.geometry().dim(), {context.space_dim, values()}};
 }
 
+void Replica::set_network(const FNN& network, const Tensor& all) {
+  parameters = at::cat({all.to(parameters.options()), variables()});
+  territory = std::make_shared<const Territory>(problem, network, member);
+  fnn = network;
+}
+
 void Replica::set_values(const VariableValues& changed) const {
   *context.values = values();
   for (const auto& [name, value] : changed) (*context.values)[name] = value;

@@ -30,6 +30,8 @@ struct Replica {
   Context context;
   /// How many updates the parameters have had.
   std::int64_t step = 0;
+  /// Whether the network was left to `solve`.
+  bool may_grow = false;
 
   /// Views of the two parts of `parameters`.
   [[nodiscard]] Tensor weights() const;
@@ -46,6 +48,8 @@ struct Replica {
   /// Collective. An update leaves the copies of neighbours' networks behind, until the next loss.
   void refresh_copies() const { territory->fetch_copies(parameters)(); }
 
+  /// Takes another network, which is not decomposed, with its weights. The variables stay.
+  void set_network(const FNN& network, const Tensor& all);
   void set_values(const VariableValues& changed) const;
   /// Makes new `parameters` and a new `context`, with these as the trained variables.
   void train(const std::vector<Variable>& chosen);

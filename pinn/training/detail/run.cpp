@@ -11,6 +11,7 @@
 #include <pinn/training/detail/profiler.hpp>
 #include <pinn/training/detail/refine.hpp>
 #include <pinn/training/detail/run.hpp>
+#include <pinn/training/detail/solve/scale_warning.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -24,11 +25,7 @@ void check(const TrainOptions& options) {
   if (!std::ranges::all_of(options.callbacks, [](const Callback& c) { return c != nullptr; })) {
     throw std::invalid_argument("one of the callbacks is an empty function");
   }
-  const Checkpoints& checkpoints = options.checkpoints;
-  if (checkpoints.every < 0) throw std::invalid_argument("checkpoints.every cannot be negative");
-  if (checkpoints.directory.empty() && (checkpoints.every > 0 || checkpoints.resume)) {
-    throw std::invalid_argument("checkpoints need a directory");
-  }
+  check_checkpoints(options.checkpoints);
 }
 
 std::string settings_of(const TrainOptions& options, std::int64_t step) {
@@ -72,9 +69,10 @@ Run::Run(Trainer& trainer, const TrainOptions& options)
 
 TrainResult Run::finish() && {
   review();
+  if (step() == 0 && options_.iterations > 0 && !trainer_.lead().is_rescaled()) warn_of_scales();
   const double startup_seconds = options_.profile ? process_age() : 0;
   const News news = take_steps();
-  if (news.signalled) leave_for_signal();
+  if (news.signalled) checkpoints_->leave_for(signals_->take(), result_);
   if (step_times_.count() > 0) review();
   if (options_.checkpoints.every > 0) checkpoints_->save(result_);
   progress_.reset();
@@ -92,6 +90,12 @@ TrainResult Run::finish() && {
     if (trainer_.log() != nullptr) *trainer_.log() << result_.profile->report() << std::flush;
   }
   return std::move(result_);
+}
+
+void Run::warn_of_scales() {
+  const std::vector<double>& losses = result_.history.evaluations.back().train_losses;
+  const auto warning = trainer_.each([&](Worker& worker) { return scale_warning(worker, losses); });
+  if (warning) trainer_.say("warning: " + *warning);
 }
 
 bool Run::is_done() const {
@@ -180,18 +184,6 @@ void Run::review() {
   if (options_.on_evaluation) {
     together(trainer_.ranks(), [&] { options_.on_evaluation(evaluation); });
   }
-}
-
-void Run::leave_for_signal() {
-  const std::filesystem::path path = checkpoints_->save(result_);
-  int signal = 0;
-  for (const std::string& number :
-       gather_texts(trainer_.ranks(), std::to_string(signals_->take()))) {
-    signal = std::max(signal, std::stoi(number));
-  }
-  throw Interrupted(fmt::format("stopped by {} at step {}; resume from {}",
-                                SignalWatch::name_of(signal), step(), path.string()),
-                    signal);
 }
 
 }  // namespace pinn::detail

@@ -30,7 +30,7 @@ class Run {
   [[nodiscard]] News take_steps();
   [[nodiscard]] News call_back();
   void review();
-  [[noreturn]] void leave_for_signal();
+  void warn_of_scales();
 
   Trainer& trainer_;
   const TrainOptions& options_;

@@ -19,7 +19,7 @@ constexpr std::int64_t examined_points = 1024;
 constexpr std::int64_t most_points_at_once = 1'000'000;
 
 Findings examine(const Replica& replica, const TermSource& source) {
-  const PointSet set = source.points.sets(Split::train);
+  const PointSet set = source.points.rows(replica.sampler, false);
   const at::ScalarType dtype = replica.parameters.scalar_type();
   try {
     const Points rows = set.some(std::max<std::int64_t>(examined_points / source.group, 32));
@@ -52,7 +52,6 @@ PointSource points_for(const TermSource& term, const Findings& findings,
   }
   source.spread = Spread::replicated;
   source.is_whole = true;
-  source.sets = [sets = source.sets](Split) { return sets(Split::train); };
   return source;
 }
 

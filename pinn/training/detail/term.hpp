@@ -30,6 +30,7 @@ class Term {
   [[nodiscard]] const std::string& remark() const { return remark_; }
   [[nodiscard]] const TermPoints& points() const { return points_; }
   [[nodiscard]] TermPoints& points() { return points_; }
+  [[nodiscard]] Linearizer& linearizer() { return *linearizer_; }
 
   /// As `Evaluator::begin`, for this replica's share of each weighted mean square: summed over the
   /// replicas, they are the losses.

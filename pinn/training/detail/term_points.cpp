@@ -50,12 +50,19 @@ void TermPoints::fill(Part& part, const PointSet& set, std::optional<Shard> run)
   part.share = share_in(set.size);
 }
 
+PointSet TermPoints::set_for(Split split) const {
+  const Sampler& sampler = replica_.sampler;
+  if (source_.is_whole) return source_.rows(sampler, false);
+  return source_.rows(split == Split::held_out ? sampler.held_out() : sampler, split == Split::test);
+}
+
 void TermPoints::load() {
-  const PointSet set = source_.sets(Split::train);
+  const PointSet set = set_for(Split::train);
   total_ = set.size;
   train_ = test_ = {};
   batches_.reset();
-  if (source_.batch_size == 0 || source_.batch_size >= set.size) {
+  const std::int64_t batch_size = source_.batch_size != 0 ? source_.batch_size : batch_limit_;
+  if (batch_size == 0 || batch_size >= set.size) {
     fill(step_, set);
     return;
   }
@@ -63,7 +70,7 @@ void TermPoints::load() {
     throw std::invalid_argument(fmt::format(
         "\"{}\" has a batch_size, but points that are sharded by space take none", name_));
   }
-  const Batches batches{set.size, source_.batch_size, source_.batch_key};
+  const Batches batches{set.size, batch_size, source_.batch_key};
   const Shard strata = my_part_of(batches.size);
   const std::int64_t first = batches.point_at(strata.begin, 0);
   fill(pool_, set,
@@ -99,10 +106,7 @@ const TermPoints::Part& TermPoints::get(Split split) {
   if (split == Split::step || (split == Split::train && !batches_ && !is_weighted())) return step_;
   Part& other = split == Split::test ? test_ : held_out_;
   Part& part = split == Split::train ? train_ : other;
-  if (!part.rows.defined()) {
-    const PointSet set = source_.sets(split);
-    fill(part, set);
-  }
+  if (!part.rows.defined()) fill(part, set_for(split));
   return part;
 }
 
@@ -112,6 +116,24 @@ TermPoints::Part TermPoints::unshared() {
   Shard mine = shard_of(part.rows.size(0), replica_.shard, replica_.shards);
   if (source_.is_whole) mine = {0, replica_.shard == 0 ? part.rows.size(0) : 0};
   return {part.rows.slice(0, mine.begin, mine.end).cpu(), {}, part.share * replica_.shards};
+}
+
+std::pair<Tensor, std::int64_t> TermPoints::drawn_by(const Sampler& sampler,
+                                                     std::int64_t most) const {
+  PointSet set = source_.rows(source_.is_whole ? replica_.sampler : sampler, false);
+  if (!source_.is_whole && set.size > most) set = thinned(set, most);
+  const Points rows = source_.is_whole ? set.make({0, replica_.shard == 0 ? set.size : 0})
+                                       : replica_.portion_of(set).rows;
+  return {to_tensor(rows, replica_.parameters.scalar_type()), set.size};
+}
+
+void TermPoints::limit_batches(std::int64_t size) {
+  const bool splits = !source_.is_whole && !replica_.territory->is_spatial() && total_ > size;
+  if (const std::int64_t limit = splits ? size : 0; limit != batch_limit_) {
+    batch_limit_ = limit;
+    step_ = pool_ = {};
+    load();
+  }
 }
 
 void TermPoints::weigh(const Tensor& all) const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <pinn/problem/detail/batch_body.hpp>
 #include <pinn/training/detail/replica.hpp>
@@ -19,7 +20,8 @@ enum class Spread : std::uint8_t { sharded, replicated };
 
 /// Where a term's points come from.
 struct PointSource {
-  std::function<PointSet(Split)> sets;
+  /// The rows that a sampler gives, for a test or not.
+  std::function<PointSet(const Sampler& sampler, bool is_test)> rows;
   Spread spread = Spread::sharded;
   /// 0 for all points at every step.
   std::int64_t batch_size = 0;
@@ -29,8 +31,10 @@ struct PointSource {
   bool has_boundary = false;
   /// Whether the last column multiplies the residuals. The sets have ones there.
   bool is_weighted = false;
-  /// Whether the residuals need all points at once.
+  /// Whether the residuals need all points at once. They then never get other points.
   bool is_whole = false;
+  /// Whether they are measurements.
+  bool is_observed = false;
 };
 
 /// One replica's points of one term, on its device.
@@ -54,11 +58,20 @@ class TermPoints {
   /// This step's points, less those that other replicas have too. It is on the host.
   [[nodiscard]] Part unshared();
 
+  /// About `most` at most of the rows that another sampler gives: this replica's share of them, on
+  /// the host, and their number over all replicas.
+  [[nodiscard]] std::pair<Tensor, std::int64_t> drawn_by(const Sampler& sampler,
+                                                         std::int64_t most) const;
+  /// Takes the points in batches of this size, if they can be split and the user has chosen no
+  /// size. 0 lifts the limit.
+  void limit_batches(std::int64_t size);
+
   /// Gives the step's points their weights, from those of all. They last until the next reload.
   void weigh(const Tensor& all) const;
   /// Of the rows that it holds, among all.
   [[nodiscard]] Tensor numbers() const { return (batches_ ? pool_ : step_).numbers.tensor(); }
   [[nodiscard]] bool is_weighted() const { return source_.is_weighted; }
+  [[nodiscard]] bool is_observed() const { return source_.is_observed; }
 
   // Over all replicas.
   [[nodiscard]] std::int64_t total() const { return total_; }
@@ -75,6 +88,7 @@ class TermPoints {
   [[nodiscard]] double share_in(std::int64_t count) const;
   /// With this replica's rows, unless a `run` is given.
   void fill(Part& part, const PointSet& set, std::optional<Shard> run = {}) const;
+  [[nodiscard]] PointSet set_for(Split split) const;
   void load();
   void pick_batch() const;
 
@@ -82,6 +96,7 @@ class TermPoints {
   std::string name_;
   PointSource source_;
   std::optional<Batches> batches_;
+  std::int64_t batch_limit_ = 0;
   std::int64_t total_ = 0;
   Part step_;
   /// The points that this replica's batches are picked from.

@@ -17,10 +17,30 @@ namespace pinn::detail {
 
 Trainer::Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
                  const CompileOptions& options)
-    : team_(team), options_(options), workers_(replicas.size()) {
-  team.each(
-      [&](int i) { workers_[i] = std::make_unique<Worker>(replicas[i], optimizer, options); });
+    : team_(team),
+      replicas_(replicas),
+      optimizer_(optimizer),
+      options_(options),
+      workers_(replicas.size()) {
+  make_workers();
   announce();
+}
+
+void Trainer::make_workers() {
+  team_.each(
+      [&](int i) { workers_[i] = std::make_unique<Worker>(replicas_[i], optimizer_, options_); });
+}
+
+void Trainer::rebuild() {
+  options_.named_weights.clear();
+  options_.loss_weights.clear();
+  if (lead().loss().has_given_weights()) options_.loss_weights = lead().loss().weights();
+  make_workers();
+}
+
+void Trainer::set_optimizer(const Optimizer& optimizer) {
+  each([&](Worker& worker) { worker.set_optimizer(optimizer); });
+  optimizer_ = optimizer;
 }
 
 std::string Trainer::engine() const {

@@ -16,6 +16,10 @@ class Trainer {
   Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
           const CompileOptions& options);
 
+  /// Collective. Makes new workers, for replicas whose network has changed. The optimiser starts
+  /// afresh, and the weights of the loss stay.
+  void rebuild();
+  void set_optimizer(const Optimizer& optimizer);
   TrainResult train(const TrainOptions& options);
   [[nodiscard]] std::string engine() const;
   [[nodiscard]] bool is_decomposed() const { return lead().replica().territory->is_decomposed(); }
@@ -48,9 +52,12 @@ class Trainer {
   void say(std::string_view line) const;
 
  private:
+  void make_workers();
   void announce();
 
   Team& team_;
+  std::vector<Replica>& replicas_;
+  Optimizer optimizer_;
   CompileOptions options_;
   std::vector<std::unique_ptr<Worker>> workers_;
   bool training_ = false;

@@ -35,6 +35,10 @@ Subject subject_of(const Replica& replica) {
   return subject;
 }
 
+Tensor scales_of(const Loss& loss) {
+  return at::tensor(loss.scales().empty() ? std::vector{1.0} : loss.scales(), at::kDouble);
+}
+
 }  // namespace
 
 Worker::Parts Worker::build(const Replica& replica, const Optimizer& optimizer,
@@ -82,6 +86,10 @@ std::string Worker::settings() const {
          settings_of(parts_.loss, parts_.metrics.names(), variables_) + weighting_.settings();
 }
 
+std::string Worker::problem_settings() const {
+  return settings_of(replica_) + settings_of(parts_.loss, parts_.metrics.names(), variables_);
+}
+
 void Worker::require_same_problem() const {
   Communicator& replicas = *member_.hosts;
   const std::vector<Term>& terms = parts_.loss.terms();
@@ -115,8 +123,11 @@ void Worker::load_script(Descent& descent, const Loss::Scripts& scripts) {
     if (script) append(*script);
   }
   append(exchange_.rest());
-  append({ledger_.judge(exchange_.losses(), exchange_.gradient(), /*may_be_best=*/true),
-          descent.update(replica_.parameters, exchange_.gradient(), ledger_.skip())});
+  const Tensor gradient = exchange_.gradient();
+  append({ledger_.judge(exchange_.losses(), gradient, /*may_be_best=*/true),
+          preconditioner_ ? preconditioned_update(descent, *preconditioner_, replica_.parameters,
+                                                  gradient, ledger_.skip())
+                          : descent.update(replica_.parameters, gradient, ledger_.skip())});
   append(total_.bounding());
   player_.load(std::move(whole));
   loaded_ = scripts;
@@ -146,7 +157,7 @@ News Worker::search(Search& search, News news) {
     replica_.parameters.copy_(here.parameters);
     follow_step();
   });
-  const std::variant<Trial, Stop> outcome = search.step(total_, here);
+  const std::variant<Trial, Stop> outcome = preconditioner_ ? preconditioned_step(search, *preconditioner_, total_, here) : search.step(total_, here);
   exchange_.losses().copy_(here.losses);
   if (const Stop* stop = std::get_if<Stop>(&outcome)) return {.finished = *stop};
   here_ = here = std::get<Trial>(outcome);
@@ -196,12 +207,16 @@ double Worker::held_out_loss() {
   return losses_on(Split::held_out).sum(at::kDouble).item<double>();
 }
 
+std::vector<double> Worker::losses_of(Split split) {
+  return values_of(losses_on(split));
+}
+
 Evaluation Worker::evaluate() { return evaluation_with(losses_on(Split::train)); }
 
 Evaluation Worker::review() {
   const Tensor losses = losses_on(Split::train);
   // The best must not depend on the log.
-  const bool is_like_a_steps = !parts_.loss.in_batches() && !weighting_.is_on();
+  const bool is_like_a_steps = !parts_.loss.in_batches() && !weighting_.is_on() && !preconditioner_;
   ledger_.judge(losses, {}, /*may_be_best=*/is_like_a_steps).run();
   verify();
   return evaluation_with(losses);
@@ -250,6 +265,16 @@ void Worker::reload_points() {
 
 void Worker::set_loss_weights(const std::vector<double>& weights) {
   parts_.loss.set_weights(weights);
+  forget_losses();
+}
+
+void Worker::rescale(std::vector<double> factors, std::optional<Preconditioner> preconditioner) {
+  // The last step's losses stay as they are in the user's units.
+  const std::vector<double> reported = losses();
+  parts_.loss.set_scales(std::move(factors));
+  exchange_.losses().copy_(at::tensor(reported, at::kDouble).mul(scales_of(parts_.loss)));
+  preconditioner_ = std::move(preconditioner);
+  loaded_.clear();
   forget_losses();
 }
 
@@ -334,7 +359,7 @@ void Worker::set_profiling(bool on) {
 
 std::vector<double> Worker::losses() const {
   member_.synchronize();
-  return values_of(exchange_.losses());
+  return values_of(exchange_.losses().to(at::kCPU, at::kDouble).div(scales_of(parts_.loss)));
 }
 
 Tally Worker::tally() const {

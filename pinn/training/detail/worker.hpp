@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <pinn/optim/detail/method.hpp>
+#include <pinn/optim/detail/preconditioner.hpp>
 #include <pinn/training/detail/exchange.hpp>
 #include <pinn/training/detail/ledger.hpp>
 #include <pinn/training/detail/loss.hpp>
@@ -32,6 +32,8 @@ class Worker {
   void verify();
   void set_optimizer(const Optimizer& optimizer);
   [[nodiscard]] double held_out_loss();
+  /// The terms of the loss at the present parameters. Those of a step have all its factors.
+  [[nodiscard]] std::vector<double> losses_of(Split split);
   void refine(const Refinement& refinement);
   /// With the weights, as "parameters". It is collective only for a decomposed network.
   [[nodiscard]] State state() const;
@@ -46,6 +48,9 @@ class Worker {
   /// Follows a sampler or weights of the loss that make earlier losses no match for later ones.
   void reload_points();
   void set_loss_weights(const std::vector<double>& weights);
+  /// Has the optimiser work on terms that are multiplied by `factors`, and on preconditioned
+  /// parameters. Nothing that is reported changes. Without arguments it ends that.
+  void rescale(std::vector<double> factors = {}, std::optional<Preconditioner> preconditioner = {});
   /// Counts on from the replica's step.
   void follow_step() const { ledger_.restart_at(replica_.step); }
   void load(State state);
@@ -60,12 +65,19 @@ class Worker {
 
   /// Of the loss and its gradient, for steps.
   [[nodiscard]] std::int64_t evaluations() const { return descents_ + total_.evaluations(); }
+  [[nodiscard]] bool is_rescaled() const { return preconditioner_.has_value(); }
   [[nodiscard]] const Replica& replica() const { return replica_; }
+  [[nodiscard]] Replica& replica() { return replica_; }
   [[nodiscard]] const Loss& loss() const { return parts_.loss; }
+  [[nodiscard]] Loss& loss() { return parts_.loss; }
+  [[nodiscard]] Objective& objective() { return total_; }
+  [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
   [[nodiscard]] const Metrics& metrics() const { return parts_.metrics; }
   [[nodiscard]] const Timeline* timeline() const { return timeline_.get(); }
   [[nodiscard]] std::string optimizer_name() const;
   [[nodiscard]] std::string settings() const;
+  /// Those of the settings that do not concern the optimiser.
+  [[nodiscard]] std::string problem_settings() const;
   /// A line for each tensor: its shape and its device.
   [[nodiscard]] std::string placement() const;
 
@@ -97,6 +109,7 @@ class Worker {
   Exchange exchange_;
   TotalLoss total_;
   Weighting weighting_;
+  std::optional<Preconditioner> preconditioner_;
   /// The loss at the present parameters, where a search has left it.
   std::optional<Trial> here_;
   std::int64_t descents_ = 0;

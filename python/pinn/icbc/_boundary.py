@@ -10,7 +10,7 @@ from .. import grad
 from .._calls import Touched, Untouchable, WithLazyArray, as_tensor, per_point
 from .._types import Array, ArrayFunction
 from ..geometry import Geometry
-from ._term import Term, is_overridden
+from ._term import Named, Term, is_overridden
 from ._values import Value
 
 Selector = Callable[[Array, Any], Any] | str
@@ -18,7 +18,7 @@ Selector = Callable[[Array, Any], Any] | str
 Equation = tuple[Callable[[Array], Array], Callable[..., Any]]
 
 
-class BC:
+class BC(Named):
     """The base of a condition of your own, which defines `error`.
 
     Args:

@@ -10,7 +10,7 @@ from torch import Tensor
 from .. import _core
 from .._calls import Columns, in_model
 from ..geometry import Shape
-from ._term import Term
+from ._term import Named, Term
 
 
 class Integral:
@@ -44,7 +44,7 @@ class Integral:
         )
 
 
-class IntegralBC:
+class IntegralBC(Named):
     """Holds an integral at `values`: a number, or one for each entry of the integrand."""
 
     def __init__(self, integral: Integral, values: ArrayLike) -> None:

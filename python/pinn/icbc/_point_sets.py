@@ -12,10 +12,10 @@ from .. import _core
 from .._calls import WithLazyArray, as_array, as_tensor, in_model, per_point
 from .._errors import Unsupported
 from .._types import Array
-from ._term import Term
+from ._term import Named, Term
 
 
-class PointSetOperatorBC:
+class PointSetOperatorBC(Named):
     """func(inputs, outputs, X) = values, at `points`.
 
     Under `mpirun`, rank 0's arrays are used.
@@ -44,7 +44,10 @@ class PointSetOperatorBC:
         self.points = as_array(points)
         if self.points.ndim != 2:
             raise ValueError(f"the points of {what} have shape {self.points.shape}, not (N, dim)")
-        self.values = as_array(per_point(values, len(self.points), f"the values of {what}"))
+        table = per_point(values, len(self.points), f"the values of {what}")
+        self.values = as_array(table)
+        #: With all their digits, for a model that computes in float64 whatever the default is.
+        self._exact = as_array(points, np.float64), table
         self.func, self.batch_size = func, batch_size
 
     def collocation_points(self, X: Array) -> Array:
@@ -58,10 +61,17 @@ class PointSetOperatorBC:
         return observed.reshape(end - beg, -1) - as_tensor(self.values, inputs)
 
     def _build(self, term: Term) -> None:
-        points, values = term.shared(self.points), term.shared(self.values)
+        points, values = (
+            term.shared(as_array(exact) if _rounds_to(exact, present) else present)
+            for exact, present in zip(self._exact, (self.points, self.values), strict=True)
+        )
         observed = in_model(WithLazyArray(self.func))
         condition = _core.point_set(points, values, observed, self.batch_size or 0, term.name)
         term.fix(condition, values.shape[1])
+
+
+def _rounds_to(exact: Array, present: Any) -> bool:
+    return np.array_equal(exact.astype(np.float32), present)
 
 
 class PointSetBC(PointSetOperatorBC):

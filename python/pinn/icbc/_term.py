@@ -1,8 +1,9 @@
 """A condition as the library takes it."""
 
+import copy
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,6 +13,20 @@ from .. import _core, _ranks
 from .._calls import Columns, WithLazyArray, as_array, in_model
 from .._types import Array
 from ..geometry import Geometry
+
+_Condition = TypeVar("_Condition", bound="Named")
+
+
+class Named:
+    """A condition that can be given a name."""
+
+    _name = ""
+
+    def named(self: _Condition, name: str) -> _Condition:
+        """A copy that logs, reports and pictures call `name`."""
+        other = copy.copy(self)
+        other._name = name
+        return other
 
 
 class Term:

@@ -164,6 +164,13 @@ class FNN(NN):
         self._make_layers()
         self.to(dtype)
 
+    def _resize(self, widths: list[list[int]]) -> None:
+        """Makes layers of other widths, whose weights the caller then assigns."""
+        dtype, self._widths = next(self.parameters()).dtype, widths
+        with torch.random.fork_rng([]):
+            self._make_layers()
+        self.to(dtype)
+
     def _activation_name(self) -> str | None:
         names = (name for name, known in FUSED_ACTIVATIONS.items() if known is self.activation)
         return next(names, None)

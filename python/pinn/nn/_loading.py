@@ -9,7 +9,7 @@ from .. import _core
 from .._calls import watching_variables
 from .._formulas import Formula
 from .._types import FilePath
-from ..geometry import Partition
+from ..geometry import Geometry, Partition
 from ..variable import take_values
 from ._decomposed import Decomposed
 from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures
@@ -34,6 +34,11 @@ def load(
     net._input_transform, net._output_transform = feature_transform, output_transform
     assign(net._in_library_order() or [], saved.parameters)
     return net
+
+
+def first_network(geometry: Geometry, outputs: int) -> FNN:
+    """The network that `solve` begins with if it is given none."""
+    return _fnn_like(_core.first_network(geometry._hull(), outputs))
 
 
 def _module_like(fnn: _core.FNN) -> FNN | Decomposed:

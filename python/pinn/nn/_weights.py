@@ -34,6 +34,10 @@ class Weights:
             x.shape[1], self.outputs, _functional(net, named), self.get(), _description(net, named)
         )
 
+    @property
+    def count(self) -> int:
+        return sum(tensor.numel() for tensor in self._tensors)
+
     def get(self) -> Tensor:
         return flattened(self._tensors).cpu()
 

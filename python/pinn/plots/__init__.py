@@ -4,6 +4,7 @@ Each function takes a `Model`, or the folder of a run in either language. It ret
 pyplot's, and saves it if `path` is given. None involves another rank.
 """
 
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,18 +14,33 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from .. import _ranks
-from .._types import FilePath
+from .._types import Array, FilePath
 from ._fields import draw_fields
-from ._sources import Source, curves_of, fields_of
+from ._sources import Source, Verdict, curves_of, fields_of, report_of
 
-__all__ = ["error", "losses", "points", "residual", "save_all", "solution"]
+__all__ = ["error", "losses", "points", "report", "residual", "save_all", "solution"]
 
 
 class _NotThere(ValueError):
     """The run has nothing to draw this from."""
 
 
+def _numbered(name: str, values: Array) -> list[str]:
+    return [name] if values.shape[1] == 1 else [f"{name}[{k}]" for k in range(values.shape[1])]
+
+
+def _colour_of(verdict: Verdict) -> str:
+    return "tab:green" if verdict.converged else "tab:red"
+
+
 def _finished(figure: Figure, path: FilePath | None) -> Figure:
+    # Users' names stay text, whatever dollar signs they hold. Only ticks are set as formulas.
+    texts = [*figure.texts, *(text for legend in figure.legends for text in legend.get_texts())]
+    for axes in figure.axes:
+        texts += [axes.title, axes.xaxis.label, axes.yaxis.label]
+        texts += legend.get_texts() if (legend := axes.get_legend()) else []
+    for text in texts:
+        text.set_parse_math(False)
     if path is not None and _ranks.rank() == 0:
         figure.savefig(path, dpi=130, bbox_inches="tight")
     return figure
@@ -43,15 +59,18 @@ def losses(source: Source, path: FilePath | None = None) -> Figure:
             axes.semilogy(curves.steps, values, style, label=name, linewidth=1, alpha=0.8)
     axes.set_xlabel("step")
     axes.grid(alpha=0.3)
-    for text in figure.legend(loc="outside right upper", fontsize="small").get_texts():
-        text.set_parse_math(False)
+    figure.legend(loc="outside right upper", fontsize="small")
     return _finished(figure, path)
 
 
 def solution(source: Source, path: FilePath | None = None) -> Figure:
     """Each component: a curve in 1D, a map in 2D, and slices in time or along further axes."""
     fields = fields_of(source)
-    return _finished(draw_fields(fields, fields.u, "u", reference=fields.exact), path)
+    titles = fields.output_names or _numbered("u", fields.u)
+    figure = draw_fields(fields, fields.u, titles, reference=fields.exact)
+    if verdict := report_of(source):
+        figure.suptitle(verdict.headline(), color=_colour_of(verdict), fontsize="medium")
+    return _finished(figure, path)
 
 
 def error(source: Source, path: FilePath | None = None) -> Figure:
@@ -59,7 +78,8 @@ def error(source: Source, path: FilePath | None = None) -> Figure:
     fields = fields_of(source)
     if fields.exact is None:
         raise _NotThere("the run has no true solution")
-    return _finished(draw_fields(fields, fields.u - fields.exact, "error", signed=True), path)
+    titles = [f"error of {name}" for name in fields.output_names] or _numbered("error", fields.u)
+    return _finished(draw_fields(fields, fields.u - fields.exact, titles, signed=True), path)
 
 
 def residual(source: Source, path: FilePath | None = None) -> Figure:
@@ -67,7 +87,27 @@ def residual(source: Source, path: FilePath | None = None) -> Figure:
     fields = fields_of(source, with_residual=True)
     if fields.residual is None:
         raise _NotThere("the run has no residual")
-    return _finished(draw_fields(fields, fields.residual, "residual", signed=True), path)
+    titles = [f"residual of {name}" for name in fields.equation_names]
+    titles = titles or _numbered("residual", fields.residual)
+    return _finished(draw_fields(fields, fields.residual, titles, signed=True), path)
+
+
+def report(source: Source, path: FilePath | None = None) -> Figure:
+    """What `solve` found: its verdict, each term's relative residual, and any warnings."""
+    if (verdict := report_of(source)) is None:
+        raise _NotThere("the run has no report, which only solve makes")
+    names, sizes = zip(*verdict.terms, strict=True)
+    figure, axes = pyplot.subplots(figsize=(7, 1.3 + 0.3 * len(names)), layout="constrained")
+    places = range(len(names))
+    axes.barh(places, np.clip(sizes, 1e-16, 1e3), log=True, color=_colour_of(verdict))
+    axes.set_yticks(places, names, parse_math=False)
+    axes.set(title=verdict.headline(), xlabel="residual, relative to the term's size")
+    axes.set_xlim(right=max(1, axes.get_xlim()[1]))
+    axes.invert_yaxis()
+    axes.grid(axis="x", alpha=0.3)
+    advice = "\n".join(textwrap.fill(line, 95) for line in verdict.warnings)
+    figure.text(0.01, -0.02, advice, va="top", fontsize="small")
+    return _finished(figure, path)
 
 
 def points(source: Source, path: FilePath | None = None) -> Figure:
@@ -95,7 +135,7 @@ def points(source: Source, path: FilePath | None = None) -> Figure:
 
 def save_all(source: Source, folder: FilePath) -> list[Path]:
     """Writes every picture that the run has the data for, as NAME.png."""
-    pictures: list[Callable[[Source], Figure]] = [solution, error, residual, points, losses]
+    pictures: list[Callable[[Source], Figure]] = [solution, error, residual, points, losses, report]
     paths = []
     for picture in pictures:
         try:

@@ -1,5 +1,6 @@
 """Values at points of any dimension, as a row of panels for each column."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ _MOST_ROWS = 8
 
 
 def draw_fields(
-    fields: Fields, values: Array, name: str, reference: Array | None = None, signed: bool = False
+    fields: Fields, values: Array, titles: Sequence[str], reference: Array | None = None, signed: bool = False
 ) -> Figure:
     """Curves get `reference` beside them. `signed` values get colours that centre on zero."""
     x, time = fields.x, fields.time_axis
@@ -26,7 +27,7 @@ def draw_fields(
     size = (1.2 + (3.2 if sliced else 4.4) * columns, 0.4 + 3.2 * rows)
     figure, grid = pyplot.subplots(rows, columns, figsize=size, layout="compressed", squeeze=False)
     for k, panels in enumerate(grid):
-        title = name if values.shape[1] == 1 else f"{name}[{k}]"
+        title = titles[k]
         truth = None if reference is None or k >= reference.shape[1] else reference[:, k]
         panels[0].set_xlabel(fields.axis_name(0))
         if dim == 1:
@@ -46,7 +47,7 @@ def draw_fields(
         if columns == 2:
             for level, kept in _slices(x, 1):
                 known = None if truth is None else truth[kept]
-                _curve(panels[1], x[kept, 0], values[kept, k], known, f"t = {level:.3g}")
+                _curve(panels[1], x[kept, 0], values[kept, k], known, f"{fields.axis_name(1)} = {level:.3g}")
             panels[1].set(xlabel=fields.axis_name(0), ylabel=title)
             panels[1].legend(fontsize="small")
     return figure

@@ -1,5 +1,7 @@
 """What pictures are drawn from: a live model, or the files of a run."""
 
+import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -41,12 +43,31 @@ class Fields:
     points: Array | None = None
     owners: Array | None = None
     subdomains: Array | None = None
+    axis_names: Sequence[str] = ()
+    output_names: Sequence[str] = ()
+    equation_names: Sequence[str] = ()
 
     def axis_name(self, axis: int) -> str:
+        if self.axis_names:
+            return self.axis_names[axis]
         if axis == self.time_axis:
             return "t"
         is_space = axis < (self.time_axis or self.x.shape[1]) <= 3
         return "xyz"[axis] if is_space else f"x{axis}"
+
+
+@dataclass
+class Verdict:
+    """The part of a report that pictures show. Each term has its name and its relative residual."""
+
+    converged: bool
+    error: float
+    terms: Sequence[tuple[str, float]]
+    warnings: Sequence[str]
+
+    def headline(self) -> str:
+        outcome = "converged" if self.converged else "NOT CONVERGED"
+        return f"{outcome}: the estimated error is {self.error:.1e}"
 
 
 def curves_of(source: Source) -> Curves:
@@ -87,9 +108,35 @@ def fields_of(source: Source, with_residual: bool = False) -> Fields:
         fields = Fields(arrays["x"], arrays["u"], next(known), next(known))
         fields.points, fields.owners = arrays.get("points"), arrays.get("point_replicas")
         fields.subdomains = arrays.get("subdomains")
+        for key in ("axis_names", "output_names", "equation_names"):
+            setattr(fields, key, [_text(name) for name in file.attrs.get(key, ())])
         if "time_axis" in file.attrs:
             fields.time_axis = int(np.ravel(file.attrs["time_axis"])[0])
         return fields
+
+
+def report_of(source: Source) -> Verdict | None:
+    """None unless the weights are those that `solve` left."""
+    if isinstance(source, Model):
+        if (report := source.report) is None:
+            return None
+        terms = [(term.name, term.relative) for term in report.terms]
+        return Verdict(report.converged, report.error, terms, report.warnings)
+    if isinstance(source, LossHistory | TrainState):
+        return None
+    if not (path := Path(source) / "summary.json").exists():
+        return None
+    try:
+        if (found := json.loads(path.read_bytes()).get("report")) is None:
+            return None
+        terms = [(term["name"], _number(term["relative"])) for term in found["terms"]]
+        return Verdict(found["converged"], _number(found["error"]), terms, found["warnings"])
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"{path} cannot be read: {error}") from None
+
+
+def _number(value: float | None) -> float:
+    return math.inf if value is None else float(value)
 
 
 def _curves(steps: Array, terms: Sequence[str], metrics: Sequence[str], *tables: Array) -> Curves:
@@ -110,7 +157,8 @@ def _fields_of_model(model: Model, with_residual: bool) -> Fields:
     if with_residual and data.pde:
         residual = model.predict(x, data.pde)
         fields.residual = np.column_stack(residual if isinstance(residual, list) else [residual])
-    fields.points = data.train_x_all
+    fields.axis_names, fields.output_names = data.axis_names, data.output_names
+    fields.equation_names, fields.points = data.names, data.train_x_all
     replicas = _ranks.runtime().replicas
     if isinstance(model.net, Decomposed):
         partition = model.net.partition

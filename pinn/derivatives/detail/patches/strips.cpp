@@ -21,6 +21,15 @@ SparseRows SparseRows::summed(std::int64_t group) const {
   return sums;
 }
 
+Tensor SparseRows::times(const Tensor& by_parameter) const {
+  Tensor by_row = at::zeros({count}, at::kDouble);
+  for (const auto& [offset, rows, values] : strips) {
+    by_row.index_add_(0, at::tensor(rows, at::kLong),
+                      values.mv(by_parameter.narrow(0, offset, values.size(1))));
+  }
+  return by_row;
+}
+
 Tensor SparseRows::squares() const {
   Tensor sums = at::zeros({count}, at::kDouble);
   for (const Strip& strip : strips) {

@@ -24,6 +24,7 @@ struct SparseRows {
 
   /// Each `group` rows in turn become one, their sum.
   [[nodiscard]] SparseRows summed(std::int64_t group) const;
+  [[nodiscard]] Tensor times(const Tensor& by_parameter) const;
   /// The square of each row's norm.
   [[nodiscard]] Tensor squares() const;
 };

@@ -1,0 +1,43 @@
+#include <algorithm>
+#include <cmath>
+
+#include <pinn/detail/support/refusal.hpp>
+#include <pinn/nn/detail/chosen_network.hpp>
+#include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/solve/knob.hpp> // KNOB
+
+namespace pinn::detail {
+
+FNN first_network(const Bounds& bounds, int outputs) {
+  require(outputs >= 1 && outputs <= 1000, "a model needs 1 to 1,000 outputs, not {}", outputs);
+  const Eigen::RowVectorXd centre = (bounds.lower + bounds.upper) / 2;
+  const Eigen::RowVectorXd squares = (bounds.upper - centre).array().square();
+  const auto inputs = static_cast<int>(centre.size());
+  const int width = static_cast<int>(knob("K_WIDTH", 8 + 4 * std::min(inputs, 4))) + 2 * (outputs - 1);
+  std::vector layers(static_cast<std::size_t>(knob("K_DEPTH", 2)) + 2, width);
+  layers.front() = inputs;
+  layers.back() = outputs;
+  return {layers,
+          knob("K_SIN", 1) > 0 ? "sin" : "tanh",
+          {.normalization = {{centre.begin(), centre.end()}, {squares.begin(), squares.end()}}}};
+}
+
+FNN with_width(const FNN& network, int width) {
+  std::vector<int> layers = network.layers();
+  std::fill(layers.begin() + 1, layers.end() - 1, width);
+  return {layers, network.activation(), network.options()};
+}
+
+Tensor widened(const FNN& narrow, const Tensor& weights, const FNN& wider, const Tensor& drawn) {
+  const std::vector<Layer> from = architecture_of(narrow).layers;
+  const std::vector<Layer> to = architecture_of(wider).layers;
+  Tensor result = drawn.clone();
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    const Tensor old_neurons = weights_of(to[i].blocks.front(), result).slice(0, 0, from[i].outputs);
+    old_neurons.zero_().slice(1, 0, from[i].inputs).copy_(weights_of(from[i].blocks.front(), weights));
+    biases_of(to[i], result).slice(0, 0, from[i].outputs).copy_(biases_of(from[i], weights));
+  }
+  return result;
+}
+
+}  // namespace pinn::detail

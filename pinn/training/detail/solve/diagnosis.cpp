@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/solve/diagnosis.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// Past these relative residuals, a term of the physics or a set of observations is not met.
+constexpr double unmet_residual = 0.03;
+constexpr double unmet_misfit = 0.5;
+/// Past this slack, the equations do not settle an output or a variable.
+constexpr double loose_slack = 0.3;
+/// Below about these errors, rounding ends the gains in float32 and in float64.
+constexpr double floor_of_float32 = 1e-3;
+constexpr double floor_of_float64 = 1e-8;
+
+class Diagnosis {
+ public:
+  Diagnosis(const Worker& worker, const Estimate& estimate, const Course& course)
+      : worker_(worker), replica_(worker.replica()), estimate_(estimate), course_(course) {}
+
+  Report report() && {
+    report_.error = estimate_.errors.maxCoeff();
+    report_.target = course_.target;
+    const auto outputs = static_cast<int>(estimate_.errors.size());
+    for (int i = 0; i < outputs; ++i) {
+      report_.outputs.push_back({output_name(replica_.problem, i, outputs), estimate_.errors[i]});
+    }
+    for (int i = 0; const std::string& name : worker_.loss().names()) {
+      report_.terms.push_back({name, estimate_.residuals[i], estimate_.relative[i]});
+      ++i;
+    }
+    check_error();
+    check_terms();
+    check_uniqueness();
+    check_slices();
+    check_variables();
+    report_.converged = report_.warnings.empty();
+    return std::move(report_);
+  }
+
+ private:
+  template <class... Arguments>
+  void warn(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+    report_.warnings.push_back(fmt::format(text, std::forward<Arguments>(arguments)...));
+  }
+
+  [[nodiscard]] bool has_levelled_off() const {
+    return course_.stop == Stop::small_decrease || course_.stop == Stop::no_progress ||
+           course_.stop == Stop::small_gradient;
+  }
+
+  [[nodiscard]] std::string remedy() const {
+    const std::string network = text_of(replica_.fnn);
+    const bool is_single = replica_.options.precision == Precision::float32;
+    if (course_.stop == Stop::tolerance) return "lower the tolerance, or give error in its place";
+    if (course_.overfits) return "the network fits only its own points, so give it more of them";
+    if (is_single && (has_levelled_off() || report_.error < floor_of_float32)) {
+      return "float32 holds it back, so use float64";
+    }
+    if (report_.error < floor_of_float64) return "rounding allows little more, so ask for less";
+    if (!replica_.may_grow && !course_.is_second_order) {
+      return fmt::format(
+          "the network {} is trained without Gauss-Newton, which needs a smaller one or more time; "
+          "try that, or leave the network to solve",
+          network);
+    }
+    if (!has_levelled_off()) return fmt::format("{}, so let it run longer", text_of(course_.stop));
+    if (!replica_.may_grow) {
+      return fmt::format(
+          "the network {} has stalled and may hold it back; give a wider one, or leave the network "
+          "to solve",
+          network);
+    }
+    return "a larger network did not help, so look for a corner, a jump or a contradiction";
+  }
+
+  void check_error() {
+    if (report_.error <= report_.target) return;
+    warn("the error is above its target: {}", remedy());
+  }
+
+  void check_terms() {
+    const ByEquation observed = flags_of_observations(worker_.loss());
+    std::vector<std::string> unmet;
+    for (Eigen::Index i = 0; i < observed.size(); ++i) {
+      const double most = observed[i] > 0 ? unmet_misfit : std::max(unmet_residual, report_.target);
+      if (estimate_.relative[i] <= most || worker_.loss().weights()[i] == 0) continue;
+      unmet.push_back(
+          fmt::format("\"{}\" by {:.2g} of its size", report_.terms[i].name, estimate_.relative[i]));
+    }
+    if (unmet.empty()) return;
+    warn("it misses {}; the problem may have no solution, so check signs, units and whether the "
+         "conditions contradict each other",
+         fmt::join(unmet, ", "));
+  }
+
+  void check_uniqueness() {
+    if (estimate_.is_zero) {
+      warn("the solution is the trivial one, zero everywhere; check the sources, or for a mode fix "
+           "its value at a point");
+    }
+    if (!estimate_.is_linearised) {
+      warn("the problem is too large to linearise in the time and memory that there are, so the "
+           "error follows from the residuals alone; allow more time, or check it by other means");
+      return;
+    }
+    std::vector<std::string> loose;
+    const auto outputs = std::ssize(report_.outputs);
+    for (Eigen::Index i = 0; i < estimate_.slack.size(); ++i) {
+      if (estimate_.slack[i] <= loose_slack) continue;
+      loose.push_back(i < outputs ? report_.outputs[i].name : replica_.context.trained[i - outputs]);
+    }
+    if (loose.empty()) return;
+    warn("other values of {} fit the equations as well; the problem may have many solutions, so "
+         "look for a missing condition or observation",
+         fmt::join(loose, ", "));
+  }
+
+  void check_slices() {
+    const auto [axis, lower, upper, residual, usual] = estimate_.worst_slice;
+    const bool matters = residual > 3 * std::max(unmet_residual, report_.target) ||
+                         report_.error > report_.target;
+    if (!matters || residual <= 10 * usual) return;
+    const bool is_time = replica_.problem.geometry().time_axis() == axis;
+    warn("the residual is {:.0f} times its usual size where {} is from {:.3g} to {:.3g}; {}",
+         residual / usual, axis_name(replica_.problem, axis), lower, upper,
+         is_time ? "try a shorter span of time, or march"
+                 : "look for a corner, a jump or a thin layer there");
+  }
+
+  void check_variables() {
+    const Tensor values = replica_.variables().cpu();
+    for (int i = 0; const Variable& variable : worker_.variables()) {
+      const Tensor value = values[i++];
+      const auto is = [&](double number) { return value.eq(number).item<bool>(); };
+      if (is(variable.bounds().lower) || is(variable.bounds().upper)) {
+        warn("the variable \"{}\" is at its bound, {:.6g}; widen that, or start it elsewhere",
+             variable.name(), value.item<double>());
+      } else if (is(variable.initial())) {
+        warn("the variable \"{}\" has not moved; check that a term depends on it", variable.name());
+      }
+    }
+  }
+
+  const Worker& worker_;
+  const Replica& replica_;
+  const Estimate& estimate_;
+  const Course& course_;
+  Report report_;
+};
+
+}  // namespace
+
+Report report_on(const Worker& worker, const Estimate& estimate, const Course& course) {
+  return Diagnosis(worker, estimate, course).report();
+}
+
+}  // namespace pinn::detail

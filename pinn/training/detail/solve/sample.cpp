@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <iterator>
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/zeros.h>
+
+#include <pinn/detail/tensors.hpp>
+#include <pinn/distributed/detail/failure.hpp>
+#include <pinn/training/detail/solve/sample.hpp>
+
+namespace pinn::detail {
+
+ByEquation flags_of_observations(const Loss& loss) {
+  ByEquation flags(loss.names().size());
+  for (int first = 0; const Term& term : loss.terms()) {
+    flags.segment(first, term.findings().equations) = term.points().is_observed() ? 1 : 0;
+    first += term.findings().equations;
+  }
+  return flags;
+}
+
+std::vector<double> Sample::Part::shares(const ByEquation& weights) const {
+  const ByEquation own = weights.segment(first_equation, equations()) / total;
+  return {own.begin(), own.end()};
+}
+
+Sample::Sample(Worker& worker, const Sampler& sampler, std::int64_t most_rows)
+    : ForwardingObjective(worker.objective()),
+      replica_(worker.replica()),
+      weights_(ByEquation::Ones(std::ssize(worker.loss().names()))) {
+  together(*replica_.member.hosts, [&] {
+    for (int first = 0; Term& term : worker.loss().terms()) {
+      const auto [rows, total] = term.points().drawn_by(sampler, most_rows);
+      parts_.push_back({&term, rows, static_cast<double>(total), first});
+      first += term.findings().equations;
+    }
+  });
+}
+
+template <class Work>
+void Sample::each_part(const Work& work) const {
+  together(*replica_.member.hosts, [&] {
+    for (const Part& part : parts_) {
+      if (part.rows.size(0) > 0) work(part);
+    }
+  });
+}
+
+Tensor Sample::residuals_with(const ByEquation& weights, const Tensor& parameters) const {
+  std::vector pieces{at::empty({0}, at::kDouble)};
+  each_part([&](const Part& part) {
+    pieces.push_back(
+        part.term->linearizer().residuals(parameters.cpu(), part.rows, part.shares(weights)));
+  });
+  return at::cat(pieces);
+}
+
+ByEquation Sample::root_mean_squares(const Tensor& by_row) const {
+  const Tensor squares = by_row.cpu().square();
+  const Tensor sums = at::zeros({weights_.size()}, at::kDouble);
+  for (std::int64_t first = 0; const Part& part : parts_) {
+    const std::int64_t rows = part.rows.size(0);
+    sums.narrow(0, part.first_equation, part.equations())
+        .copy_(squares.narrow(0, first, rows * part.equations())
+                   .view({part.equations(), rows})
+                   .sum(1));
+    first += rows * part.equations();
+  }
+  replica_.member.hosts->allreduce(sums);
+  return ByEquation::Map(sums.const_data_ptr<double>(), sums.numel()).sqrt();
+}
+
+ByEquation Sample::residual_sizes(const Tensor& parameters) {
+  return root_mean_squares(residuals_with(ByEquation::Ones(weights_.size()), parameters));
+}
+
+std::vector<ByEquation> Sample::responses(const Tensor& parameters,
+                                          const std::vector<Tensor>& directions) {
+  std::vector pieces{at::empty({std::ssize(directions), 0}, at::kDouble)};
+  each_part([&](const Part& part) {
+    pieces.push_back(part.term->linearizer().derivatives_along(
+        directions, parameters.cpu(), part.rows, part.shares(ByEquation::Ones(weights_.size()))));
+  });
+  std::vector<ByEquation> sizes;
+  for (const Tensor& changes : at::cat(pieces, 1).unbind()) {
+    sizes.push_back(root_mean_squares(changes));
+  }
+  return sizes;
+}
+
+std::vector<double> Sample::means(std::size_t term, const Tensor& parameters) {
+  const Part& part = parts_[term];
+  const Tensor sums = at::zeros({part.equations()}, at::kDouble);
+  together(*replica_.member.hosts, [&] {
+    if (part.rows.size(0) == 0) return;
+    const std::vector ones(part.equations(), 1.0);
+    const Tensor residuals = part.term->linearizer().residuals(parameters.cpu(), part.rows, ones);
+    sums.add_(residuals.view({part.equations(), -1}).sum(1));
+  });
+  replica_.member.hosts->allreduce(sums);
+  return values_of(sums);
+}
+
+Tensor Sample::by_row(const ByEquation& numbers) const {
+  std::vector<Tensor> pieces;
+  for (const Part& part : parts_) {
+    for (const double number : numbers.segment(part.first_equation, part.equations())) {
+      pieces.push_back(at::full({part.rows.size(0)}, number, at::kDouble));
+    }
+  }
+  return at::cat(pieces);
+}
+
+Tensor Sample::points() const {
+  const int dim = replica_.problem.geometry().dim();
+  std::vector pieces{at::empty({0, dim}, at::kDouble)};
+  for (const Part& part : parts_) {
+    if (part.rows.size(0) == 0) continue;
+    pieces.insert(pieces.end(), part.equations(), part.rows.slice(1, 0, dim).to(at::kDouble));
+  }
+  return at::cat(pieces);
+}
+
+double Sample::rows() const {
+  double count = 0;
+  for (const Part& part : parts_) count += part.total * part.equations();
+  return count;
+}
+
+Tensor Sample::residuals(const Tensor& parameters) {
+  return residuals_with(weights_, parameters).to(parameters.device());
+}
+
+Jacobian Sample::jacobian(const Trial& here) {
+  Jacobian jacobian;
+  each_part([&](const Part& part) {
+    for (const Rows& rows : part.term->linearizer().jacobian(here.parameters.cpu(), part.rows,
+                                                             part.shares(weights_))) {
+      jacobian.push_back(rows.to(here.parameters.options().dtype(at::kDouble)));
+    }
+  });
+  return jacobian;
+}
+
+SparseJacobian Sample::sparse_jacobian(const Trial& here) {
+  SparseJacobian jacobian;
+  each_part([&](const Part& part) {
+    std::ranges::move(
+        part.term->linearizer().sparse_jacobian(here.parameters, part.rows, part.shares(weights_)),
+        std::back_inserter(jacobian));
+  });
+  return jacobian;
+}
+
+}  // namespace pinn::detail

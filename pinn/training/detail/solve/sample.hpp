@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <pinn/training/detail/worker.hpp>
+
+namespace pinn::detail {
+
+/// A number for each equation and condition, in the order of `Loss::names`.
+using ByEquation = Eigen::ArrayXd;
+
+/// Is 1 for observations, and 0 for all other terms.
+[[nodiscard]] ByEquation flags_of_observations(const Loss& loss);
+
+/// One replica's share of a problem's terms at points that training never uses. Observations, and
+/// terms that need all their points at once, keep their own points.
+///
+/// A vector "by row" has this replica's rows of one equation after another. Each entry is divided
+/// by the root of its equation's number of rows, so that squares sum to mean squares. Every call
+/// that takes parameters or returns a number by equation is collective.
+class Sample final : public ForwardingObjective {
+ public:
+  /// No term gets more than `most_rows` of the sampler's points.
+  Sample(Worker& worker, const Sampler& sampler, std::int64_t most_rows);
+
+  /// The root mean square of each residual, in the user's units and without weights.
+  [[nodiscard]] ByEquation residual_sizes(const Tensor& parameters);
+  /// The same for the derivatives of the residuals along each of some directions.
+  [[nodiscard]] std::vector<ByEquation> responses(const Tensor& parameters,
+                                                  const std::vector<Tensor>& directions);
+  /// The means of one term's residuals, up to a positive factor.
+  [[nodiscard]] std::vector<double> means(std::size_t term, const Tensor& parameters);
+  [[nodiscard]] ByEquation root_mean_squares(const Tensor& by_row) const;
+
+  /// A vector by row, on the host, in which each row has its equation's number.
+  [[nodiscard]] Tensor by_row(const ByEquation& numbers) const;
+  /// The first point of each row (rows, dim), on the host.
+  [[nodiscard]] Tensor points() const;
+  /// The number of rows over all replicas.
+  [[nodiscard]] double rows() const;
+
+  // As an objective it is a least-squares problem with these weights, which are at first all 1.
+
+  void set_weights(const ByEquation& weights) { weights_ = weights; }
+  [[nodiscard]] Tensor residuals(const Tensor& parameters) override;
+  [[nodiscard]] Jacobian jacobian(const Trial& here) override;
+  [[nodiscard]] SparseJacobian sparse_jacobian(const Trial& here) override;
+
+ private:
+  struct Part {
+    Term* term = nullptr;
+    Tensor rows;
+    /// The number of rows over all replicas.
+    double total = 0;
+    int first_equation = 0;
+
+    [[nodiscard]] int equations() const { return term->findings().equations; }
+    /// The weight of each of its equations at one row.
+    [[nodiscard]] std::vector<double> shares(const ByEquation& weights) const;
+  };
+
+  /// Calls `work` with each part that has rows here, and fails on all replicas or on none.
+  template <class Work>
+  void each_part(const Work& work) const;
+  [[nodiscard]] Tensor residuals_with(const ByEquation& weights, const Tensor& parameters) const;
+
+  const Replica& replica_;
+  std::vector<Part> parts_;
+  ByEquation weights_;
+};
+
+}  // namespace pinn::detail

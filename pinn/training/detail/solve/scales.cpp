@@ -1,0 +1,258 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include <ATen/ops/zeros.h>
+
+#include <pinn/detail/tensors.hpp>
+#include <pinn/training/detail/solve/scales.hpp>
+#include <pinn/training/detail/solve/knob.hpp>
+
+namespace pinn::detail {
+namespace {
+
+using Eigen::ArrayXd, Eigen::ArrayXXd, Eigen::Index;
+
+/// Constants are looked for between these two magnitudes.
+constexpr double least_constant = 1e-30;
+constexpr double largest_constant = 1e30;
+constexpr int ripples = 3;
+/// An output that is constant keeps this share of the spread that the equations could give it.
+constexpr double least_spread = 1e-3;
+
+double lower_median(std::vector<double> values) {
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+bool is_usable(double size) { return std::isfinite(size) && size > 0; }
+
+/// A root of any magnitude, by bisection of its logarithm. Positive roots are preferred, since
+/// temperatures and densities are positive.
+template <class Function>
+std::optional<double> root_of(const Function& f) {
+  const auto differ = [](double a, double b) { return (a < 0 && b > 0) || (a > 0 && b < 0); };
+  const std::array near_zero{f(least_constant), f(-least_constant)};
+  if (differ(near_zero[0], near_zero[1])) return 0;
+  for (const double sign : {1.0, -1.0}) {
+    const double inner = near_zero[sign > 0 ? 0 : 1];
+    if (!differ(inner, f(sign * largest_constant))) continue;
+    double below = least_constant;
+    double above = largest_constant;
+    while (above > below * (1 + 1e-13)) {
+      const double middle = std::sqrt(below * above);
+      (differ(inner, f(sign * middle)) ? above : below) = middle;
+    }
+    return sign * below;
+  }
+  return {};
+}
+
+/// The spread that each output needs to answer the forcing, or the other outputs where it shares
+/// an equation with them. It is 0 where nothing asks for one.
+ArrayXd demands(const ArrayXXd& slopes, const ByEquation& forcing, ArrayXd spreads) {
+  for (Index output = 0; output < spreads.size(); ++output) {
+    double alone = 0;
+    std::vector<double> shared;
+    spreads[output] = 0;
+    for (Index i = 0; i < slopes.rows(); ++i) {
+      const double others = (slopes.row(i).transpose() * spreads).maxCoeff();
+      const double demand = std::max(forcing[i], others) / slopes(i, output);
+      if (!is_usable(demand)) continue;
+      if ((slopes.row(i) > 0).count() > 1) {
+        shared.push_back(demand);
+      } else {
+        alone = std::max(alone, demand);
+      }
+    }
+    spreads[output] = shared.empty() ? alone : std::max(alone, lower_median(shared));
+  }
+  return spreads;
+}
+
+ArrayXd usable_or(const ArrayXd& sizes, const ArrayXd& otherwise) {
+  return (sizes.isFinite() && sizes > 0).select(sizes, otherwise);
+}
+
+}  // namespace
+
+/// The size of each residual's change, in a column for each output and for each variable, when that
+/// changes by 1. An output's change is partly a shift and partly a ripple.
+struct ScaleFinder::Sensitivities {
+  ArrayXXd outputs;
+  ArrayXXd variables;
+
+  [[nodiscard]] ByEquation sizes(const ArrayXd& spreads) const {
+    return (outputs.matrix() * spreads.matrix().asDiagonal()).rowwise().stableNorm();
+  }
+};
+
+ScaleFinder::ScaleFinder(Worker& worker, const NetworkFrame& frame, Sample& sample)
+    : worker_(worker), frame_(frame), sample_(sample) {}
+
+Tensor ScaleFinder::as_parameters(const Tensor& values) const {
+  return values.to(worker_.replica().parameters.scalar_type());
+}
+
+Tensor ScaleFinder::constant(const Tensor& blank, const ArrayXd& values) const {
+  Tensor parameters = blank.clone();
+  for (int output = 0; output < frame_.outputs(); ++output) {
+    parameters.add_(frame_.shift(output), values[output]);
+  }
+  return parameters;
+}
+
+/// Each condition, or failing those each equation, is asked which constant meets it on average.
+/// That gives the ambient temperature, say, where zero would be far off or not even allowed.
+ArrayXd ScaleFinder::resting_values(const Tensor& blank) const {
+  const std::vector<Term>& terms = worker_.loss().terms();
+  ArrayXd values = ArrayXd::Zero(frame_.outputs());
+  for (int output = 0; output < frame_.outputs(); ++output) {
+    std::vector<double> roots;
+    for (std::size_t term = terms.size(); term-- > 0 && (term > 0 || roots.empty());) {
+      for (int equation = 0; equation < terms[term].findings().equations; ++equation) {
+        const auto mean_residual = [&](double value) {
+          values[output] = value;
+          return sample_.means(term, as_parameters(constant(blank, values)))[equation];
+        };
+        if (const auto root = root_of(mean_residual)) roots.push_back(*root);
+      }
+    }
+    std::ranges::sort(roots);
+    const std::size_t count = roots.size();
+    values[output] = count == 0 ? 0 : (roots[count / 2] + roots[(count - 1) / 2]) / 2;
+  }
+  return values;
+}
+
+ScaleFinder::Sensitivities ScaleFinder::sensitivities_at(const Tensor& parameters) const {
+  const Index outputs = std::max(frame_.outputs(), 1);
+  const Index variables = worker_.replica().variables().numel();
+  std::vector<Tensor> directions;
+  for (int draw = 0; draw <= ripples; ++draw) {
+    const Tensor ripple = frame_.ripple(parameters, draw).div_(std::sqrt(ripples));
+    if (frame_.outputs() == 0) directions.push_back(ripple);
+    for (int output = 0; output < frame_.outputs(); ++output) {
+      directions.push_back(draw == 0 ? frame_.shift(output) : frame_.part_for(output, ripple));
+    }
+  }
+  for (Index i = 0; i < variables; ++i) {
+    directions.emplace_back(at::zeros(parameters.sizes(), at::kDouble))[i - variables] = 1;
+  }
+  const std::vector<ByEquation> responses =
+      sample_.responses(as_parameters(parameters), directions);
+  const Index equations = responses.front().size();
+  Sensitivities found{ArrayXXd::Zero(equations, outputs), ArrayXXd(equations, variables)};
+  for (Index i = 0; i < (ripples + 1) * outputs; ++i) {
+    found.outputs.col(i % outputs) += responses[i].square();
+  }
+  found.outputs = found.outputs.isFinite().select(found.outputs.sqrt(), 0);
+  for (Index i = 0; i < variables; ++i) {
+    found.variables.col(i) = responses[(ripples + 1) * outputs + i];
+  }
+  return found;
+}
+
+/// How much each residual changes if the solution itself is amplified or stretched along an axis.
+/// That is the size of the parts which cancel in it.
+ByEquation ScaleFinder::own_sizes(const Tensor& parameters, const ArrayXd& means) const {
+  std::vector<Tensor> directions = frame_.stretches(parameters);
+  if (directions.empty()) return {};
+  for (int output = 0; output < frame_.outputs(); ++output) {
+    directions.push_back(
+        frame_.part_for(output, parameters).sub(frame_.shift(output), means[output]));
+  }
+  ByEquation squares = ByEquation::Zero(std::ssize(worker_.loss().names()));
+  for (const ByEquation& response : sample_.responses(as_parameters(parameters), directions)) {
+    squares += response.square();
+  }
+  return squares.sqrt();
+}
+
+/// A variable's scale is its value, unless that is too small to matter to any term.
+ArrayXd ScaleFinder::variable_scales(const Tensor& parameters, const ArrayXXd& slopes,
+                                     const ByEquation& terms) const {
+  ArrayXd scales(slopes.cols());
+  for (Index i = 0; i < scales.size(); ++i) {
+    const double value = std::abs(parameters[i - scales.size()].item<double>());
+    const auto [lower, upper] = worker_.variables()[i].bounds();
+    const double felt = std::min(1 / (slopes.col(i) / terms).maxCoeff(), upper - lower);
+    const double least = is_usable(felt) ? (value > 0 ? 1e-2 : 1) * felt : 0;
+    scales[i] = is_usable(std::max(value, least)) ? std::max(value, least) : 1;
+  }
+  return scales;
+}
+
+Tensor ScaleFinder::start(const Moments& outputs, double detail) const {
+  const Tensor blank = frame_.blank(detail);
+  const Tensor ripple = frame_.ripple(blank, ripples + 1);
+  Tensor parameters;
+  // A residual may not be finite far from the means.
+  for (const double share : {knob("K_AMP", 0.1), 1e-3, 0.0}) {
+    parameters = constant(blank, outputs.means);
+    for (int output = 0; output < frame_.outputs(); ++output) {
+      parameters.add_(frame_.part_for(output, ripple), share * outputs.spreads[output]);
+    }
+    if (sample_.residual_sizes(as_parameters(parameters)).isFinite().all()) break;
+  }
+  return parameters;
+}
+
+Scales ScaleFinder::guess() const {
+  if (frame_.outputs() == 0) {
+    const Tensor parameters = worker_.replica().parameters.to(at::kCPU, at::kDouble);
+    return measure(parameters, {}, 0);
+  }
+  const Tensor blank = frame_.blank(1);
+  Scales scales{.outputs = {.means = resting_values(blank)}};
+  auto& [means, spreads] = scales.outputs;
+  const Tensor at_rest = constant(blank, means);
+  Sensitivities slopes = sensitivities_at(at_rest);
+  // What is left of a condition that a constant meets is rounding.
+  const double rounding = 1e3 * epsilon_of(worker_.replica().parameters.scalar_type());
+  scales.forcing = sample_.residual_sizes(as_parameters(at_rest));
+  scales.forcing = (scales.forcing > rounding * slopes.sizes(means)).select(scales.forcing, 0);
+
+  const auto demanded = [&] {
+    ArrayXd found = ArrayXd::Zero(means.size());
+    for (int sweep = 0; sweep < 2 || (sweep < found.size() && (found == 0).any()); ++sweep) {
+      found = demands(slopes.outputs, scales.forcing, found);
+    }
+    return found;
+  };
+  spreads = usable_or(demanded(), usable_or(means.abs(), ArrayXd::Ones(means.size())));
+  // Products of outputs or of their slopes show only away from rest. Where a term is quadratic,
+  // too large a spread asks for one that is too small by the same factor.
+  const Tensor moved = start(scales.outputs, 1);
+  slopes = sensitivities_at(moved);
+  spreads = (spreads * usable_or(demanded(), spreads)).sqrt();
+  slopes = sensitivities_at(start(scales.outputs, 1));
+  scales.terms = usable_or(slopes.sizes(spreads),
+                           usable_or(scales.forcing, ByEquation::Ones(scales.forcing.size())));
+  scales.variables = variable_scales(moved, slopes.variables, scales.terms);
+  return scales;
+}
+
+Scales ScaleFinder::measure(const Tensor& parameters, const Scales& before,
+                            double least_share) const {
+  const Sensitivities slopes = sensitivities_at(parameters);
+  Scales scales = before;
+  if (frame_.outputs() == 0) {
+    scales.terms = usable_or(slopes.outputs.col(0), ByEquation::Ones(slopes.outputs.rows()));
+  } else {
+    auto& [means, spreads] = scales.outputs = frame_.moments(parameters);
+    spreads = spreads.max(least_share * before.outputs.spreads);
+    const ArrayXd demanded = demands(slopes.outputs, before.forcing, spreads);
+    spreads = spreads.max(least_spread * usable_or(demanded, before.outputs.spreads / least_spread));
+    spreads = usable_or(spreads, before.outputs.spreads);
+    scales.terms = usable_or(slopes.sizes(spreads), before.terms);
+    if (const ByEquation own = own_sizes(parameters, means); own.size() > 0 && own.allFinite()) {
+      scales.terms = own.max(knob("K_OWN", 1) * scales.terms).min(scales.terms);
+    }
+  }
+  scales.variables = variable_scales(parameters, slopes.variables, scales.terms);
+  return scales;
+}
+
+}  // namespace pinn::detail

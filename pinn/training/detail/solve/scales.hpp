@@ -1,0 +1,50 @@
+// Finds the sizes of things, which are all that units change.
+#pragma once
+
+#include <pinn/training/detail/solve/network_frame.hpp>
+#include <pinn/training/detail/solve/sample.hpp>
+
+namespace pinn::detail {
+
+struct Scales {
+  /// Each of the network's outputs lies about its mean, within a few of its spreads.
+  Moments outputs;
+  Eigen::ArrayXd variables;
+  /// How much each residual changes if the outputs change by their spreads.
+  ByEquation terms;
+  /// The size of each residual for constant outputs, which is that of its source or its data.
+  ByEquation forcing;
+};
+
+/// Its calls are collective, and give the same numbers on every replica.
+class ScaleFinder {
+ public:
+  ScaleFinder(Worker& worker, const NetworkFrame& frame, Sample& sample);
+
+  /// A first guess, from the equations and the conditions alone.
+  [[nodiscard]] Scales guess() const;
+  /// The scales of an approximate solution. No spread falls below `least_share` of that in
+  /// `before`, because a network that has not yet moved says little about the solution.
+  [[nodiscard]] Scales measure(const Tensor& parameters, const Scales& before,
+                               double least_share) const;
+  /// New parameters, whose outputs are small ripples about their means.
+  [[nodiscard]] Tensor start(const Moments& outputs, double detail) const;
+
+ private:
+  struct Sensitivities;
+
+  [[nodiscard]] Tensor constant(const Tensor& blank, const Eigen::ArrayXd& values) const;
+  [[nodiscard]] Eigen::ArrayXd resting_values(const Tensor& blank) const;
+  [[nodiscard]] Sensitivities sensitivities_at(const Tensor& parameters) const;
+  [[nodiscard]] ByEquation own_sizes(const Tensor& parameters, const Eigen::ArrayXd& means) const;
+  [[nodiscard]] Eigen::ArrayXd variable_scales(const Tensor& parameters,
+                                               const Eigen::ArrayXXd& slopes,
+                                               const ByEquation& terms) const;
+  [[nodiscard]] Tensor as_parameters(const Tensor& values) const;
+
+  Worker& worker_;
+  const NetworkFrame& frame_;
+  Sample& sample_;
+};
+
+}  // namespace pinn::detail

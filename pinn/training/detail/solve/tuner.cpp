@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <fmt/ranges.h>
+
+#include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/solve/tuner.hpp>
+#include <pinn/training/detail/solve/knob.hpp>
+
+namespace pinn::detail {
+namespace {
+
+/// An error in a condition goes into the solution in full, while the equations damp their own.
+const double weight_of_conditions = knob("K_BC", 100);
+/// Noisy observations count at most this many times as much as what is left of the physics.
+constexpr double most_noise = 100;
+constexpr std::int64_t few_points = 256;
+
+/// The training's counts times `factor`, and at least `interior`. Conditions must find their points
+/// among those of the boundary, so those are never few, unless the boundary is two points.
+Sampler points_like(const Replica& replica, std::int64_t factor, std::int64_t interior) {
+  const Counts training = replica.sampler.counts();
+  const std::int64_t most = useful_points(replica.territory->whole());
+  const auto on_edge = [&](std::int64_t count) {
+    if (count == 0 || replica.problem.geometry().dim() == 1) return count;
+    return std::clamp<std::int64_t>(factor * count, 256, most);
+  };
+  return replica.sampler.held_out({std::min(std::max(training.interior, interior), most), on_edge(training.boundary),
+          on_edge(training.initial)}, factor);
+}
+
+bool differ(const Eigen::ArrayXd& a, const Eigen::ArrayXd& b, double factor) {
+  return (a > factor * b || b > factor * a).any();
+}
+
+}  // namespace
+
+Tuner::Tuner(Worker& worker, bool balances, const Allowance& allowance,
+             std::optional<Scales> scales)
+    : worker_(worker),
+      balances_(balances),
+      allowance_(allowance),
+      frame_(worker.replica()),
+      few_(worker, points_like(worker.replica(), 2, 1024), few_points),
+      held_out_(worker, points_like(worker.replica(), 2, 2048),
+                2 * useful_points(worker.replica().territory->whole())),
+      finder_(worker, frame_, few_),
+      scales_(scales ? std::move(*scales) : finder_.guess()) {
+  apply();
+}
+
+ByEquation Tuner::users_weights() const {
+  const std::vector<double>& weights = worker_.loss().weights();
+  return ByEquation::Map(weights.data(), std::ssize(weights));
+}
+
+ByEquation Tuner::balanced_factors() const {
+  const ByEquation observed = flags_of_observations(worker_.loss());
+  ByEquation importance = weight_of_conditions * (observed * trust_ + (1 - observed));
+  importance.head(worker_.loss().terms().front().findings().equations) = 1;
+  return importance / scales_.terms.square();
+}
+
+ByEquation Tuner::step_weights() const {
+  return balances_ ? ByEquation(users_weights() * balanced_factors()) : users_weights();
+}
+
+void Tuner::apply() {
+  const ByEquation factors = balances_ ? balanced_factors() : ByEquation();
+  worker_.rescale({factors.begin(), factors.end()},
+                  frame_.preconditioner(scales_.outputs.spreads, scales_.variables));
+  if (knob("K_DEBUG", 0) > 1) {
+    fmt::print("SCALES means {::.4g} spreads {::.2e} vars {::.2e} terms {::.1e} trust {:.1e}\n", scales_.outputs.means, scales_.outputs.spreads, scales_.variables, scales_.terms, trust_);
+    std::fflush(stdout);
+  }
+}
+
+void Tuner::rescale(double least_share, bool memoryless) {
+  const Candidate now = present();
+  if (!now.residuals.allFinite()) return;
+  const Scales scales = finder_.measure(now.parameters.to(at::kCPU, at::kDouble), scales_, least_share);
+
+  // A network must not bend the physics to fit noise. But a misfit as large as the solution is no
+  // noise: there the observations are what keeps it from the trivial solution.
+  const ByEquation observed = flags_of_observations(worker_.loss());
+  const ByEquation squares = (now.residuals / scales.terms).square();
+  const double misfit = (squares * observed).sum();
+  const double physics = (squares * (1 - observed)).sum();
+  const double trust = misfit > 0 && misfit < 0.1
+                           ? std::clamp(most_noise * physics / (weight_of_conditions * misfit), 1e-8, 1.0)
+                           : 1;
+
+  const bool is_large = differ(scales.terms, scales_.terms, 3) ||
+                        differ(scales.outputs.spreads, scales_.outputs.spreads, 3) ||
+                        differ(scales.variables, scales_.variables, 3) ||
+                        std::abs(std::log10(trust / trust_)) > 1;
+  if (!memoryless && !is_large) return;
+  scales_ = scales;
+  trust_ = trust;
+  apply();
+  if (!memoryless) worker_.reset_optimizer();
+}
+
+void Tuner::start(double detail) {
+  worker_.set_parameters(finder_.start(scales_.outputs, detail));
+}
+
+Tuner::Candidate Tuner::present() {
+  const Replica& replica = worker_.replica();
+  replica.refresh_copies();
+  return {replica.parameters.clone(), held_out_.residual_sizes(replica.parameters), replica.step};
+}
+
+void Tuner::take(const Candidate& candidate) { worker_.set_parameters(candidate.parameters); }
+
+double Tuner::loss_of(const Candidate& candidate) const {
+  const double loss = (candidate.residuals.square() * step_weights()).sum();
+  return std::isfinite(loss) ? loss : std::numeric_limits<double>::infinity();
+}
+
+double Tuner::users_loss_of(const Candidate& candidate) const {
+  return (candidate.residuals.square() * users_weights()).sum();
+}
+
+double Tuner::balanced_loss_of(const Candidate& candidate) const {
+  const ByEquation weights = users_weights() * (1 - flags_of_observations(worker_.loss()));
+  return (weights > 0).select(candidate.residuals.square() * balanced_factors(), 0).sum();
+}
+
+double Tuner::overfit() {
+  const Candidate candidate = present();
+  const ByEquation physical = 1 - flags_of_observations(worker_.loss());
+  const std::vector<double> training = worker_.losses_of(Split::step);
+  return (candidate.residuals.square() * step_weights() * physical).sum() /
+         (ByEquation::Map(training.data(), physical.size()) * physical).sum();
+}
+
+std::int64_t Tuner::linearised_points() const {
+  const FNN& network = worker_.replica().territory->whole();
+  const std::int64_t wanted = useful_points(network);
+  // Subdomains that got no points would seem to have no equations.
+  const std::int64_t least = network.patchwork() != nullptr ? wanted : 64;
+  for (std::int64_t points = wanted; points >= least; points = points * 3 / 4) {
+    double rows = 0;
+    double on_autograd = 0;
+    for (const Term& term : worker_.loss().terms()) {
+      const std::int64_t count = term.findings().pointwise
+                                     ? std::min(points, 2 * term.points().total() + 1024)
+                                     : term.points().total();
+      const auto own = static_cast<double>(count * term.findings().equations);
+      rows += own;
+      if (!term.on_taylor()) on_autograd += own;
+    }
+    if (allowance_.covers(network, rows, on_autograd / 4)) return points;
+  }
+  return 0;
+}
+
+double Tuner::operations_of_estimate() const {
+  return std::min(operations_of_step(worker_.replica().territory->whole(), 2 * held_out_.rows()),
+                  allowance_.operations);
+}
+
+Estimate Tuner::estimate() {
+  const Replica& replica = worker_.replica();
+  replica.refresh_copies();
+  std::optional<Sample> linearised;
+  if (const std::int64_t points = linearised_points(); points > 0) {
+    const int equations = worker_.loss().terms().front().findings().equations;
+    const std::int64_t interior = 3 * weight_count(replica.territory->whole()) / equations;
+    linearised.emplace(worker_, points_like(replica, 3, std::max<std::int64_t>(interior, 1024)), points);
+  }
+  return estimate_of({.worker = worker_,
+                      .frame = frame_,
+                      .scales = scales_,
+                      .weights = (users_weights() > 0).select(balanced_factors(), 0),
+                      .sample = held_out_,
+                      .linearised = linearised ? &*linearised : nullptr,
+                      .memory_limit = std::numeric_limits<std::int64_t>::max()});
+}
+
+}  // namespace pinn::detail

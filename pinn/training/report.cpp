@@ -1,0 +1,31 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <pinn/training/report.hpp>
+
+namespace pinn {
+
+std::string Report::table() const {
+  std::size_t width = 4;
+  for (const Term& term : terms) width = std::max(width, term.name.size());
+  std::string lines = fmt::format("{:<{}}  residual  relative\n", "term", width);
+  for (const auto& [name, residual, relative] : terms) {
+    lines += fmt::format("{:<{}}  {:8.1e}  {:8.1e}\n", name, width, residual, relative);
+  }
+  lines += fmt::format("{}: the estimated error is {:.1e}",
+                       converged ? "converged" : "NOT CONVERGED", error);
+  for (std::size_t i = 0; outputs.size() > 1 && i < outputs.size(); ++i) {
+    lines += fmt::format("{}{} {:.1e}{}", i == 0 ? " (" : ", ", outputs[i].name, outputs[i].error,
+                         i + 1 == outputs.size() ? ")" : "");
+  }
+  return lines + fmt::format(", for a target of {:.1e}\n", target);
+}
+
+std::string Report::text() const {
+  std::string lines = table();
+  for (const std::string& warning : warnings) lines += fmt::format("warning: {}\n", warning);
+  return lines;
+}
+
+}  // namespace pinn

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace pinn {
+
+/// What `solve` has found out about the weights that it kept, without the true solution.
+struct Report {
+  /// One equation or condition, on points that training never used.
+  struct Term {
+    std::string name;
+    /// The root mean square of its residual, in the user's units and without a weight.
+    double residual = 0;
+    /// The same, divided by the size that the term has for a field as large as the solution.
+    double relative = 0;
+  };
+
+  struct Output {
+    std::string name;
+    /// An estimate of its L2 error, divided by its L2 norm about its mean. An output that is
+    /// constant is measured against its size.
+    double error = 0;
+  };
+
+  /// The largest error of any output.
+  double error = std::numeric_limits<double>::infinity();
+  /// The error that was asked for, or 1e-2 if none was.
+  double target = 0;
+  /// Whether the error is within the target and there is no warning.
+  bool converged = false;
+  std::vector<Output> outputs;
+  std::vector<Term> terms;
+  /// Each says what looks wrong, and what to try.
+  std::vector<std::string> warnings;
+
+  /// The terms and the verdict, as lines.
+  [[nodiscard]] std::string table() const;
+  /// The table, followed by the warnings.
+  [[nodiscard]] std::string text() const;
+};
+
+}  // namespace pinn

@@ -1,0 +1,67 @@
+"""What `Model.solve` has found out about its answer."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from . import _core
+
+__all__ = ["Output", "Report", "Term"]
+
+
+class Term(NamedTuple):
+    """One equation or condition, on points that training never used.
+
+    Attributes:
+        name: As in the log.
+        residual: Its root mean square, in the user's units and without a weight.
+        relative: The same, divided by the term's size for a field as large as the solution.
+    """
+
+    name: str
+    residual: float
+    relative: float
+
+
+class Output(NamedTuple):
+    """One column of the solution, and the estimate of its error."""
+
+    name: str
+    error: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """It is made without the true solution. Printed, it is the table that closes the log.
+
+    Attributes:
+        error: An estimate of the L2 error divided by the L2 norm of the solution about its mean, or
+            by its size if it is constant. Of several outputs it is the largest.
+        target: The error that was asked for, or 1e-2 if none was.
+        converged: Whether the error is within the target and there is no warning.
+        outputs: The error of each output.
+        terms: The residual of each equation and condition.
+        warnings: Each says what looks wrong, and what to try.
+    """
+
+    error: float
+    target: float
+    converged: bool
+    outputs: tuple[Output, ...]
+    terms: tuple[Term, ...]
+    warnings: tuple[str, ...]
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+    @staticmethod
+    def _of(found: _core.Report) -> "Report":
+        return Report(
+            found.error,
+            found.target,
+            found.converged,
+            tuple(Output(one.name, one.error) for one in found.outputs),
+            tuple(Term(one.name, one.residual, one.relative) for one in found.terms),
+            tuple(found.warnings),
+            found.text().rstrip(),
+        )
