@@ -40,8 +40,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   const auto truth = reference::allen_cahn(diffusion, reference::Ends::periodic);
   const pinn::PDE problem(domain, allen_cahn, {},
                           flags.points({.num_test = 25'000, .solution = example::field_of(truth)}));
-  const int width = flags.is_auto() ? 20 : 32;
-  const pinn::FNN net({2, width, width, width, width, 1}, "tanh",
+  const pinn::FNN net({2, 32, 32, 32, 32, 1}, "tanh",
                       {.transforms = {.output = from_start},
                        .periodic = {{.axis = 0, .period = 2, .harmonics = 4}}});
   example::solve(runtime, flags, problem, net,
@@ -52,6 +51,5 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv,
-                      {.iterations = 30'000, .num_domain = 2000, .auto_num_domain = 8000}, solve);
+  return example::run(argc, argv, {.iterations = 30'000, .num_domain = 2000}, solve);
 }

@@ -30,9 +30,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
   const pinn::PDE problem(
       domain, burgers, {},
       flags.points({.num_test = 25'000, .solution = example::field_of(reference::burgers(nu))}));
-  const int width = flags.is_auto() ? 18 : 24;
-  const pinn::FNN net({2, width, width, width, width, 1}, "tanh",
-                      {.transforms = {.output = with_conditions}});
+  const pinn::FNN net({2, 24, 24, 24, 24, 1}, "tanh", {.transforms = {.output = with_conditions}});
   example::solve(runtime, flags, problem, net,
                  {.adam = {.lr = 5e-3, .decay = {.steps = 20'000}},
                   .refinement = {.method = pinn::Adaptive::rad, .period = 500}});
@@ -41,6 +39,5 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv,
-                      {.iterations = 40'000, .num_domain = 2000, .auto_num_domain = 8000}, solve);
+  return example::run(argc, argv, {.iterations = 40'000, .num_domain = 2000}, solve);
 }

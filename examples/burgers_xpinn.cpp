@@ -41,6 +41,5 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv,
-                      {.iterations = 20'000, .num_domain = 3000, .auto_num_domain = 6000}, solve);
+  return example::run(argc, argv, {.iterations = 20'000, .num_domain = 3000}, solve);
 }

@@ -57,8 +57,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
       {pinn::OperatorBC(box, moving_at(1), {.part = "lid", .num_points = 100}),
        pinn::OperatorBC(box, moving_at(0), {.part = "walls", .num_points = 300})},
       flags.points({.names = example::flow_equations()}));
-  const int width = flags.is_auto() ? 18 : 32;
-  const pinn::FNN net({4, width, width, width, 3}, "swish", {.transforms = {.input = with_angles}});
+  const pinn::FNN net({4, 32, 32, 32, 3}, "swish", {.transforms = {.input = with_angles}});
   example::solve(runtime, flags, problem, net,
                  {.adam = {.lr = 5e-3, .decay = {.steps = 10'000}},
                   .compile = {.named_weights = {{"mass", 10}, {"lid", 3}, {"walls", 10}}}},

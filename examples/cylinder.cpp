@@ -64,9 +64,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
        pinn::IntegralBC(flux_at(18), {height}, "flux")},
       flags.points({.anchors = near.sample(pinn::Region::interior, {.total = 1000}),
                     .names = example::flow_equations()}));
-  const int width = flags.is_auto() ? 18 : 32;
-  const pinn::FNN net({5, width, width, width, 3}, "swish",
-                      {.transforms = {features, with_poiseuille}});
+  const pinn::FNN net({5, 32, 32, 32, 3}, "swish", {.transforms = {features, with_poiseuille}});
   example::solve(runtime, flags, problem, net,
                  {.adam = {.lr = 5e-3, .decay = {.steps = 8000}},
                   .compile = {.named_weights = {{"mass", 10}}}},

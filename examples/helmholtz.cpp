@@ -40,8 +40,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 
   const pinn::PDE problem(square, helmholtz, conditions,
                           flags.points({.num_boundary = 80, .num_test = 3600, .solution = exact}));
-  const auto layers = flags.is_auto() ? std::vector{2, 200, 1} : std::vector{2, 150, 150, 150, 1};
-  const pinn::FNN net(layers, "sin", {.transforms = transforms});
+  const pinn::FNN net({2, 150, 150, 150, 1}, "sin", {.transforms = transforms});
 
   pinn::Model model(runtime, problem, net, flags.model_options());
   model.compile(
@@ -53,10 +52,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return example::run(argc, argv,
-                      {.iterations = 5000,
-                       .num_domain = 400,
-                       .auto_num_domain = 3000,
-                       .own_flag = example::OwnFlag::constraint},
-                      solve);
+  return example::run(
+      argc, argv, {.iterations = 5000, .num_domain = 400, .own_flag = example::OwnFlag::constraint},
+      solve);
 }

@@ -38,8 +38,7 @@ void solve(const pinn::Runtime& runtime, const example::Flags& flags) {
                     .num_test = 10'000,
                     .solution = exact,
                     .names = example::flow_equations()}));
-  const auto layers = flags.is_auto() ? std::vector{2, 24, 24, 3} : std::vector{2, 32, 32, 32, 3};
-  example::solve(runtime, flags, problem, pinn::FNN(layers, "sin"),
+  example::solve(runtime, flags, problem, pinn::FNN({2, 32, 32, 32, 3}, "sin"),
                  {.adam = {.lr = 1e-2, .decay = {.steps = 6000}}});
 }
 

@@ -96,15 +96,21 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/replica.cpp
   training/detail/run.cpp
   training/detail/settings.cpp
+  training/detail/solve/deadline.cpp
   training/detail/solve/diagnosis.cpp
   training/detail/solve/estimate.cpp
+  training/detail/solve/growth.cpp
+  training/detail/solve/linearisation.cpp
   training/detail/solve/network_frame.cpp
   training/detail/solve/recipe.cpp
+  training/detail/solve/resume.cpp
   training/detail/solve/sample.cpp
   training/detail/solve/scale_warning.cpp
   training/detail/solve/scales.cpp
   training/detail/solve/solver.cpp
+  training/detail/solve/start.cpp
   training/detail/solve/tuner.cpp
+  training/detail/solve/tuners.cpp
   training/detail/term.cpp
   training/detail/term_points.cpp
   training/detail/territory.cpp

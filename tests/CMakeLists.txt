@@ -56,6 +56,7 @@ pinn_test_program(pinn_tests
   training/march_test.cpp
   training/optimizers_test.cpp
   training/refinement_test.cpp
+  training/solve_test.cpp
   training/training_test.cpp)
 include(manual/Listings.cmake)
 target_include_directories(pinn_tests SYSTEM PRIVATE "${listings}")

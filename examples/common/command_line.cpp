@@ -95,7 +95,7 @@ void add_training_flags(CLI::App& app, Flags& flags) {
               {"ssbroyden", Method::ssbroyden},
               {"soap", Method::soap},
               {"auto", Method::automatic}},
-             "With auto, the example may choose its network and points too, in float64");
+             "With auto, solve trains the example's network on its points, in float64");
   app.add_option("--time-limit", flags.time_limit, "0 is none, or 60 with --optimizer auto")
       ->type_name("SECONDS")
       ->check(CLI::NonNegativeNumber);
@@ -119,14 +119,10 @@ void add_training_flags(CLI::App& app, Flags& flags) {
 }
 
 void settle_auto(const CLI::App& app, Flags& flags) {
-  for (const char* flag :
-       {"--iterations", "--resample-period", "--checkpoint-every", "--resume", "--profile"}) {
+  for (const char* flag : {"--iterations", "--resample-period", "--profile"}) {
     if (app.count(flag) > 0) throw CLI::ValidationError(flag, "--optimizer auto does not take it");
   }
   if (app.count("--precision") == 0) flags.precision = pinn::Precision::float64;
-  if (app.count("--num-domain") == 0 && flags.auto_num_domain > 0) {
-    flags.num_domain = flags.auto_num_domain;
-  }
 }
 
 }  // namespace

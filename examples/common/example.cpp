@@ -37,7 +37,7 @@ pinn::Optimizer Flags::optimizer_or(const pinn::Adam& adam) const {
 pinn::TrainResult train(pinn::Model& model, const Flags& flags,
                         const pinn::Refinement& refinement) {
   if (flags.is_auto()) {
-    pinn::SolveOptions options;
+    pinn::SolveOptions options{.checkpoints = {flags.output, flags.checkpoint_every, flags.resume}};
     if (flags.time_limit > 0) options.time_limit = flags.time_limit;
     return pinn::solve(model, options);
   }

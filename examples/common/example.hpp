@@ -23,8 +23,6 @@ enum class OwnFlag : std::uint8_t { none, constraint, mesh, data, subdomains };
 struct Flags {
   std::int64_t iterations = 0;
   std::int64_t num_domain = 0;
-  /// Its default under `--optimizer auto`, if not 0.
-  std::int64_t auto_num_domain = 0;
   std::int64_t resample_period = 0;
   std::int64_t batch_size = 0;
   std::int64_t checkpoint_every = 0;

@@ -50,8 +50,8 @@ PDEOptions with_counts(PDEOptions options, const Geometry& geometry) {
   if (!options.choose_counts) return options;
   const std::int64_t axes = std::min(geometry.dim(), 4);
   options.scaling = Scaling::strong;
-  options.num_domain = 400 * axes;
-  options.num_boundary = axes == 1 ? 2 : 100 * axes * (axes - 1);
+  options.num_domain = 300 * axes;
+  options.num_boundary = axes == 1 ? 2 : 100 * axes;
   if (geometry.time_axis()) options.num_initial = options.num_boundary / 2;
   return options;
 }

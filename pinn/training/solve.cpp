@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include <fmt/format.h>
 
 #include <pinn/detail/support/refusal.hpp>
@@ -24,6 +22,9 @@ SolveResult solve(Model& model, const SolveOptions& options) {
   detail::require(options.error >= 0 && options.error < 1,
                   "solve's error is relative, so it must be from 0 to below 1, not {}",
                   options.error);
+  for (const Stage& stage : options.stages) {
+    detail::require(stage.iterations >= 0, "a stage's iterations cannot be negative");
+  }
   detail::check_checkpoints(options.checkpoints);
   if (!model.is_compiled()) model.compile(Adam());
   model.trainer().require_idle("solve");

@@ -48,8 +48,9 @@ struct SolveResult : TrainResult {
 };
 
 /// Collective. Solves the problem in whatever units it is stated in, and says how well. It compiles
-/// the model if that has not been done, trains it in stages, and leaves it with the weights that did
-/// best on held-out points and with the last stage's optimiser. It never looks at the true solution.
+/// the model if that has not been done, trains it in stages, and leaves it with the weights that
+/// did best on held-out points and with the last stage's optimiser. It never looks at the true
+/// solution.
 SolveResult solve(Model& model, const SolveOptions& options = {});
 
 }  // namespace pinn

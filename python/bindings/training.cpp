@@ -185,12 +185,12 @@ void bind_model(py::module_& module) {
       .def("train", &Model::train, WithoutGil())
       .def(
           "solve",
-          [](Self model, const TrainOptions& hooks, double tolerance,
-             double error, const std::vector<Stage>& stages, bool balance, double spent) {
+          [](Self model, const TrainOptions& hooks, double tolerance, double error,
+             const std::vector<Stage>& stages, bool balance, double spent) {
             // The script has spent some of the time on compiling.
             const double left = std::max(hooks.time_limit - spent, hooks.time_limit / 2);
-            return solve(model, {tolerance, left, stages, hooks.callbacks,
-                                 hooks.on_evaluation, hooks.show_progress, error, balance, hooks.checkpoints});
+            return solve(model, {tolerance, left, stages, hooks.callbacks, hooks.on_evaluation,
+                                 hooks.show_progress, error, balance, hooks.checkpoints});
           },
           WithoutGil())
       .def("leave_width_open", &Model::leave_width_open)

@@ -101,6 +101,20 @@ TEST_F(Job, SolveReachesItsToleranceOnEveryRank) {
   expect_identical_replicas(weights(model));
 }
 
+TEST_F(Job, SolveFindsTheScalesAndTheErrorOfOneRank) {
+  const Interval wire(0, 2e-3);
+  const auto heat = [](const Tensor& x, const Tensor& u) { return laplacian(u, x) + u * u * 100; };
+  const auto ending_on = [&](const Runtime& runtime) {
+    Model model(runtime, PDE(wire, heat, {DirichletBC(wire, 300.0)}), 1, quiet);
+    const Report report = solve(model, {.time_limit = 600, .stages = {{GaussNewton(), 6}}}).report;
+    return std::pair(model.predict(Points{{1e-3}}).item<double>() - 300, report.error);
+  };
+  const auto [rise, error] = ending_on(job);
+  const auto [rise_alone, error_alone] = ending_on(alone());
+  EXPECT_NEAR(rise, rise_alone, 1e-6 * rise_alone);
+  EXPECT_NEAR(error, error_alone, 1e-2 * error_alone);
+}
+
 TEST_F(Job, AgreesWithOneRankOnEverySequence) {
   for (const char* sequence : {"pseudo", "uniform", "Halton", "Hammersley", "Sobol", "LHS"}) {
     SCOPED_TRACE(sequence);

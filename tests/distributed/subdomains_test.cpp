@@ -72,6 +72,21 @@ class Subdomains : public testing::Test {
   bool is_on_taylor = !job.team().members().front().queues;
 };
 
+TEST_F(Subdomains, AreScaledAndJudgedAsOnOneRank) {
+  if (!is_on_taylor) GTEST_SKIP() << "on autograd, subdomains are not linearised";
+  for (const FNN& net : {overlapping(), abutting()}) {
+    const auto ending_on = [&](const Runtime& runtime) {
+      Model model = model_of(runtime, net, adam);
+      const Report report = solve(model, {.time_limit = 600, .stages = {{adam, 3}}}).report;
+      return std::pair(weights(model), report.terms.front().relative);
+    };
+    const auto [found, residual] = ending_on(job);
+    const auto [expected, expected_residual] = ending_on(alone());
+    EXPECT_LT(distance(found, expected), 1e-4);
+    EXPECT_NEAR(residual, expected_residual, 1e-4 * expected_residual);
+  }
+}
+
 TEST_F(Subdomains, AgreeWithOneRankAfterFiftyStepsOfAdam) {
   EXPECT_LT(drift(50, overlapping(), adam), 1e-10);
   EXPECT_LT(drift(50, abutting(), adam), 1e-10);

@@ -58,6 +58,9 @@ struct Request {
   /// A few points like `points`, on the host. Without them, some are fetched from the device.
   Tensor on_host;
   Handover handover;
+  /// Whether the user's functions are sure to be as they were at the last request, so that they
+  /// need not be recorded again.
+  bool is_unchanged = false;
 };
 
 /// An engine, bound to one network and one set of equations.

@@ -36,11 +36,21 @@ FNN small_form_of(const FNN& real) {
 }
 
 struct StandIn {
-  StandIn(const FNN& real, const Context& context, at::ScalarType dtype)
+  StandIn(const FNN& real, const Equations& equations, const Tensor& points)
       : fnn(small_form_of(real)) {
+    const at::ScalarType dtype = points.scalar_type();
     const Tensor weights = initial_parameters(fnn, 0, dtype);
-    parameters = at::cat(
-        {fnn.code() != nullptr ? weights : scatter_like(weights), trained_values(context, dtype)});
+    parameters = at::cat({fnn.code() != nullptr ? weights : scatter_like(weights),
+                          trained_values(equations.context, dtype)});
+    if (fnn.code() != nullptr) return;
+    // Large inputs would saturate the first layer, and leave nothing but rounding to compare.
+    const Scope scope(equations.context, parameters);
+    const Tensor x = equations.coordinates_in(points).clone().requires_grad_();
+    const Tensor sizes = features_of(fnn, x).detach().abs().nan_to_num(0, 0, 0).amax(0);
+    const Architecture network = architecture_of(fnn);
+    for (const Block& block : network.layers.front().blocks) {
+      weights_of(block, parameters).div_(sizes.masked_fill(sizes.eq(0), 1));
+    }
   }
 
   FNN fnn;
@@ -100,7 +110,7 @@ Equations counted(const FNN& fnn, Equations equations, const Tensor& points) {
 class Examination {
  public:
   Examination(const FNN& fnn, const Equations& equations, const Tensor& points)
-      : network_(fnn, equations.context, points.scalar_type()),
+      : network_(fnn, equations, points),
         equations_(counted(fnn, equations, points)),
         points_(points),
         reference_(run_autograd(network_.parameters, points)),
@@ -204,7 +214,7 @@ class Examination {
 
 int count_equations(const FNN& fnn, const Equations& equations, const Tensor& points) {
   const c10::AutoGradMode differentiable(true);
-  const StandIn network(fnn, equations.context, points.scalar_type());
+  const StandIn network(fnn, equations, points);
   const Scope scope(equations.context, network.parameters);
   const Tensor x = equations.coordinates_in(points).clone().requires_grad_();
   check_solution_width(network, x);

@@ -45,7 +45,9 @@ Tensor Linearizer::residuals(const Tensor& parameters, const Tensor& rows,
                         .points = points,
                         .weights = weights,
                         .losses = at::zeros({equations_.count}, points.options()),
-                        .residuals = residuals});
+                        .residuals = residuals,
+                        .is_unchanged = is_recorded_});
+  is_recorded_ = true;
   return weighted_sums(residuals, form_.group, weights).flatten();
 }
 
@@ -53,7 +55,10 @@ Jacobian Linearizer::jacobian(const Tensor& parameters, const Tensor& rows,
                               std::span<const double> weights) {
   if (!form_.on_taylor) return by_autograd(parameters, rows, weights);
   Jacobian jacobian = dynamic_cast<TaylorEvaluator&>(*evaluator_)
-                          .jacobian({parameters, ungrouped(rows, form_.group), weights});
+                          .jacobian({.parameters = parameters,
+                                     .points = ungrouped(rows, form_.group),
+                                     .weights = weights,
+                                     .is_unchanged = is_recorded_});
   for (Rows& of_equation : jacobian) of_equation = of_equation.summed(form_.group);
   return jacobian;
 }

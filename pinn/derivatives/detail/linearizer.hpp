@@ -25,6 +25,10 @@ class Linearizer {
 
   Linearizer(FNN fnn, Equations equations, Form form);
 
+  /// The user's functions are recorded at the first call after this one, and then taken to stay as
+  /// they are. No callback runs within a step, so a step need record them only once.
+  void expect_changes() { is_recorded_ = false; }
+
   [[nodiscard]] Tensor residuals(const Tensor& parameters, const Tensor& rows,
                                  std::span<const double> weights);
   /// On autograd it takes a backward pass for each row.
@@ -52,6 +56,7 @@ class Linearizer {
   Equations equations_;
   Form form_;
   std::unique_ptr<Evaluator> evaluator_;
+  bool is_recorded_ = false;
 };
 
 }  // namespace pinn::detail

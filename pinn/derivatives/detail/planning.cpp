@@ -12,6 +12,7 @@ Planning::Planning(FNN fnn, Equations equations)
     : fnn_(std::move(fnn)), equations_(std::move(equations)), network_(architecture_of(fnn_)) {}
 
 bool Planning::refresh(const Request& request) {
+  if (request.is_unchanged && std::ranges::equal(request.weights, weights_)) return false;
   bool changed = false;
   timed(Phase::recording, [&] {
     // Two points are enough to see whether the functions still treat each alike and apart.

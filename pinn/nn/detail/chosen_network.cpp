@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <cmath>
 
 #include <pinn/detail/support/refusal.hpp>
 #include <pinn/nn/detail/chosen_network.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/training/detail/solve/knob.hpp> // KNOB
 
 namespace pinn::detail {
 
@@ -13,12 +11,11 @@ FNN first_network(const Bounds& bounds, int outputs) {
   const Eigen::RowVectorXd centre = (bounds.lower + bounds.upper) / 2;
   const Eigen::RowVectorXd squares = (bounds.upper - centre).array().square();
   const auto inputs = static_cast<int>(centre.size());
-  const int width = static_cast<int>(knob("K_WIDTH", 8 + 4 * std::min(inputs, 4))) + 2 * (outputs - 1);
-  std::vector layers(static_cast<std::size_t>(knob("K_DEPTH", 2)) + 2, width);
-  layers.front() = inputs;
-  layers.back() = outputs;
-  return {layers,
-          knob("K_SIN", 1) > 0 ? "sin" : "tanh",
+  // Gauss-Newton gets more digits in a given time from three narrow layers than from fewer wide
+  // ones.
+  const int width = 6 + 2 * (std::min(inputs, 4) + std::min(outputs, 8));
+  return {{inputs, width, width, width, outputs},
+          "tanh",
           {.normalization = {{centre.begin(), centre.end()}, {squares.begin(), squares.end()}}}};
 }
 
@@ -33,8 +30,11 @@ Tensor widened(const FNN& narrow, const Tensor& weights, const FNN& wider, const
   const std::vector<Layer> to = architecture_of(wider).layers;
   Tensor result = drawn.clone();
   for (std::size_t i = 0; i < from.size(); ++i) {
-    const Tensor old_neurons = weights_of(to[i].blocks.front(), result).slice(0, 0, from[i].outputs);
-    old_neurons.zero_().slice(1, 0, from[i].inputs).copy_(weights_of(from[i].blocks.front(), weights));
+    const Tensor old_neurons =
+        weights_of(to[i].blocks.front(), result).slice(0, 0, from[i].outputs);
+    old_neurons.zero_()
+        .slice(1, 0, from[i].inputs)
+        .copy_(weights_of(from[i].blocks.front(), weights));
     biases_of(to[i], result).slice(0, 0, from[i].outputs).copy_(biases_of(from[i], weights));
   }
   return result;

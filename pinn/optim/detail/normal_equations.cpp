@@ -106,10 +106,12 @@ Tensor summed(Objective& objective, Tensor values) {
 }
 
 /// JᵀJ and JJᵀ have the same trace.
-bool factors(Objective& objective, Symmetric& gram, const Matrix& jacobian, double damping) {
-  const double mean_diagonal =
-      gram.storage().diagonal().sum().item<double>() / static_cast<double>(jacobian.columns());
-  return objective.agreed(gram.factor(damping * mean_diagonal) ? 1 : 0) != 0;
+double mean_diagonal_of(const Symmetric& gram, const Matrix& jacobian) {
+  return gram.storage().diagonal().sum().item<double>() / static_cast<double>(jacobian.columns());
+}
+
+bool factors(Objective& objective, Symmetric& gram, double shift) {
+  return objective.agreed(gram.factor(shift) ? 1 : 0) != 0;
 }
 
 /// Each replica adds the JᵀJ of its own rows.
@@ -134,10 +136,14 @@ class ByParameters final : public NormalEquations {
     objective.sum(gram_.storage());
   }
 
-  bool damp(double damping) override { return factors(objective_, gram_, own_, damping); }
+  bool damp(double damping) override {
+    return factors(objective_, gram_, damping * mean_diagonal_of(gram_, own_));
+  }
 
-  Tensor solve(const Tensor& r) override {
-    return gram_.solve(summed(objective_, own_.transposed_times(r))).neg_();
+  Tensor solve(const Tensor& r) override { return inverse_times(own_.transposed_times(r)).neg_(); }
+
+  Tensor inverse_times(const Tensor& by_parameter) override {
+    return gram_.solve(summed(objective_, by_parameter));
   }
 
   [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {
@@ -163,10 +169,19 @@ class ByRows final : public NormalEquations {
     objective.sum(gram_.storage());
   }
 
-  bool damp(double damping) override { return factors(objective_, gram_, all_, damping); }
+  bool damp(double damping) override {
+    shift_ = damping * mean_diagonal_of(gram_, all_);
+    return factors(objective_, gram_, shift_);
+  }
 
   Tensor solve(const Tensor& r) override {
     return all_.transposed_times(gram_.solve(objective_.gather(r))).neg_();
+  }
+
+  /// This is Woodbury's identity.
+  Tensor inverse_times(const Tensor& by_parameter) override {
+    const Tensor whole = summed(objective_, by_parameter);
+    return solve(own_.times(whole)).add_(whole).div_(shift_);
   }
 
   [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {
@@ -199,6 +214,7 @@ class ByRows final : public NormalEquations {
   Matrix own_;
   Matrix all_;
   Symmetric gram_;
+  double shift_ = 0;
 };
 
 /// Conjugate gradients, on products with J and Jᵀ.
@@ -218,9 +234,11 @@ class WithoutMatrix final : public NormalEquations {
     return shift_ > 0;
   }
 
-  Tensor solve(const Tensor& r) override {
+  Tensor solve(const Tensor& r) override { return inverse_times(own_.transposed_times(r).neg_()); }
+
+  Tensor inverse_times(const Tensor& by_parameter) override {
     Tensor step = at::zeros({own_.columns()}, own_.options());
-    const Tensor remainder = summed(objective_, own_.transposed_times(r)).neg_();
+    const Tensor remainder = summed(objective_, by_parameter);
     const Tensor direction = remainder.clone();
     double square = objective_.dot(remainder, remainder);
     const double enough = 1e-26 * square;

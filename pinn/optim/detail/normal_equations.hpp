@@ -17,6 +17,8 @@ class NormalEquations {
   [[nodiscard]] virtual bool damp(double damping) = 0;
   /// δ, in float64, for any values `r` of this replica's rows.
   [[nodiscard]] virtual Tensor solve(const Tensor& r) = 0;
+  /// The inverse of the damped JᵀJ, times the sum of the replicas' vectors, which it may change.
+  [[nodiscard]] virtual Tensor inverse_times(const Tensor& by_parameter) = 0;
   /// Local: J · `step`, for this replica's rows.
   [[nodiscard]] virtual Tensor change_of_residuals(const Tensor& step) const = 0;
 };

@@ -39,7 +39,8 @@ Tensor Preconditioner::solve(const Tensor& parameters) const {
 Tensor Preconditioner::pulled_back(const Tensor& derivatives) const {
   const Tensor centred = derivatives.to(at::kDouble, /*non_blocking=*/false, /*copy=*/true);
   for (const auto& [block, biases, centre] : centrings_) {
-    matrix_in(centred, block).sub_(centred.narrow(-1, biases, block.outputs).unsqueeze(-1).mul(centre));
+    matrix_in(centred, block)
+        .sub_(centred.narrow(-1, biases, block.outputs).unsqueeze(-1).mul(centre));
   }
   return centred.mul_(scales_).to(derivatives.scalar_type());
 }

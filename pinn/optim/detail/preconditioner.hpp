@@ -11,7 +11,8 @@ namespace pinn::detail {
 
 /// The matrix T in θ = Tφ, where θ are the model's parameters and φ the optimiser's. It multiplies
 /// each parameter by its scale, and then takes W·c off the biases of the first layer, whose
-/// weights are W and whose inputs have the centre c. Its results have the precision of the argument.
+/// weights are W and whose inputs have the centre c. Its results have the precision of the
+/// argument.
 class Preconditioner {
  public:
   /// One matrix of the first layer.

@@ -115,7 +115,11 @@ class ByPatches final : public NormalEquations {
     const Tensor slopes = at::zeros({columns_}, at::kDouble);
     each_row(r.contiguous(), slopes,
              [](const auto& row, double residual, auto& sums) { sums -= residual * row; });
-    return cholesky_.solve(objective_, slopes);
+    return inverse_times(slopes);
+  }
+
+  Tensor inverse_times(const Tensor& by_parameter) override {
+    return cholesky_.solve(objective_, by_parameter);
   }
 
   [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {

@@ -126,15 +126,20 @@ std::filesystem::path Checkpointer::save(const TrainResult& result, const State&
   return last_path_;
 }
 
+void Checkpointer::save_again(const TrainResult& result, const State& more) {
+  last_iterations_ = -1;
+  save(result, more);
+}
+
 void Checkpointer::leave_for(int signal, const TrainResult& result, const State& more) {
   const std::filesystem::path path = save(result, more);
   for (const std::string& number : gather_texts(trainer_.ranks(), std::to_string(signal))) {
     signal = std::max(signal, std::stoi(number));
   }
-  throw Interrupted(fmt::format("stopped by {} at step {}; resume from {}",
-                                SignalWatch::name_of(signal), trainer_.lead().replica().step,
-                                path.string()),
-                    signal);
+  throw Interrupted(
+      fmt::format("stopped by {} at step {}; resume from {}", SignalWatch::name_of(signal),
+                  trainer_.lead().replica().step, path.string()),
+      signal);
 }
 
 }  // namespace pinn::detail

@@ -32,6 +32,8 @@ class Checkpointer {
   /// Returns the file, which is the last one again if there has been no step since. It has the
   /// arrays of `more` too.
   std::filesystem::path save(const TrainResult& result, const State& more = {});
+  /// Writes one even if there has been no step since the last.
+  void save_again(const TrainResult& result, const State& more);
   /// Saves, and throws `Interrupted` with the highest of the ranks' signals.
   [[noreturn]] void leave_for(int signal, const TrainResult& result, const State& more = {});
 

@@ -67,17 +67,16 @@ TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
   const std::string name = unique_name(replica.problem.conditions(), index);
   const bool is_sharded =
       replica.problem.options().shard_conditions || replica.territory->is_decomposed();
-  return {.equations = {.name = name, .residual = parts.residual},
-          .points = {.rows =
-                         [&, name](const Sampler& sampler, bool /*is_test*/) {
-                           return sampler.rows_of(condition, name);
-                         },
-                     .spread = is_sharded ? Spread::sharded : Spread::replicated,
-                     .batch_size = parts.batch_size,
-                     .batch_key = batch_key(replica, 1 + index),
-                     .has_boundary = parts.selection || parts.pick || parts.draw,
- .is_observed = parts.observed},
-          .group = parts.group};
+  return {
+      .equations = {.name = name, .residual = parts.residual},
+      .points = {.rows = [&, name](const Sampler& sampler,
+                                   bool /*is_test*/) { return sampler.rows_of(condition, name); },
+                 .spread = is_sharded ? Spread::sharded : Spread::replicated,
+                 .batch_size = parts.batch_size,
+                 .batch_key = batch_key(replica, 1 + index),
+                 .has_boundary = parts.selection || parts.pick || parts.draw,
+                 .is_observed = parts.observed},
+      .group = parts.group};
 }
 
 std::vector<std::string> names_of(const std::vector<Term>& terms,
@@ -96,6 +95,14 @@ std::vector<std::string> names_of(const std::vector<Term>& terms,
   }
   std::ranges::copy(of_the_pde, names.begin());
   return names;
+}
+
+void check_output_names(const Replica& replica) {
+  if (replica.problem.options().output_names.empty()) return;
+  const Points x = replica.portion_of(set_of(replica.sampler.collocation().some(32))).rows;
+  if (x.rows() == 0) return;
+  const auto columns = static_cast<int>(replica.network().predict(x).size(1));
+  static_cast<void>(output_name(replica.problem, 0, columns));
 }
 
 /// A name also stands for all its numbered forms, and a longer name, which comes later, wins.
@@ -148,6 +155,7 @@ Loss::Loss(const Replica& replica, const CompileOptions& options) : replica_(rep
   for (std::ptrdiff_t i = 0; i < std::ssize(problem.conditions()); ++i) {
     add(condition_source(replica, i));
   }
+  check_output_names(replica);
   names_ = names_of(terms_, problem.options().names);
   set_weights(weights_in(options, names_));
 }
@@ -196,6 +204,10 @@ Tensor Loss::squares_and_times() {
 
 bool Loss::in_batches() const {
   return std::ranges::any_of(terms_, [](const Term& term) { return term.points().in_batches(); });
+}
+
+void Loss::expect_changes() {
+  for (Term& term : terms_) term.linearizer().expect_changes();
 }
 
 void Loss::reload_points(bool interior, bool boundary) {

@@ -36,6 +36,8 @@ class Loss {
   /// each of all its points.
   void set_balance(std::vector<double> factors) { balance_ = std::move(factors); }
   void weigh_points(const Tensor& all) const { terms_.front().points().weigh(all); }
+  /// As `Linearizer::expect_changes`, for all terms.
+  void expect_changes();
   /// Follows the sampler after it has drawn new points.
   void reload_points(bool interior, bool boundary);
 

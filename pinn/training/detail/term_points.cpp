@@ -53,7 +53,8 @@ void TermPoints::fill(Part& part, const PointSet& set, std::optional<Shard> run)
 PointSet TermPoints::set_for(Split split) const {
   const Sampler& sampler = replica_.sampler;
   if (source_.is_whole) return source_.rows(sampler, false);
-  return source_.rows(split == Split::held_out ? sampler.held_out() : sampler, split == Split::test);
+  return source_.rows(split == Split::held_out ? sampler.held_out() : sampler,
+                      split == Split::test);
 }
 
 void TermPoints::load() {

@@ -71,6 +71,8 @@ class TermPoints {
   /// Of the rows that it holds, among all.
   [[nodiscard]] Tensor numbers() const { return (batches_ ? pool_ : step_).numbers.tensor(); }
   [[nodiscard]] bool is_weighted() const { return source_.is_weighted; }
+  /// Whether they change when the boundary is drawn again.
+  [[nodiscard]] bool follows_boundary() const { return source_.has_boundary; }
   [[nodiscard]] bool is_observed() const { return source_.is_observed; }
 
   // Over all replicas.

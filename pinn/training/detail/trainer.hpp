@@ -37,10 +37,13 @@ class Trainer {
     } else {
       std::vector<Result> results(workers_.size());
       team_.each([&](int i) { results[i] = std::invoke(work, *workers_[i]); });
-      return std::move(results.front());
+      Result first = std::move(results.front());
+      return first;
     }
   }
 
+  /// The number of this rank's workers.
+  [[nodiscard]] std::size_t size() const { return workers_.size(); }
   /// Works on the caller's thread, and knows all that the replicas share.
   [[nodiscard]] const Worker& lead() const { return *workers_.front(); }
   [[nodiscard]] const Charter& charter() const { return team_.charter(); }

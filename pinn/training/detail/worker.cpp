@@ -135,6 +135,7 @@ void Worker::load_script(Descent& descent, const Loss::Scripts& scripts) {
 
 News Worker::step(News news) {
   const Timeline::Use profiled(timeline_.get());
+  parts_.loss.expect_changes();
   if (weighting_.is_on()) {
     news = exchange_.share(news);
     if (news.ends_training()) return news;
@@ -157,7 +158,9 @@ News Worker::search(Search& search, News news) {
     replica_.parameters.copy_(here.parameters);
     follow_step();
   });
-  const std::variant<Trial, Stop> outcome = preconditioner_ ? preconditioned_step(search, *preconditioner_, total_, here) : search.step(total_, here);
+  const std::variant<Trial, Stop> outcome =
+      preconditioner_ ? preconditioned_step(search, *preconditioner_, total_, here)
+                      : search.step(total_, here);
   exchange_.losses().copy_(here.losses);
   if (const Stop* stop = std::get_if<Stop>(&outcome)) return {.finished = *stop};
   here_ = here = std::get<Trial>(outcome);
@@ -207,9 +210,7 @@ double Worker::held_out_loss() {
   return losses_on(Split::held_out).sum(at::kDouble).item<double>();
 }
 
-std::vector<double> Worker::losses_of(Split split) {
-  return values_of(losses_on(split));
-}
+std::vector<double> Worker::losses_of(Split split) { return values_of(losses_on(split)); }
 
 Evaluation Worker::evaluate() { return evaluation_with(losses_on(Split::train)); }
 

@@ -17,7 +17,11 @@ _MOST_ROWS = 8
 
 
 def draw_fields(
-    fields: Fields, values: Array, titles: Sequence[str], reference: Array | None = None, signed: bool = False
+    fields: Fields,
+    values: Array,
+    titles: Sequence[str],
+    reference: Array | None = None,
+    signed: bool = False,
 ) -> Figure:
     """Curves get `reference` beside them. `signed` values get colours that centre on zero."""
     x, time = fields.x, fields.time_axis
@@ -47,7 +51,13 @@ def draw_fields(
         if columns == 2:
             for level, kept in _slices(x, 1):
                 known = None if truth is None else truth[kept]
-                _curve(panels[1], x[kept, 0], values[kept, k], known, f"{fields.axis_name(1)} = {level:.3g}")
+                _curve(
+                    panels[1],
+                    x[kept, 0],
+                    values[kept, k],
+                    known,
+                    f"{fields.axis_name(1)} = {level:.3g}",
+                )
             panels[1].set(xlabel=fields.axis_name(0), ylabel=title)
             panels[1].legend(fontsize="small")
     return figure

@@ -14,8 +14,6 @@ namespace {
 /// Past these relative residuals, a term of the physics or a set of observations is not met.
 constexpr double unmet_residual = 0.03;
 constexpr double unmet_misfit = 0.5;
-/// Past this slack, the equations do not settle an output or a variable.
-constexpr double loose_slack = 0.3;
 /// Below about these errors, rounding ends the gains in float32 and in float64.
 constexpr double floor_of_float32 = 1e-3;
 constexpr double floor_of_float64 = 1e-8;
@@ -92,41 +90,45 @@ class Diagnosis {
     for (Eigen::Index i = 0; i < observed.size(); ++i) {
       const double most = observed[i] > 0 ? unmet_misfit : std::max(unmet_residual, report_.target);
       if (estimate_.relative[i] <= most || worker_.loss().weights()[i] == 0) continue;
-      unmet.push_back(
-          fmt::format("\"{}\" by {:.2g} of its size", report_.terms[i].name, estimate_.relative[i]));
+      unmet.push_back(fmt::format("\"{}\" by {:.2g} of its size", report_.terms[i].name,
+                                  estimate_.relative[i]));
     }
     if (unmet.empty()) return;
-    warn("it misses {}; the problem may have no solution, so check signs, units and whether the "
-         "conditions contradict each other",
-         fmt::join(unmet, ", "));
+    warn(
+        "it misses {}; the problem may have no solution, so check signs, units and whether the "
+        "conditions contradict each other",
+        fmt::join(unmet, ", "));
   }
 
   void check_uniqueness() {
     if (estimate_.is_zero) {
-      warn("the solution is the trivial one, zero everywhere; check the sources, or for a mode fix "
-           "its value at a point");
+      warn(
+          "the solution is the trivial one, zero everywhere; check the sources, or for a mode fix "
+          "its value at a point");
     }
     if (!estimate_.is_linearised) {
-      warn("the problem is too large to linearise in the time and memory that there are, so the "
-           "error follows from the residuals alone; allow more time, or check it by other means");
+      warn(
+          "the problem is too large to linearise in the time and memory that there are, so the "
+          "error follows from the residuals alone; allow more time, or check it by other means");
       return;
     }
     std::vector<std::string> loose;
     const auto outputs = std::ssize(report_.outputs);
-    for (Eigen::Index i = 0; i < estimate_.slack.size(); ++i) {
-      if (estimate_.slack[i] <= loose_slack) continue;
-      loose.push_back(i < outputs ? report_.outputs[i].name : replica_.context.trained[i - outputs]);
+    for (const int i : estimate_.undetermined) {
+      loose.push_back(i < outputs ? report_.outputs[i].name
+                                  : replica_.context.trained[i - outputs]);
     }
     if (loose.empty()) return;
-    warn("other values of {} fit the equations as well; the problem may have many solutions, so "
-         "look for a missing condition or observation",
-         fmt::join(loose, ", "));
+    warn(
+        "other values of {} fit the equations as well; the problem may have many solutions, so "
+        "look for a missing condition or observation",
+        fmt::join(loose, ", "));
   }
 
   void check_slices() {
     const auto [axis, lower, upper, residual, usual] = estimate_.worst_slice;
-    const bool matters = residual > 3 * std::max(unmet_residual, report_.target) ||
-                         report_.error > report_.target;
+    const bool matters =
+        residual > 3 * std::max(unmet_residual, report_.target) || report_.error > report_.target;
     if (!matters || residual <= 10 * usual) return;
     const bool is_time = replica_.problem.geometry().time_axis() == axis;
     warn("the residual is {:.0f} times its usual size where {} is from {:.3g} to {:.3g}; {}",

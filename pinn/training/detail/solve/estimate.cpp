@@ -1,16 +1,15 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <span>
 
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
-#include <fmt/ranges.h>
 
 #include <pinn/detail/support/checksum.hpp>
 #include <pinn/detail/tensors.hpp>
-#include <pinn/optim/detail/normal_equations.hpp>
 #include <pinn/training/detail/solve/estimate.hpp>
-#include <pinn/training/detail/solve/knob.hpp>
+#include <pinn/training/detail/solve/linearisation.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -18,11 +17,18 @@ namespace {
 using Eigen::ArrayXd;
 
 /// The share of a relative residual that counts as error where no correction explains it. Such a
-/// residual changes sign quickly, and the equations damp it.
+/// residual changes sign quickly, and the equations damp it, though less if they are
+/// ill-conditioned.
 constexpr double unexplained_share = 0.1;
 /// An output counts as constant if its spread is below this share of its size.
 constexpr double constant_share = 1e-6;
+/// A correction that is larger than the solution is beyond the reach of a linearisation.
+constexpr double largest_error = 3;
 constexpr int slices = 10;
+constexpr double least_damping = 1e-14;
+/// Between these amplifications, a second damping tells whether the solution is unique.
+constexpr double suspect_amplification = 30;
+constexpr double boundless_amplification = 1e8;
 
 /// A sign for each row, which depends on its point alone.
 Tensor random_signs(const Tensor& points) {
@@ -63,7 +69,7 @@ class Estimator {
     const auto is_constant =
         solution_.spreads <= constant_share * sizes && solution_.spreads <= 100 * errors;
     found_.errors = errors / is_constant.select(sizes, solution_.spreads);
-    found_.errors = found_.errors.isNaN().select(INFINITY, found_.errors);
+    found_.errors = found_.errors.isNaN().select(INFINITY, found_.errors.min(largest_error));
     return std::move(found_);
   }
 
@@ -86,70 +92,78 @@ class Estimator {
     return change_along(preconditioner_.times(ripple.to(parameters_.device())));
   }
 
+  /// The hidden layers hardly act on a solution that is nearly constant, and the damping would
+  /// then hide them. This preconditioner makes the last layer as weak as they are.
+  [[nodiscard]] Preconditioner levelled(const ArrayXd& natural) const {
+    const NetworkFrame& frame = evidence_.frame;
+    const Tensor hidden = frame.silenced(frame.random_direction(0)).to(parameters_.device());
+    const ArrayXd effects = change_along(preconditioner_.times(hidden)) / natural;
+    const double share = std::clamp(effects.isFinite().select(effects, 0).maxCoeff(), 1e-6, 1.0);
+    return frame.preconditioner(share * evidence_.scales.outputs.spreads,
+                                share * evidence_.scales.variables);
+  }
+
   /// Returns the errors, unless the equations have no factorisation.
   std::optional<ArrayXd> linearise(Sample& sample, const ArrayXd& natural) {
-    sample.set_weights(evidence_.weights);
-    PreconditionedObjective scaled(sample, preconditioner_, {.parameters = parameters_});
-    const Sparsity sparsity = replica_.territory->sparsity(replica_.variables().numel());
-    const auto equations =
-        sparsity.segments.empty()
-            ? normal_equations_at(scaled, scaled.origin(), evidence_.memory_limit)
-            : sparse_equations_at(scaled, scaled.origin(), sparsity, evidence_.memory_limit);
-    double damping = parameters_.scalar_type() == at::kDouble ? knob("K_LAM", 1e-15) : 1e-11;
-    while (!equations->damp(damping)) {
-      if ((damping *= 10) > 1) return {};
-    }
-    const auto solve = [&](const Tensor& by_row) {
-      Tensor step = equations->solve(by_row);
-      scaled.agree(step);
-      return step;
-    };
+    Linearisation equations(replica_, sample, evidence_.weights, levelled(natural));
+    const double damping = equations.damp(least_damping);
+    if (std::isinf(damping)) return {};
+    found_.is_linearised = true;
 
-    const Tensor residuals = sample.residuals(parameters_);
-    const Tensor correction = solve(residuals);
-    const ByEquation roots = evidence_.weights.sqrt() * evidence_.scales.terms;
-    const double unexplained =
-        norm_of(sample.root_mean_squares(residuals.add(equations->change_of_residuals(correction))) /
-                roots);
-    const ArrayXd explained = change_along(preconditioner_.times(correction));
-    ArrayXd squares = explained.square() + (unexplained_share * unexplained * natural).square();
+    const Tensor& residuals = equations.residuals();
+    const Tensor correction = equations.correction_for(residuals);
+    const Tensor remainder = residuals.add(equations.change_of_residuals(correction));
+    const double unexplained = norm_of(sample.root_mean_squares(remainder) /
+                                       (evidence_.weights.sqrt() * evidence_.scales.terms));
+    const ArrayXd found = amplification(equations, natural);
+    const double most = found.maxCoeff();
+    const double share = std::clamp(unexplained_share * std::sqrt(most), unexplained_share, 1.0);
+    ArrayXd squares = change_along(correction).square() + (share * unexplained * natural).square();
     if (observed_.any()) {
       // The misfits with other signs are noise that might as well have been measured.
       const Tensor signs = random_signs(sample.points()).mul_(sample.by_row(observed_));
-      squares +=
-          change_along(preconditioner_.times(solve(signs.to(residuals.device()).mul_(residuals))))
-              .square();
+      const Tensor noise = signs.to(residuals.device()).mul_(residuals);
+      squares += change_along(equations.correction_for(noise)).square();
     }
 
-    // What is left of a random change, once all is taken out that the equations can see.
-    Tensor unseen = evidence_.frame.random_direction(0).to(parameters_.device());
-    for (int round = 0; round < 2; ++round) {
-      unseen = unseen.add(solve(equations->change_of_residuals(unseen)));
+    // A problem with one solution amplifies a residual by a factor that the damping does not
+    // change, however large it is. One with many amplifies it the more, the less it is damped.
+    bool is_singular = most > boundless_amplification;
+    if (!is_singular && most > suspect_amplification &&
+        std::isfinite(equations.damp(1e4 * damping))) {
+      is_singular = most > 2 * amplification(equations, natural).maxCoeff();
     }
-    measure_slack(unseen, natural);
-    found_.is_linearised = true;
-    if (knob("K_DEBUG", 0) > 0) {
-      fmt::print("EST lam {:.0e} rel {:.2e} unexpl {:.2e} expl {:.2e} slack {:.2e} rows {}\n", damping,
-                 norm_of(found_.relative), unexplained, (explained / natural).maxCoeff(),
-                 found_.slack.maxCoeff(), sample.rows());
-      std::fflush(stdout);
+    for (int i = 0; is_singular && i < found.size(); ++i) {
+      if (found[i] >= 0.1 * most) found_.undetermined.push_back(i);
     }
     return squares.sqrt();
   }
 
-  void measure_slack(const Tensor& unseen, const ArrayXd& natural) {
-    const Tensor direction = preconditioner_.times(unseen);
+  /// Inverse iteration finds the change of the solution and the variables that the residuals show
+  /// least. The result is the size of each part of it, divided by that of the residuals' change.
+  [[nodiscard]] ArrayXd amplification(Linearisation& equations, const ArrayXd& natural) const {
+    const ArrayXd& scales = evidence_.scales.variables;
+    const auto variables_in = [&](const Tensor& vector) {
+      return Eigen::Map<ArrayXd>(vector.data_ptr<double>() + vector.numel() - scales.size(),
+                                 scales.size());
+    };
+    const ArrayXd reciprocals = (natural > 0).select(1 / natural, 0);
+    Tensor direction =
+        preconditioner_.times(evidence_.frame.random_direction(0).to(parameters_.device())).cpu();
+    ArrayXd sizes(natural.size() + scales.size());
+    for (int round = 0; round < 3; ++round) {
+      const Tensor gradient =
+          evidence_.frame.gradient_of_change(direction, parameters_, reciprocals.square());
+      if (replica_.shard == 0) variables_in(gradient) += variables_in(direction) / scales.square();
+      direction = equations.cheapest_along(gradient).cpu().contiguous();
+      sizes << change_along(direction) * reciprocals, variables_in(direction).abs() / scales;
+      if (!(sizes.maxCoeff() > 0)) return ArrayXd::Zero(sizes.size());
+      direction = direction.div(sizes.maxCoeff());
+    }
+    // Other points than those of the linearisation show what it does between them.
     const ByEquation response =
-        evidence_.sample.responses(parameters_, {direction.cpu()}).front() / evidence_.scales.terms;
-    const double seen = (evidence_.weights > 0).select(response, 0).matrix().norm();
-    const double noticeable = std::max(norm_of(found_.relative), 1e-7);
-    const std::vector<double> variables =
-        values_of(unseen.slice(0, replica_.weights().numel()).abs());
-    found_.slack.resize(natural.size() + std::ssize(variables));
-    found_.slack << change_along(direction) / natural,
-        ArrayXd::Map(variables.data(), std::ssize(variables));
-    if (knob("K_DEBUG", 0) > 0) fmt::print("EST amp {:.2e} moved {:.2e}\n", found_.slack.maxCoeff() / seen, found_.slack.maxCoeff());
-    found_.slack *= noticeable / seen;
+        evidence_.sample.responses(parameters_, {direction}).front() / evidence_.scales.terms;
+    return sizes / sizes.maxCoeff() / (evidence_.weights > 0).select(response, 0).matrix().norm();
   }
 
   [[nodiscard]] WorstSlice worst_slice() const {

@@ -1,7 +1,7 @@
 // The error of a solution, from the equations alone.
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include <pinn/training/detail/solve/scales.hpp>
 
@@ -25,9 +25,9 @@ struct Estimate {
   ByEquation relative;
   /// Whether the linearised equations were solved. If not, `errors` follow from `relative` alone.
   bool is_linearised = false;
-  /// How far each column of the solution and then each variable could move, relative to its size,
-  /// before the residuals would show it.
-  Eigen::ArrayXd slack;
+  /// Those that can change without any residual showing it, by their numbers among the columns of
+  /// the solution and then the variables.
+  std::vector<int> undetermined;
   bool is_zero = false;
   WorstSlice worst_slice;
 };
@@ -42,7 +42,6 @@ struct Evidence {
   /// Points for the residuals, and others for the linearised equations, unless those are too large.
   Sample& sample;
   Sample* linearised = nullptr;
-  std::int64_t memory_limit = 0;
 };
 
 /// Collective. The error e of a solution with the residual r obeys L e ≈ r, where L is the

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <utility>
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
@@ -20,9 +20,6 @@
 
 namespace pinn::detail {
 namespace {
-
-constexpr std::int64_t frame_points = 2048;
-constexpr std::int64_t most_stretches = 8;
 
 Eigen::ArrayXd array_of(const Tensor& vector) {
   return Eigen::ArrayXd::Map(vector.contiguous().const_data_ptr<double>(), vector.numel());
@@ -46,16 +43,15 @@ Moments moments_of(const Tensor& rows, Communicator& replicas) {
 
 }  // namespace
 
-NetworkFrame::NetworkFrame(const Replica& replica)
+NetworkFrame::NetworkFrame(const Replica& replica, Points points)
     : replica_(replica),
+      all_points_(std::move(points)),
       output_of_(at::full({replica.parameters.numel()}, -1, at::kLong)),
       shifts_(at::zeros(output_of_.sizes(), at::kDouble)),
       input_scales_(at::ones(output_of_.sizes(), at::kDouble)) {
   together(*replica.member.hosts, [&] {
-    all_points_ = replica.sampler.held_out({.interior = frame_points}, 0).interior().all();
-    points_ = to_tensor(replica.portion_of(set_of(all_points_)).rows,
-                        replica.parameters.scalar_type())
-                  .view({-1, all_points_.cols()});
+    const Points own = replica.portion_of(set_of(all_points_)).rows;
+    points_ = to_tensor(own, replica.parameters.scalar_type()).view({own.rows(), all_points_.cols()});
     if (replica.fnn.code() != nullptr) return;
     outputs_ = replica.fnn.layers().back();
     const Patchwork* patchwork = replica.fnn.patchwork();
@@ -77,7 +73,8 @@ void NetworkFrame::mark(const Architecture& network, std::int64_t offset, bool c
   const Tensor numbers = at::arange(last.outputs, at::kLong);
   const Tensor marks = output_of_.slice(0, offset);
   for (const Block& block : last.blocks) {
-    weights_of(block, marks).copy_(numbers.narrow(0, block.first_output, block.outputs).view({-1, 1}));
+    weights_of(block, marks)
+        .copy_(numbers.narrow(0, block.first_output, block.outputs).view({-1, 1}));
   }
   biases_of(last, marks).copy_(numbers);
   if (carries_shift) biases_of(last, shifts_.slice(0, offset)).fill_(1);
@@ -103,7 +100,7 @@ void NetworkFrame::measure_inputs(const Architecture& network) {
 }
 
 template <class Function>
-Moments NetworkFrame::moments_over_points(const Tensor& parameters, const Function& field) const {
+Tensor NetworkFrame::at_points(const Tensor& parameters, const Function& field) const {
   Tensor values;
   together(*replica_.member.hosts, [&] {
     const c10::AutoGradMode differentiable(true);
@@ -111,7 +108,12 @@ Moments NetworkFrame::moments_over_points(const Tensor& parameters, const Functi
     const Scope scope(replica_.context, leaf);
     values = field(leaf, points_.clone().requires_grad_());
   });
-  return moments_of(values, *replica_.member.hosts);
+  return values;
+}
+
+template <class Function>
+Moments NetworkFrame::moments_over_points(const Tensor& parameters, const Function& field) const {
+  return moments_of(at_points(parameters, field), *replica_.member.hosts);
 }
 
 Moments NetworkFrame::moments(const Tensor& parameters) const {
@@ -132,6 +134,24 @@ Eigen::ArrayXd NetworkFrame::change_along(const Tensor& direction, const Tensor&
         return derivatives_along({direction.cpu()}, forward(replica_.fnn, leaf, x), leaf)[0];
       });
   return (means.square() + spreads.square()).sqrt();
+}
+
+Tensor NetworkFrame::gradient_of_change(const Tensor& direction, const Tensor& parameters,
+                                        const Eigen::ArrayXd& weights) const {
+  return at_points(parameters, [&](const Tensor& leaf, const Tensor& x) {
+    const Tensor u = forward(replica_.fnn, leaf, x);
+    const Tensor change = derivatives_along({direction.cpu()}, u, leaf)[0];
+    const Tensor cotangent = change.mul(tensor_of(weights)).div(all_points_.rows());
+    const Tensor gradient = backpropagate(u.mul(cotangent).sum(), leaf);
+    return gradient.defined() ? gradient.to(at::kDouble) : at::zeros(leaf.sizes(), at::kDouble);
+  });
+}
+
+Moments NetworkFrame::moments_after(const Tensor& direction, const Tensor& parameters) const {
+  return moments_over_points(parameters, [&](const Tensor& leaf, const Tensor& x) {
+    const Tensor outputs = outputs_of(replica_.fnn, leaf, x);
+    return outputs.add(derivatives_along({direction.cpu()}, outputs, leaf)[0]);
+  });
 }
 
 Tensor NetworkFrame::blank(double detail) const {
@@ -174,20 +194,6 @@ Tensor NetworkFrame::ripple(const Tensor& parameters, std::uint64_t draw) const 
     sum.add_(part_for(output, random).sub(shift(output), means[output]), 1 / spreads[output]);
   }
   return sum;
-}
-
-std::vector<Tensor> NetworkFrame::stretches(const Tensor& parameters) const {
-  std::vector<Tensor> directions;
-  const std::int64_t inputs = centrings_.empty() ? 0 : centrings_.front().block.inputs;
-  for (std::int64_t input = 0; input < inputs && inputs <= most_stretches; ++input) {
-    const Tensor& direction = directions.emplace_back(at::zeros(parameters.sizes(), at::kDouble));
-    for (const auto& [block, biases, centre] : centrings_) {
-      const Tensor column = weights_of(block, parameters).select(1, input);
-      weights_of(block, direction).select(1, input).copy_(column);
-      direction.narrow(0, biases, block.outputs).sub_(column.mul(centre[input]));
-    }
-  }
-  return directions;
 }
 
 Tensor NetworkFrame::random_direction(std::uint64_t draw) const {

@@ -21,20 +21,28 @@ struct Moments {
 /// Parameters and directions are vectors on the host, in float64, that end in the variables.
 class NetworkFrame {
  public:
-  explicit NetworkFrame(const Replica& replica);
+  /// It measures inputs and outputs at the `points`, which all replicas give alike.
+  NetworkFrame(const Replica& replica, Points points);
 
   [[nodiscard]] int outputs() const { return outputs_; }
 
   /// The ranges of the first layer's inputs; empty if there is not one first layer.
   [[nodiscard]] const Bounds& input_bounds() const { return input_bounds_; }
 
-  // These three are collective, and are taken over some evenly spread interior points.
+  // These five are collective, and are taken over its points.
 
   [[nodiscard]] Moments moments(const Tensor& parameters) const;
   /// The moments of the solution, which has been through the transforms.
   [[nodiscard]] Moments solution(const Tensor& parameters) const;
   /// The root mean square of each column of the solution's derivative along a direction.
-  [[nodiscard]] Eigen::ArrayXd change_along(const Tensor& direction, const Tensor& parameters) const;
+  [[nodiscard]] Eigen::ArrayXd change_along(const Tensor& direction,
+                                            const Tensor& parameters) const;
+  /// This replica's share of the gradient of those mean squares by the direction, each times a
+  /// weight.
+  [[nodiscard]] Tensor gradient_of_change(const Tensor& direction, const Tensor& parameters,
+                                          const Eigen::ArrayXd& weights) const;
+  /// The outputs' moments after a step along a direction, were they linear in it.
+  [[nodiscard]] Moments moments_after(const Tensor& direction, const Tensor& parameters) const;
 
   /// New weights whose outputs are zero, and the present variables. `detail` is the scale of the
   /// first layer, as in `with_first_layer`.
@@ -52,8 +60,6 @@ class NetworkFrame {
   [[nodiscard]] Tensor ripple(const Tensor& parameters, std::uint64_t draw) const;
   /// The part of a direction that lies in the last layer and acts on one output.
   [[nodiscard]] Tensor part_for(int output, const Tensor& direction) const;
-  /// For each of up to eight inputs, the direction that stretches it about its centre.
-  [[nodiscard]] std::vector<Tensor> stretches(const Tensor& parameters) const;
   /// Has entries from −1 to 1, which do not depend on the number of replicas.
   [[nodiscard]] Tensor random_direction(std::uint64_t draw) const;
 
@@ -62,7 +68,9 @@ class NetworkFrame {
                                               const Eigen::ArrayXd& variables) const;
 
  private:
-  /// The moments of what `field(parameters, x)` gives, in the network's precision.
+  /// What `field(parameters, x)` gives at this replica's points, with gradients by both on.
+  template <class Function>
+  [[nodiscard]] Tensor at_points(const Tensor& parameters, const Function& field) const;
   template <class Function>
   [[nodiscard]] Moments moments_over_points(const Tensor& parameters, const Function& field) const;
   void mark(const Architecture& network, std::int64_t offset, bool carries_shift);

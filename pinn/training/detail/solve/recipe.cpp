@@ -110,9 +110,8 @@ std::vector<Stage> stages_for(const Worker& worker, const Allowance& allowance) 
   }
   const auto weights = static_cast<double>(worker.replica().parameters.numel());
   // L-BFGS keeps two vectors for each step that it remembers.
-  const auto memory = static_cast<int>(
-      std::clamp<double>(allowance.bytes / (32 * static_cast<double>(weight_count(network))), 3,
-                         LBFGS().memory));
+  const auto memory = static_cast<int>(std::clamp<double>(
+      allowance.bytes / (32 * static_cast<double>(weight_count(network))), 3, LBFGS().memory));
   if (network.patchwork() != nullptr) return {{Adam(), 2000}, {LBFGS{.memory = memory}}};
   if (loss.in_batches()) return {{SOAP()}};
   if (weights <= 4000) return {{Adam(), 2000}, {SSBroyden()}};

@@ -11,7 +11,7 @@ namespace pinn::detail {
 namespace {
 
 // These bounds leave room for problems that have been made dimensionless by hand.
-constexpr double least_range = 0.04;
+constexpr double least_input = 0.04;
 constexpr double largest_input = 200;
 constexpr double largest_loss_of_pde = 1e9;
 constexpr double largest_loss_of_condition = 1e4;
@@ -19,9 +19,8 @@ constexpr double least_share_of_forcing = 1e-7;
 
 std::optional<std::string> fault_of_inputs(const Bounds& inputs) {
   for (Eigen::Index i = 0; i < inputs.lower.size(); ++i) {
-    const double range = inputs.upper[i] - inputs.lower[i];
     const double size = std::max(-inputs.lower[i], inputs.upper[i]);
-    if ((range == 0 || range >= least_range) && size <= largest_input) continue;
+    if ((size == 0 || size >= least_input) && size <= largest_input) continue;
     return fmt::format("the network's input {} runs from {:.2g} to {:.2g}", i, inputs.lower[i],
                        inputs.upper[i]);
   }
@@ -53,7 +52,7 @@ std::optional<std::string> fault_of_outputs(Worker& worker, const NetworkFrame& 
 }  // namespace
 
 std::optional<std::string> scale_warning(Worker& worker, const std::vector<double>& losses) {
-  const NetworkFrame frame(worker.replica());
+  const NetworkFrame frame(worker.replica(), worker.replica().sampler.collocation().some(1024));
   std::optional<std::string> fault = fault_of_inputs(frame.input_bounds());
   // A user who gives weights has seen to the sizes of the terms.
   const std::vector<double>& weights = worker.loss().weights();

@@ -6,7 +6,6 @@
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/training/detail/solve/scales.hpp>
-#include <pinn/training/detail/solve/knob.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -18,7 +17,7 @@ constexpr double least_constant = 1e-30;
 constexpr double largest_constant = 1e30;
 constexpr int ripples = 3;
 /// An output that is constant keeps this share of the spread that the equations could give it.
-constexpr double least_spread = 1e-3;
+constexpr double least_spread = 1e-2;
 
 double lower_median(std::vector<double> values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
@@ -154,22 +153,6 @@ ScaleFinder::Sensitivities ScaleFinder::sensitivities_at(const Tensor& parameter
   return found;
 }
 
-/// How much each residual changes if the solution itself is amplified or stretched along an axis.
-/// That is the size of the parts which cancel in it.
-ByEquation ScaleFinder::own_sizes(const Tensor& parameters, const ArrayXd& means) const {
-  std::vector<Tensor> directions = frame_.stretches(parameters);
-  if (directions.empty()) return {};
-  for (int output = 0; output < frame_.outputs(); ++output) {
-    directions.push_back(
-        frame_.part_for(output, parameters).sub(frame_.shift(output), means[output]));
-  }
-  ByEquation squares = ByEquation::Zero(std::ssize(worker_.loss().names()));
-  for (const ByEquation& response : sample_.responses(as_parameters(parameters), directions)) {
-    squares += response.square();
-  }
-  return squares.sqrt();
-}
-
 /// A variable's scale is its value, unless that is too small to matter to any term.
 ArrayXd ScaleFinder::variable_scales(const Tensor& parameters, const ArrayXXd& slopes,
                                      const ByEquation& terms) const {
@@ -189,7 +172,7 @@ Tensor ScaleFinder::start(const Moments& outputs, double detail) const {
   const Tensor ripple = frame_.ripple(blank, ripples + 1);
   Tensor parameters;
   // A residual may not be finite far from the means.
-  for (const double share : {knob("K_AMP", 0.1), 1e-3, 0.0}) {
+  for (const double share : {0.1, 1e-3, 0.0}) {
     parameters = constant(blank, outputs.means);
     for (int output = 0; output < frame_.outputs(); ++output) {
       parameters.add_(frame_.part_for(output, ripple), share * outputs.spreads[output]);
@@ -234,25 +217,33 @@ Scales ScaleFinder::guess() const {
   return scales;
 }
 
-Scales ScaleFinder::measure(const Tensor& parameters, const Scales& before,
-                            double least_share) const {
+Scales ScaleFinder::scales_for(const Moments& outputs, const Tensor& parameters,
+                               const Scales& before) const {
   const Sensitivities slopes = sensitivities_at(parameters);
-  Scales scales = before;
+  Scales scales{.outputs = outputs, .forcing = before.forcing};
+  ArrayXd& spreads = scales.outputs.spreads;
   if (frame_.outputs() == 0) {
     scales.terms = usable_or(slopes.outputs.col(0), ByEquation::Ones(slopes.outputs.rows()));
   } else {
-    auto& [means, spreads] = scales.outputs = frame_.moments(parameters);
-    spreads = spreads.max(least_share * before.outputs.spreads);
-    const ArrayXd demanded = demands(slopes.outputs, before.forcing, spreads);
-    spreads = spreads.max(least_spread * usable_or(demanded, before.outputs.spreads / least_spread));
-    spreads = usable_or(spreads, before.outputs.spreads);
+    const ArrayXd least = least_spread * demands(slopes.outputs, before.forcing, spreads);
+    spreads =
+        usable_or(spreads.max(usable_or(least, before.outputs.spreads)), before.outputs.spreads);
     scales.terms = usable_or(slopes.sizes(spreads), before.terms);
-    if (const ByEquation own = own_sizes(parameters, means); own.size() > 0 && own.allFinite()) {
-      scales.terms = own.max(knob("K_OWN", 1) * scales.terms).min(scales.terms);
-    }
   }
   scales.variables = variable_scales(parameters, slopes.variables, scales.terms);
   return scales;
+}
+
+Scales ScaleFinder::about(const Moments& outputs, const Scales& before) const {
+  return scales_for(outputs, start(outputs, 1), before);
+}
+
+Scales ScaleFinder::measure(const Tensor& parameters, const Scales& before,
+                            double least_share) const {
+  if (frame_.outputs() == 0) return scales_for({}, parameters, before);
+  Moments outputs = frame_.moments(parameters);
+  outputs.spreads = outputs.spreads.max(least_share * before.outputs.spreads);
+  return scales_for(outputs, parameters, before);
 }
 
 }  // namespace pinn::detail

@@ -27,6 +27,8 @@ class ScaleFinder {
   /// `before`, because a network that has not yet moved says little about the solution.
   [[nodiscard]] Scales measure(const Tensor& parameters, const Scales& before,
                                double least_share) const;
+  /// The scales for a new network, if the solution has these moments.
+  [[nodiscard]] Scales about(const Moments& outputs, const Scales& before) const;
   /// New parameters, whose outputs are small ripples about their means.
   [[nodiscard]] Tensor start(const Moments& outputs, double detail) const;
 
@@ -36,10 +38,11 @@ class ScaleFinder {
   [[nodiscard]] Tensor constant(const Tensor& blank, const Eigen::ArrayXd& values) const;
   [[nodiscard]] Eigen::ArrayXd resting_values(const Tensor& blank) const;
   [[nodiscard]] Sensitivities sensitivities_at(const Tensor& parameters) const;
-  [[nodiscard]] ByEquation own_sizes(const Tensor& parameters, const Eigen::ArrayXd& means) const;
   [[nodiscard]] Eigen::ArrayXd variable_scales(const Tensor& parameters,
                                                const Eigen::ArrayXXd& slopes,
                                                const ByEquation& terms) const;
+  [[nodiscard]] Scales scales_for(const Moments& outputs, const Tensor& parameters,
+                                  const Scales& before) const;
   [[nodiscard]] Tensor as_parameters(const Tensor& values) const;
 
   Worker& worker_;

@@ -2,20 +2,21 @@
 #include <cmath>
 #include <limits>
 
-#include <fmt/ranges.h>
-
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/solve/linearisation.hpp>
 #include <pinn/training/detail/solve/tuner.hpp>
-#include <pinn/training/detail/solve/knob.hpp>
 
 namespace pinn::detail {
 namespace {
 
 /// An error in a condition goes into the solution in full, while the equations damp their own.
-const double weight_of_conditions = knob("K_BC", 100);
+constexpr double weight_of_conditions = 30;
 /// Noisy observations count at most this many times as much as what is left of the physics.
-constexpr double most_noise = 100;
+constexpr double most_noise = 10;
 constexpr std::int64_t few_points = 256;
+/// Below this loss, a network has about the size of the solution.
+constexpr double near_loss = 1e-3;
+constexpr double damping_of_guess = 1e-10;
 
 /// The training's counts times `factor`, and at least `interior`. Conditions must find their points
 /// among those of the boundary, so those are never few, unless the boundary is two points.
@@ -26,8 +27,33 @@ Sampler points_like(const Replica& replica, std::int64_t factor, std::int64_t in
     if (count == 0 || replica.problem.geometry().dim() == 1) return count;
     return std::clamp<std::int64_t>(factor * count, 256, most);
   };
-  return replica.sampler.held_out({std::min(std::max(training.interior, interior), most), on_edge(training.boundary),
-          on_edge(training.initial)}, factor);
+  return replica.sampler.held_out(
+      {training.interior == 0 ? 0 : std::min(std::max(training.interior, interior), most),
+       on_edge(training.boundary), on_edge(training.initial)},
+      factor);
+}
+
+/// The solution is measured in the interior, unless the user has given anchors in its place.
+Points points_of_solution(const Replica& replica) {
+  constexpr std::int64_t count = 2048;
+  const Sampler& sampler = replica.sampler;
+  const bool has_own =
+      replica.problem.options().anchors.rows() > 0 || replica.problem.options().draw;
+  if (sampler.counts().interior == 0 && has_own) return sampler.collocation().some(count);
+  return sampler.held_out({.interior = count}, 0).interior().all();
+}
+
+/// A few observations pin the solution down, as a condition does. Many are likely to be noisy.
+ByEquation importance_in(const Loss& loss) {
+  ByEquation importance(loss.names().size());
+  for (int first = 0; const Term& term : loss.terms()) {
+    const double readings =
+        term.points().is_observed() ? static_cast<double>(term.points().total()) : 1;
+    importance.segment(first, term.findings().equations) =
+        first == 0 ? 1 : std::max(weight_of_conditions / readings, 1.0);
+    first += term.findings().equations;
+  }
+  return importance;
 }
 
 bool differ(const Eigen::ArrayXd& a, const Eigen::ArrayXd& b, double factor) {
@@ -41,12 +67,14 @@ Tuner::Tuner(Worker& worker, bool balances, const Allowance& allowance,
     : worker_(worker),
       balances_(balances),
       allowance_(allowance),
-      frame_(worker.replica()),
-      few_(worker, points_like(worker.replica(), 2, 1024), few_points),
+      frame_(worker.replica(), points_of_solution(worker.replica())),
+      few_(worker, points_like(worker.replica(), 4, 1024), few_points),
       held_out_(worker, points_like(worker.replica(), 2, 2048),
                 2 * useful_points(worker.replica().territory->whole())),
       finder_(worker, frame_, few_),
-      scales_(scales ? std::move(*scales) : finder_.guess()) {
+      importance_(importance_in(worker.loss())) {
+  worker.loss().expect_changes();
+  scales_ = scales ? std::move(*scales) : finder_.guess();
   apply();
 }
 
@@ -57,9 +85,7 @@ ByEquation Tuner::users_weights() const {
 
 ByEquation Tuner::balanced_factors() const {
   const ByEquation observed = flags_of_observations(worker_.loss());
-  ByEquation importance = weight_of_conditions * (observed * trust_ + (1 - observed));
-  importance.head(worker_.loss().terms().front().findings().equations) = 1;
-  return importance / scales_.terms.square();
+  return importance_ * (observed * trust_ + (1 - observed)) / scales_.terms.square();
 }
 
 ByEquation Tuner::step_weights() const {
@@ -70,16 +96,15 @@ void Tuner::apply() {
   const ByEquation factors = balances_ ? balanced_factors() : ByEquation();
   worker_.rescale({factors.begin(), factors.end()},
                   frame_.preconditioner(scales_.outputs.spreads, scales_.variables));
-  if (knob("K_DEBUG", 0) > 1) {
-    fmt::print("SCALES means {::.4g} spreads {::.2e} vars {::.2e} terms {::.1e} trust {:.1e}\n", scales_.outputs.means, scales_.outputs.spreads, scales_.variables, scales_.terms, trust_);
-    std::fflush(stdout);
-  }
 }
 
 void Tuner::rescale(double least_share, bool memoryless) {
   const Candidate now = present();
   if (!now.residuals.allFinite()) return;
-  const Scales scales = finder_.measure(now.parameters.to(at::kCPU, at::kDouble), scales_, least_share);
+  // A network that is still far from the solution may just not have moved yet.
+  if (balanced_loss_of(now) > near_loss) least_share = 1;
+  const Scales scales =
+      finder_.measure(now.parameters.to(at::kCPU, at::kDouble), scales_, least_share);
 
   // A network must not bend the physics to fit noise. But a misfit as large as the solution is no
   // noise: there the observations are what keeps it from the trivial solution.
@@ -87,9 +112,10 @@ void Tuner::rescale(double least_share, bool memoryless) {
   const ByEquation squares = (now.residuals / scales.terms).square();
   const double misfit = (squares * observed).sum();
   const double physics = (squares * (1 - observed)).sum();
-  const double trust = misfit > 0 && misfit < 0.1
-                           ? std::clamp(most_noise * physics / (weight_of_conditions * misfit), 1e-8, 1.0)
-                           : 1;
+  const double trust =
+      misfit > 0 && misfit < 0.1
+          ? std::clamp(most_noise * physics / (squares * observed * importance_).sum(), 1e-8, 1.0)
+          : 1;
 
   const bool is_large = differ(scales.terms, scales_.terms, 3) ||
                         differ(scales.outputs.spreads, scales_.outputs.spreads, 3) ||
@@ -102,17 +128,14 @@ void Tuner::rescale(double least_share, bool memoryless) {
   if (!memoryless) worker_.reset_optimizer();
 }
 
-void Tuner::start(double detail) {
-  worker_.set_parameters(finder_.start(scales_.outputs, detail));
-}
+void Tuner::start(double detail) { worker_.set_parameters(finder_.start(scales_.outputs, detail)); }
 
 Tuner::Candidate Tuner::present() {
   const Replica& replica = worker_.replica();
+  worker_.loss().expect_changes();
   replica.refresh_copies();
   return {replica.parameters.clone(), held_out_.residual_sizes(replica.parameters), replica.step};
 }
-
-void Tuner::take(const Candidate& candidate) { worker_.set_parameters(candidate.parameters); }
 
 double Tuner::loss_of(const Candidate& candidate) const {
   const double loss = (candidate.residuals.square() * step_weights()).sum();
@@ -162,22 +185,58 @@ double Tuner::operations_of_estimate() const {
                   allowance_.operations);
 }
 
-Estimate Tuner::estimate() {
+std::optional<Sample> Tuner::sample_to_linearise(std::int64_t density) {
+  const std::int64_t points = linearised_points();
+  if (points == 0) return {};
   const Replica& replica = worker_.replica();
-  replica.refresh_copies();
-  std::optional<Sample> linearised;
-  if (const std::int64_t points = linearised_points(); points > 0) {
-    const int equations = worker_.loss().terms().front().findings().equations;
-    const std::int64_t interior = 3 * weight_count(replica.territory->whole()) / equations;
-    linearised.emplace(worker_, points_like(replica, 3, std::max<std::int64_t>(interior, 1024)), points);
-  }
+  const int equations = worker_.loss().terms().front().findings().equations;
+  const std::int64_t interior = density * weight_count(replica.territory->whole()) / equations;
+  return Sample(worker_,
+                points_like(replica, density, std::max<std::int64_t>(interior, 256 * density)),
+                points);
+}
+
+ByEquation Tuner::balanced_weights() const {
+  return (users_weights() > 0).select(balanced_factors(), 0);
+}
+
+Estimate Tuner::estimate() {
+  worker_.loss().expect_changes();
+  worker_.replica().refresh_copies();
+  std::optional<Sample> linearised = sample_to_linearise(3);
   return estimate_of({.worker = worker_,
                       .frame = frame_,
                       .scales = scales_,
-                      .weights = (users_weights() > 0).select(balanced_factors(), 0),
+                      .weights = balanced_weights(),
                       .sample = held_out_,
-                      .linearised = linearised ? &*linearised : nullptr,
-                      .memory_limit = std::numeric_limits<std::int64_t>::max()});
+                      .linearised = linearised ? &*linearised : nullptr});
+}
+
+bool Tuner::refine_guess() {
+  std::optional<Sample> sample = sample_to_linearise(1);
+  if (!sample) return true;
+  start(1);
+  const Replica& replica = worker_.replica();
+  // The variables stay, since they would follow a network that is still far from the solution.
+  Linearisation equations(replica, *sample, balanced_weights(),
+                          frame_.preconditioner(scales_.outputs.spreads, scales_.variables * 1e-9));
+  if (std::isinf(equations.damp(damping_of_guess))) return true;
+  Moments found =
+      frame_.moments_after(equations.correction_for(equations.residuals()), replica.parameters);
+  if (!found.means.allFinite() || !found.spreads.allFinite()) return true;
+
+  // Newton's method overshoots where a term is far from linear, as radiation is. So a mean moves
+  // only so far, unless the last round pointed to the same place.
+  const Moments before = scales_.outputs;
+  const Eigen::ArrayXd move = found.means - before.means;
+  Eigen::ArrayXd reach = (0.7 * before.means.abs()).max(3 * found.spreads);
+  if (aim_.size() > 0)
+    reach = ((found.means - aim_).abs() < 0.1 * move.abs()).select(move.abs(), reach);
+  aim_ = std::exchange(found.means, before.means + move.min(reach).max(-reach));
+  scales_ = finder_.about(found, scales_);
+  apply();
+  return !differ(scales_.outputs.spreads, before.spreads, 2) &&
+         (move.abs() <= scales_.outputs.spreads).all();
 }
 
 }  // namespace pinn::detail

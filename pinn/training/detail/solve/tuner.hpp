@@ -22,6 +22,10 @@ class Tuner {
   /// Unless the optimiser is `memoryless`, only a large change is taken, and restarts it.
   void rescale(double least_share, bool memoryless);
 
+  /// Corrects a guess of the scales by solving the equations as they are linearised about a new
+  /// network, whose weights it leaves. Says whether the scales have settled.
+  [[nodiscard]] bool refine_guess();
+
   /// Whether it knows how to give the network new weights.
   [[nodiscard]] bool can_start() const { return frame_.outputs() > 0; }
   /// Gives it those, with a first layer of the scale `detail`. The variables stay.
@@ -34,7 +38,6 @@ class Tuner {
     std::int64_t step = 0;
   };
   [[nodiscard]] Candidate present();
-  void take(const Candidate& candidate);
   /// Infinite if it is not finite.
   [[nodiscard]] double loss_of(const Candidate& candidate) const;
   /// The held-out loss with the user's weights alone.
@@ -55,6 +58,9 @@ class Tuner {
   [[nodiscard]] ByEquation step_weights() const;
   /// The points of each term for the linearised equations; 0 if too few can be afforded.
   [[nodiscard]] std::int64_t linearised_points() const;
+  /// With `density` rows or more for each weight. It is empty if that cannot be afforded.
+  [[nodiscard]] std::optional<Sample> sample_to_linearise(std::int64_t density);
+  [[nodiscard]] ByEquation balanced_weights() const;
   void apply();
 
   Worker& worker_;
@@ -64,8 +70,12 @@ class Tuner {
   Sample few_;
   Sample held_out_;
   ScaleFinder finder_;
+  /// What each term weighs beside an equation, once both have the size 1.
+  ByEquation importance_;
   Scales scales_;
-  /// What observations weigh beside an equation.
+  /// The means that the last `refine_guess` aimed at.
+  Eigen::ArrayXd aim_;
+  /// A further factor for observations, which is small if they are noisy.
   double trust_ = 1;
 };
 

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include <pinn/distributed/detail/agreement.hpp>
+#include <pinn/distributed/detail/failure.hpp>
+#include <pinn/nn/detail/chosen_network.hpp>
+#include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/first_layer.hpp>
+#include <pinn/training/detail/solve/growth.hpp>
+#include <pinn/training/detail/trainer.hpp>
+
+namespace pinn::detail {
+namespace {
+
+constexpr double growth_of_width = 1.35;
+constexpr double residuals_for_each_weight = 2;
+constexpr double enough_on_a_part = 16;
+
+FNN wider_than(const FNN& network) {
+  return with_width(network, static_cast<int>(std::ceil(growth_of_width * network.layers()[1])));
+}
+
+/// The factor by which the points should grow for a network.
+double shortfall_of_points(const Worker& worker, const FNN& network) {
+  const Replica& replica = worker.replica();
+  if (!replica.problem.options().choose_counts) return 1;
+  const std::int64_t residuals =
+      replica.sampler.counts().interior * worker.loss().terms().front().findings().equations;
+  return std::max(residuals_for_each_weight * static_cast<double>(weight_count(network)) /
+                      static_cast<double>(residuals),
+                  1.0);
+}
+
+void multiply_counts(Model& model, double interior, double edges) {
+  Trainer& trainer = model.trainer();
+  const Replica& lead = trainer.lead().replica();
+  if (!lead.problem.options().choose_counts) return;
+  if (lead.problem.geometry().dim() == 1) edges = 1;
+  const auto times = [](double factor, std::int64_t count) {
+    return std::llround(factor * static_cast<double>(count));
+  };
+  const Counts old = lead.sampler.counts();
+  const Counts counts{times(interior, old.interior), times(edges, old.boundary),
+                      times(edges, old.initial)};
+  if (counts.interior + counts.boundary + counts.initial > useful_points(lead.territory->whole())) {
+    return;
+  }
+  together(trainer.ranks(), [&] {
+    trainer.each([&](Worker& worker) {
+      worker.replica().sampler.set_counts(counts);
+      worker.reload_points();
+    });
+  });
+}
+
+}  // namespace
+
+std::optional<double> slowing_by_growth(const Worker& worker, const Allowance& allowance) {
+  if (!worker.replica().may_grow) return {};
+  const FNN& network = worker.replica().fnn;
+  const FNN wider = wider_than(network);
+  const double more = shortfall_of_points(worker, wider);
+  const double rows = rows_of_step(worker.loss());
+  if (!allowance.covers(wider, more * rows, more * rows_of_step(worker.loss(), true))) return {};
+  return operations_of_step(wider, more * rows) / operations_of_step(network, rows);
+}
+
+void grow(Model& model, int detail) {
+  Trainer& trainer = model.trainer();
+  const Replica& lead = trainer.lead().replica();
+  const FNN wider = wider_than(lead.fnn);
+  const int width = wider.layers()[1];
+  Tensor weights;
+  together(trainer.ranks(), [&] {
+    const std::uint64_t seed = RandomKey(lead.options.seed)[width].bits();
+    const Network drawn(wider, initial_parameters(wider, seed, at::kDouble),
+                        lead.problem.geometry().dim(), {lead.context.space_dim, lead.values()});
+    weights = widened(lead.fnn, lead.weights().cpu(), wider,
+                      with_first_layer(drawn, lead.sampler.even(1000).all(), detail, seed));
+  });
+  model.set_width(width, from_rank_0(trainer.ranks(), weights));
+  add_points(model, shortfall_of_points(trainer.lead(), wider));
+  trainer.say(fmt::format("the network grows to {}, on {} points", text_of(wider),
+                          lead.sampler.collocation().size));
+}
+
+void add_points(Model& model, double factor) { multiply_counts(model, factor, factor); }
+
+void cover_small_parts(Model& model) {
+  const auto fewest = fewest_drawn_points(model.trainer().lead());
+  if (!fewest || static_cast<double>(*fewest) >= enough_on_a_part || model.step() > 0) return;
+  multiply_counts(model, 1, std::min(enough_on_a_part / static_cast<double>(*fewest), 8.0));
+}
+
+std::optional<std::int64_t> fewest_drawn_points(const Worker& worker) {
+  std::optional<std::int64_t> fewest;
+  if (worker.replica().problem.geometry().dim() == 1) return fewest;
+  for (const Term& term : std::span(worker.loss().terms()).subspan(1)) {
+    const std::int64_t count = term.points().total();
+    if (term.points().follows_boundary()) fewest = std::min(fewest.value_or(count), count);
+  }
+  return fewest;
+}
+
+}  // namespace pinn::detail

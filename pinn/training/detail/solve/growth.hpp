@@ -1,0 +1,31 @@
+// How `solve` enlarges a network, and counts of points, that were left to it.
+#pragma once
+
+#include <optional>
+
+#include <pinn/training/detail/solve/recipe.hpp>
+
+namespace pinn::detail {
+
+/// How many times as long a step of Gauss-Newton would take after `grow`. It is empty if the
+/// network is the user's, or if the allowance would not cover such a step.
+[[nodiscard]] std::optional<double> slowing_by_growth(const Worker& worker,
+                                                      const Allowance& allowance);
+
+// These are collective.
+
+/// Widens the hidden layers without changing the function, and adds points to match. `detail` is
+/// the scale that the first layer started with. All of the model's workers are made anew.
+void grow(Model& model, int detail);
+
+/// Draws this many times as many points, if pinn chose their counts and a step would gain by it.
+void add_points(Model& model, double factor);
+
+/// Draws more boundary points, if pinn chose their count and a condition has only a few of them.
+void cover_small_parts(Model& model);
+
+/// The fewest points of any condition whose points are drawn; empty if there is none, or if the
+/// boundary is just two points.
+[[nodiscard]] std::optional<std::int64_t> fewest_drawn_points(const Worker& worker);
+
+}  // namespace pinn::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include <pinn/optim/detail/normal_equations.hpp>
+#include <pinn/training/detail/solve/network_frame.hpp>
+#include <pinn/training/detail/solve/sample.hpp>
+
+namespace pinn::detail {
+
+/// The equations and conditions at a sample, linearised about a replica's present parameters, as a
+/// least-squares problem. Its solutions are directions in the space of the parameters, in float64.
+/// All calls but `change_of_residuals` are collective.
+class Linearisation {
+ public:
+  Linearisation(const Replica& replica, Sample& sample, const ByEquation& weights,
+                Preconditioner preconditioner);
+
+  /// Factors the equations with this relative damping, or the least above it that rounding allows.
+  /// Returns the damping, which is infinite if there is none.
+  double damp(double least);
+
+  /// The weighted residuals, by row.
+  [[nodiscard]] const Tensor& residuals() const { return residuals_; }
+  /// The direction that best cancels some residuals.
+  [[nodiscard]] Tensor correction_for(const Tensor& by_row);
+  [[nodiscard]] Tensor change_of_residuals(const Tensor& direction) const;
+  /// The direction that goes farthest along a gradient for the change that it makes to the
+  /// residuals. The gradient is the sum of the replicas'.
+  [[nodiscard]] Tensor cheapest_along(const Tensor& gradient);
+
+ private:
+  Preconditioner preconditioner_;
+  PreconditionedObjective scaled_;
+  Tensor residuals_;
+  std::unique_ptr<NormalEquations> equations_;
+};
+
+}  // namespace pinn::detail
