@@ -26,6 +26,7 @@ nav:
   - index.md
   - start.md
   - How to:
+      - solve.md
       - python.md
       - guide.md
       - geometry.md

@@ -1,9 +1,9 @@
 """Plots the error against the time on one core, beside DeepXDE's own recipe for each problem.
 
-pinn runs twice: with `solve` on a network and points of its own, in float64, and with DeepXDE's
-network, points and precision, but another optimiser. A time is that until DeepXDE's lowest error
-with the same seed is reached, and figures are medians over the seeds. All of it takes four hours,
-three of them for DeepXDE's Kovasznay flow; see --peer-limit.
+pinn calls `solve` twice, with no setting but the time limit: on DeepXDE's network, counts of points
+and precision, and on the physics alone. A time is that until DeepXDE's lowest error with the same
+seed is reached, and figures are medians over the seeds. DeepXDE's Kovasznay flow can take an hour
+for each seed. A run that --peer-limit cuts short has not reached its best, and so gives no ratio.
 """
 
 import argparse
@@ -25,10 +25,9 @@ from workers.accuracy_worker import PROBLEMS
 Curve = Any
 
 WORKER = Path(__file__).resolve().parent / "workers/accuracy_worker.py"
-LABELS = {"deepxde": "DeepXDE", "optimizer": "pinn, only the optimiser", "solve": "pinn, solve"}
-SEEDS = (1, 2, 3)
-#: No network in float32, as DeepXDE's are, has a lower relative error.
-FLOAT32_FLOOR = 1e-7
+LABELS = {"deepxde": "DeepXDE", "alike": "pinn, same network", "physics": "pinn, physics alone"}
+#: Nothing in pinn was chosen with these.
+SEEDS = (21, 22, 23)
 
 
 def curve_of(problem: str, contender: str, seed: int, seconds: float, options: Any) -> Curve:
@@ -47,13 +46,9 @@ def time_to(error: float, curve: Curve) -> float:
     return float(min(curve[curve[:, 1] <= error, 0], default=math.inf))
 
 
-def times_sooner(ours: Curve, theirs: Curve, peer_limit: float) -> float:
-    """For a peer that was cut short it is a lower bound: its best may come later, and be lower."""
+def times_sooner(ours: Curve, theirs: Curve) -> float:
     best = theirs[:, 1].min()
-    ratio = time_to(best, theirs) / time_to(best, ours)
-    if theirs[-1, 0] < peer_limit:
-        return ratio
-    return min(ratio, peer_limit / time_to(FLOAT32_FLOOR, ours))
+    return time_to(best, theirs) / time_to(best, ours)
 
 
 def report(problem: str, curves: dict[str, list[Curve]], peer_limit: float) -> None:
@@ -62,10 +57,10 @@ def report(problem: str, curves: dict[str, list[Curve]], peer_limit: float) -> N
     for contender, own in curves.items():
         pairs = list(zip(own, peers, strict=True))
         seconds = statistics.median(time_to(peer[:, 1].min(), curve) for curve, peer in pairs)
-        ratio = statistics.median(times_sooner(*pair, peer_limit) for pair in pairs)
+        ratio = statistics.median(times_sooner(*pair) for pair in pairs)
         lowest = statistics.median(curve[:, 1].min() for curve in own)
         length = statistics.median(curve[-1, 0] for curve in own)
-        sooner = f"{'≥ ' if is_cut else ''}{ratio:.0f}×" if own is not peers and ratio > 0 else ""
+        sooner = "" if own is peers or is_cut else f"{ratio:.1f}×"
         cells = (
             problem,
             LABELS[contender],

@@ -7,7 +7,7 @@ from typing import Any
 from mkdocs.structure.files import File
 
 ROOT = Path(__file__).resolve().parents[1]
-MODULES = """Model data geometry icbc nn grad Variable training march callbacks optimizers config
+MODULES = """Model data geometry icbc nn grad Variable training report march callbacks optimizers config
     plots metrics utils"""
 
 

@@ -33,35 +33,34 @@ class Size:
 
 @dataclass(frozen=True)
 class Problem:
-    #: Makes the PDE and the network, with the package that it is given.
-    build: Callable[[Any, Size], tuple[Any, Any]]
+    #: Makes the model with the package that it is given. Without a size, it states only the physics.
+    build: Callable[[Any, Size | None], Any]
     truth: Callable[[Array], Array]
     corners: tuple[list[float], list[float]]
     #: DeepXDE's recipe: this size, Adam at a rate of 1e-3, and perhaps L-BFGS.
     published: Size
     adam_steps: int
     has_lbfgs: bool
-    #: pinn trains that size with so many steps of Adam, and then this. For `solve` it has its own.
-    first_steps: int
-    optimizer: str
-    own: Size
 
 
 def standing_wave(x: Array) -> Array:
     return np.sin(K * x).prod(1, keepdims=True)
 
 
-def helmholtz(dde: Any, size: Size) -> tuple[Any, Any]:
+def helmholtz(dde: Any, size: Size | None) -> Any:
     def residual(x: Array, u: Array) -> Array:
         laplacian = sum(dde.grad.hessian(u, x, i=axis, j=axis) for axis in (0, 1))
         return laplacian + K**2 * (u + torch.sin(K * x[:, :1]) * torch.sin(K * x[:, 1:]))
 
     square = dde.geometry.Rectangle([0, 0], [1, 1])
+    if size is None:
+        return dde.Model(dde.data.PDE(square, residual, dde.DirichletBC(square, 0)), outputs=1)
     net = dde.nn.FNN([2, *size.hidden, 1], size.activation, "Glorot uniform")
     net.apply_output_transform(
         lambda x, y: y * x[:, :1] * x[:, 1:] * (1 - x[:, :1]) * (1 - x[:, 1:])
     )
-    return dde.data.PDE(square, residual, [], size.interior, size.boundary, num_test=4), net
+    data = dde.data.PDE(square, residual, [], size.interior, size.boundary, num_test=4)
+    return dde.Model(data, net)
 
 
 def cole_hopf(points: Array) -> Array:
@@ -72,7 +71,7 @@ def cole_hopf(points: Array) -> Array:
     return -np.average(np.sin(phase), 1, weights, keepdims=True)
 
 
-def burgers(dde: Any, size: Size) -> tuple[Any, Any]:
+def burgers(dde: Any, size: Size | None) -> Any:
     def residual(x: Array, u: Array) -> Array:
         slopes = dde.grad.jacobian(u, x, 0, 0), dde.grad.jacobian(u, x, 0, 1)
         return slopes[1] + u * slopes[0] - VISCOSITY * dde.grad.hessian(u, x)
@@ -83,9 +82,11 @@ def burgers(dde: Any, size: Size) -> tuple[Any, Any]:
         dde.icbc.DirichletBC(domain, lambda x: 0, lambda _, on: on),
         dde.icbc.IC(domain, lambda x: -np.sin(np.pi * x[:, :1]), lambda _, on: on),
     ]
+    if size is None:
+        return dde.Model(dde.data.TimePDE(domain, residual, conditions), outputs=1)
     counts = size.interior, size.boundary, 2 * size.boundary
     net = dde.nn.FNN([2, *size.hidden, 1], size.activation, "Glorot normal")
-    return dde.data.TimePDE(domain, residual, conditions, *counts, num_test=4), net
+    return dde.Model(dde.data.TimePDE(domain, residual, conditions, *counts, num_test=4), net)
 
 
 def wake_of_a_grid(x: Array) -> Array:
@@ -96,7 +97,7 @@ def wake_of_a_grid(x: Array) -> Array:
     return np.stack(fields, 1)
 
 
-def kovasznay(dde: Any, size: Size) -> tuple[Any, Any]:
+def kovasznay(dde: Any, size: Size | None) -> Any:
     def residual(x: Array, u: Array) -> list[Array]:
         def slope(i: int, axis: int) -> Array:
             return dde.grad.jacobian(u, x, i, axis)
@@ -114,8 +115,11 @@ def kovasznay(dde: Any, size: Size) -> tuple[Any, Any]:
     domain = dde.geometry.Rectangle([-0.5, -0.5], [1, 1.5])
     conditions = [held(i, lambda _, on: on) for i in (0, 1)]
     conditions.append(held(2, lambda x, on: on and math.isclose(x[0], 1, abs_tol=1e-6)))
+    if size is None:
+        return dde.Model(dde.data.PDE(domain, residual, conditions), outputs=3)
     net = dde.nn.FNN([2, *size.hidden, 3], size.activation, "Glorot normal")
-    return dde.data.PDE(domain, residual, conditions, size.interior, size.boundary, num_test=4), net
+    data = dde.data.PDE(domain, residual, conditions, size.interior, size.boundary, num_test=4)
+    return dde.Model(data, net)
 
 
 PROBLEMS = {
@@ -126,9 +130,6 @@ PROBLEMS = {
         published=Size([150] * 3, "sin", 400, 80),
         adam_steps=5000,
         has_lbfgs=False,
-        first_steps=1000,
-        optimizer="gauss-newton",
-        own=Size([80], "sin", 600, 0),
     ),
     "burgers": Problem(
         burgers,
@@ -137,9 +138,6 @@ PROBLEMS = {
         published=Size([20] * 3, "tanh", 2540, 80),
         adam_steps=15_000,
         has_lbfgs=True,
-        first_steps=1000,
-        optimizer="gauss-newton",
-        own=Size([14] * 3, "tanh", 2000, 80),
     ),
     "kovasznay": Problem(
         kovasznay,
@@ -148,9 +146,6 @@ PROBLEMS = {
         published=Size([50] * 4, "tanh", 2601, 400),
         adam_steps=30_000,
         has_lbfgs=True,
-        first_steps=0,
-        optimizer="soap",
-        own=Size([26] * 2, "sin", 600, 200),
     ),
 }
 
@@ -186,25 +181,18 @@ def main(name: str, contender: str, seed: int, seconds: float) -> None:
     torch.set_num_threads(1)
     answers = sys.stdout
     with contextlib.redirect_stdout(sys.stderr):
-        throwaway = dde.Model(*problem.build(dde, problem.own))
+        throwaway = problem.build(dde, problem.published)
         throwaway.compile("adam", lr=1e-3, verbose=0)
         throwaway.train(iterations=1, verbose=0)
 
         callbacks = [recorder(dde, problem, seconds, answers)]
-        quiet = {"callbacks": callbacks, "display_every": 10**9, "verbose": 0}
         dde.config.set_random_seed(seed)
-        if contender == "solve":
-            dde.config.set_default_float("float64")
-            model = dde.Model(*problem.build(dde, problem.own))
+        model = problem.build(dde, None if contender == "physics" else problem.published)
+        if contender != "deepxde":
             model.solve(time_limit=seconds, callbacks=callbacks, verbose=0)
             return
-        model = dde.Model(*problem.build(dde, problem.published))
+        quiet = {"callbacks": callbacks, "display_every": 10**9, "verbose": 0}
         model.compile("adam", lr=1e-3, verbose=0)
-        if contender == "optimizer":
-            model.train(iterations=problem.first_steps, **quiet)
-            model.compile(problem.optimizer, verbose=0)
-            model.train(iterations=10**9, time_limit=seconds, **quiet)
-            return
         model.train(iterations=problem.adam_steps, **quiet)
         if problem.has_lbfgs:
             model.compile("L-BFGS", verbose=0)

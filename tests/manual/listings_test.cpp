@@ -94,6 +94,15 @@ TEST_F(Manual, Inverse) {
   EXPECT_NEAR(found, 0.1, 0.005);
 }
 
+TEST_F(Manual, Solve) {
+  const Runtime runtime;
+  testing::internal::CaptureStdout();
+#include <solve_1.inc>
+  testing::internal::GetCapturedStdout();
+  EXPECT_TRUE(report.converged);
+  EXPECT_NEAR(model.predict(Points{{1e-3}}).item<double>(), 310, 1e-5);
+}
+
 TEST_F(Manual, Meshes) {
   const Points vertices{{0, 0, 0}, {1000, 0, 0}, {0, 1000, 0}, {0, 0, 1000}};
   const std::vector<std::array<int, 3>> triangles{{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}};

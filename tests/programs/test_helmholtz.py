@@ -146,8 +146,3 @@ def test_gpu_check_fails_without_a_gpu(tmp_path):
         assert done.returncode != 0
         assert "no GPU" in done.stderr
         assert "nothing was checked" in done.stderr
-
-
-def test_the_readme_shows_the_example_as_it_is():
-    shown = re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    assert shown in (ROOT / "examples/helmholtz.cpp").read_text()

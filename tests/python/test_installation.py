@@ -10,10 +10,8 @@ import pinn
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_readmes_example_solves_helmholtz(script):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    assert example in (ROOT / "examples/helmholtz.py").read_text()
-    log = script(example, 2)
+def test_the_python_example_solves_helmholtz(script):
+    log = script((ROOT / "examples/helmholtz.py").read_text(), 2)
     assert float(re.search(r"test metric: \[(.*)\]", log)[1]) < 0.02
 
 

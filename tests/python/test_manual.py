@@ -38,6 +38,23 @@ def test_the_first_solve_runs_on_two_ranks_and_conserves_heat(script):
     np.testing.assert_allclose(net(pipe).detach(), 1, atol=5e-3)
 
 
+def test_the_readmes_example_gives_the_air_the_heat_of_the_pipe():
+    example, names = code_of("README.md"), {}
+    assert example in (ROOT / "examples/hot_pipe.py").read_text()
+    exec(example.replace("solve(", "solve(time_limit=600, "), names)
+    model, block = names["model"], names["block"]
+    assert model.report.converged
+
+    def through(part, flux):
+        return model.integrate(dde.icbc.Integral(block, flux, part, 20_000))[0]
+
+    def gained(x, T, n):
+        return 1.4 * (dde.grad.jacobian(T, x) * n).sum(1, keepdim=True)
+
+    lost = through("faces", lambda x, T, n: 10 * (T - 293))
+    assert through("pipe", gained) == pytest.approx(lost, rel=1e-3)
+
+
 def test_a_shape_a_condition_and_a_network_of_ones_own():
     names = {}
     exec(code_of("docs/extending.md"), names)
@@ -56,11 +73,16 @@ def test_a_decomposed_network(float64):
     assert names["net"].weights.numel() == 16 * 16 * 65
 
 
-def test_solving_to_a_tolerance():
-    before, after = code_of("docs/optimizers.md").split("...")
-    exec(before, {"dde": dde})
+def test_solving_from_the_physics_alone():
+    names = {}
+    exec(code_of("docs/solve.md"), names)
+    assert names["model"].report.converged
+    assert names["model"].predict([[1e-3]]).item() == pytest.approx(310, abs=1e-5)
+
+
+def test_stages_of_ones_own(float64):
     model = dde.Model(problem(), network())
-    exec(after, {"model": model})
+    exec(code_of("docs/optimizers.md"), {"dde": dde, "model": model})
     assert error_of(model) < 1e-5
 
 

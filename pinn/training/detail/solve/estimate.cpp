@@ -98,7 +98,7 @@ class Estimator {
     const NetworkFrame& frame = evidence_.frame;
     const Tensor hidden = frame.silenced(frame.random_direction(0)).to(parameters_.device());
     const ArrayXd effects = change_along(preconditioner_.times(hidden)) / natural;
-    const double share = std::clamp(effects.isFinite().select(effects, 0).maxCoeff(), 1e-6, 1.0);
+    const double share = std::clamp(effects.isFinite().select(effects, 0).maxCoeff(), 1e-30, 1.0);
     return frame.preconditioner(share * evidence_.scales.outputs.spreads,
                                 share * evidence_.scales.variables);
   }

@@ -308,7 +308,7 @@ void Solver::conclude() {
   trainer_.say(fmt::format("{}; the residual is {:.2e} on held-out points, at step {}",
                            text_of(result_.stop), std::sqrt(result_.held_out_loss),
                            result_.best_step));
-  if (result_.overfits && !result_.report.converged) {
+  if (result_.overfits) {
     trainer_.say("warning: the loss on the training points is far lower, so it needs more of them");
   }
   if (options_.show_progress && trainer_.log() != nullptr) {
