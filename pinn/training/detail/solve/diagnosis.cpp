@@ -55,7 +55,8 @@ class Diagnosis {
   }
 
   [[nodiscard]] std::string remedy() const {
-    const std::string network = text_of(replica_.fnn);
+    const std::string network =
+        replica_.fnn.patchwork() != nullptr ? "of subdomains" : text_of(replica_.fnn);
     const bool is_single = replica_.options.precision == Precision::float32;
     if (course_.stop == Stop::tolerance) return "lower the tolerance, or give error in its place";
     if (course_.overfits) return "the network fits only its own points, so give it more of them";
@@ -95,9 +96,9 @@ class Diagnosis {
     }
     if (unmet.empty()) return;
     warn(
-        "it misses {}; the problem may have no solution, so check signs, units and whether the "
+        "it misses {}; {}the problem may have no solution, so check signs, units and whether the "
         "conditions contradict each other",
-        fmt::join(unmet, ", "));
+        fmt::join(unmet, ", "), has_levelled_off() ? "" : "if more steps do not mend that, ");
   }
 
   void check_uniqueness() {

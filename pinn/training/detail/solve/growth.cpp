@@ -33,10 +33,10 @@ double shortfall_of_points(const Worker& worker, const FNN& network) {
                   1.0);
 }
 
-void multiply_counts(Model& model, double interior, double edges) {
+bool multiply_counts(Model& model, double interior, double edges) {
   Trainer& trainer = model.trainer();
   const Replica& lead = trainer.lead().replica();
-  if (!lead.problem.options().choose_counts) return;
+  if (!lead.problem.options().choose_counts) return false;
   if (lead.problem.geometry().dim() == 1) edges = 1;
   const auto times = [](double factor, std::int64_t count) {
     return std::llround(factor * static_cast<double>(count));
@@ -45,7 +45,7 @@ void multiply_counts(Model& model, double interior, double edges) {
   const Counts counts{times(interior, old.interior), times(edges, old.boundary),
                       times(edges, old.initial)};
   if (counts.interior + counts.boundary + counts.initial > useful_points(lead.territory->whole())) {
-    return;
+    return false;
   }
   together(trainer.ranks(), [&] {
     trainer.each([&](Worker& worker) {
@@ -53,6 +53,7 @@ void multiply_counts(Model& model, double interior, double edges) {
       worker.reload_points();
     });
   });
+  return true;
 }
 
 }  // namespace
@@ -86,7 +87,7 @@ void grow(Model& model, int detail) {
                           lead.sampler.collocation().size));
 }
 
-void add_points(Model& model, double factor) { multiply_counts(model, factor, factor); }
+bool add_points(Model& model, double factor) { return multiply_counts(model, factor, factor); }
 
 void cover_small_parts(Model& model) {
   const auto fewest = fewest_drawn_points(model.trainer().lead());

@@ -19,7 +19,8 @@ namespace pinn::detail {
 void grow(Model& model, int detail);
 
 /// Draws this many times as many points, if pinn chose their counts and a step would gain by it.
-void add_points(Model& model, double factor);
+/// Returns whether it did.
+bool add_points(Model& model, double factor);
 
 /// Draws more boundary points, if pinn chose their count and a condition has only a few of them.
 void cover_small_parts(Model& model);

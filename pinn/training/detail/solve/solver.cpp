@@ -233,10 +233,11 @@ void Solver::judge(const Tuners::Snapshot& now) {
     watch_.next_rescale = looks + std::min<std::int64_t>(1 + looks / 3, 8);
     tuners_->each([&](Tuner& tuner) { tuner.rescale(0.25, is_second_order()); });
   }
-  const bool chose_counts = model_.problem().options().choose_counts;
-  if (chose_counts && tuners_->each([](Tuner& tuner) { return tuner.overfit(); }) > wants_points) {
-    add_points(model_, 1.5);
-  } else if (gain_over(looks_before_growth) < least_gain && can_grow()) {
+  const bool has_added_points =
+      model_.problem().options().choose_counts &&
+      tuners_->each([](Tuner& tuner) { return tuner.overfit(); }) > wants_points &&
+      add_points(model_, 1.5);
+  if (!has_added_points && gain_over(looks_before_growth) < least_gain && can_grow()) {
     watch_.wants_growth = true;
     return;
   }
