@@ -33,7 +33,7 @@ class Size:
 
 @dataclass(frozen=True)
 class Problem:
-    #: Makes the model with the package that it is given. Without a size, it states only the physics.
+    #: Makes the model with the given package. Without a size, it states only the physics.
     build: Callable[[Any, Size | None], Any]
     truth: Callable[[Array], Array]
     corners: tuple[list[float], list[float]]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -40,21 +40,18 @@ __all__ = ["LossHistory", "Model", "TrainState"]
 _LBFGS_TICK = 1000
 
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-def _in_own_precision(
-    method: Callable[Concatenate["Model", _Arguments], _Result],
-) -> Callable[Concatenate["Model", _Arguments], _Result]:
+def _in_own_precision(method: _Method) -> _Method:
     """A model that has chosen its network runs the method with float64 as the default."""
 
     @functools.wraps(method)
-    def call(model: "Model", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    def call(model: "Model", /, *args: Any, **kwargs: Any) -> Any:
         with config._computing_in("float64") if model._may_grow() else nullcontext():
             return method(model, *args, **kwargs)
 
-    return call
+    return cast(_Method, call)
 
 
 class Model:
@@ -296,7 +293,7 @@ class Model:
             return None
         self._compilation.push_weights()
         found = self._compilation.core.report()
-        return found and Report._of(found)
+        return None if found is None else Report._of(found)
 
     @_in_own_precision
     def predict(

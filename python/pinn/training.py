@@ -20,7 +20,7 @@ def _named(choices: Mapping[str, _Choice], name: str, what: str) -> _Choice:
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """Lets one call of `train` or `solve` outlive its process. Give each call a directory of its own.
+    """Lets one call of `train` or `solve` outlive its process. Give each its own directory.
 
     SIGTERM, SIGINT and SIGUSR1 then make it write a checkpoint and raise `Interrupted`.
 

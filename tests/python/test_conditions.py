@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from problems import compiled, exactly, losses_of, on_boundary, square
 
 import pinn as dde
+from problems import compiled, exactly, losses_of, on_boundary, square
 
 pytestmark = pytest.mark.usefixtures("float64")
 

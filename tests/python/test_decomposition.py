@@ -4,10 +4,10 @@ import h5py
 import numpy as np
 import pytest
 import torch
-from problems import bump, compiled, error_of, line, network, problem, square, weights_of
 
 import pinn as dde
 from pinn.geometry import Partition
+from problems import bump, compiled, error_of, line, network, problem, square, weights_of
 
 pytestmark = pytest.mark.usefixtures("float64")
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import torch
 from onnx.reference import ReferenceEvaluator
-from problems import bump, compiled, inverse, line, network, problem, square, weights_of
 
 import pinn as dde
 from pinn import plots
+from problems import bump, compiled, inverse, line, network, problem, square, weights_of
 
 
 def constrained(scale=1):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import torch
-from problems import bump, compiled, converge, error_of, on_boundary, problem, square
 
 import pinn as dde
 from pinn.geometry import Disk, GeometryXTime, Hypercube, Interval, Rectangle, TimeDomain
+from problems import bump, compiled, converge, error_of, on_boundary, problem, square
 
 
 def test_sobol_points_are_those_of_joe_and_kuo():

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from problems import compiled, error_of, network, on_boundary, poisson, problem, square
 
 import pinn as dde
+from problems import compiled, error_of, network, on_boundary, poisson, problem, square
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from problems import compiled, error_of, inverse, network, problem, square, weights_of
 
 import pinn as dde
+from problems import compiled, error_of, inverse, network, problem, square, weights_of
 
 pytestmark = pytest.mark.usefixtures("float64")
 

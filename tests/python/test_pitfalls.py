@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 import torch
+
+import pinn as dde
+from pinn.geometry import Disk, Interval, Polygon, Rectangle
 from problems import (
     bump,
     compiled,
@@ -17,9 +20,6 @@ from problems import (
     square,
     weights_of,
 )
-
-import pinn as dde
-from pinn.geometry import Disk, Interval, Polygon, Rectangle
 
 PENTAGON = np.array([[0, 0], [1, 0.2], [1.3, 0.9], [0.5, 1.4], [-0.2, 0.8]])
 

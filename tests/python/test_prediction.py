@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from problems import compiled, network, poisson, problem, square
 
 import pinn as dde
+from problems import compiled, network, poisson, problem, square
 
 X = np.random.default_rng(0).random((9001, 2))
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 from matplotlib import pyplot
-from problems import bump, line, poisson, square
 
 import pinn as dde
+from problems import bump, line, poisson, square
 
 d = dde.grad.jacobian
 pytestmark = pytest.mark.usefixtures("float64")
@@ -43,7 +43,11 @@ def test_the_estimate_follows_the_true_error_of_a_run_that_is_cut_short(steps):
 
 def test_a_constant_is_measured_against_its_size_and_zero_against_its_neighbour():
     def pde(x, u):
-        return [poisson(x, u[:, :1]), curvature(x, u[:, 1:2]), d(u, x, 2, 0) + u[:, :1] - bump_of(x)]
+        return [
+            poisson(x, u[:, :1]),
+            curvature(x, u[:, 1:2]),
+            d(u, x, 2, 0) + u[:, :1] - bump_of(x),
+        ]
 
     def bump_of(x):
         return torch.sin(np.pi * x)

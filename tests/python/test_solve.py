@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from problems import bump, error_of, line, network, poisson, problem, square, weights_of
 
 import pinn as dde
+from problems import bump, error_of, line, network, poisson, problem, square, weights_of
 
 d = dde.grad.jacobian
 
@@ -22,7 +22,9 @@ def errors_about_the_mean(model, solution):
 
 def physics_alone(geometry=None, pde=poisson, **options):
     geometry = geometry or line()
-    return dde.Model(dde.data.PDE(geometry, pde, dde.DirichletBC(geometry, 0), **options), outputs=1)
+    return dde.Model(
+        dde.data.PDE(geometry, pde, dde.DirichletBC(geometry, 0), **options), outputs=1
+    )
 
 
 def in_other_units(seed):
@@ -107,7 +109,7 @@ def test_the_physics_alone_is_solved_in_float64_and_leaves_the_default():
 
 def test_a_network_grows_and_its_files_still_open(float64):
     def rough(x, u):
-        return u - torch.abs(x - 0.3) ** 3
+        return u - torch.abs(torch.sin(20 * x)) ** 3
 
     def start():
         return dde.Model(dde.data.PDE(line(), rough, []), outputs=1)
@@ -121,7 +123,7 @@ def test_a_network_grows_and_its_files_still_open(float64):
     model.solve(time_limit=600, callbacks=[UntilGrown()])
     assert len(weights_of(model)) > first
     assert len(model.data.train_x_all) > points
-    assert errors_about_the_mean(model, lambda x: np.abs(x - 0.3) ** 3) < 1e-4
+    assert errors_about_the_mean(model, lambda x: np.abs(np.sin(20 * x)) ** 3) < 1e-2
 
     path, x, again = model.save("grown"), line().random_points(5), start()
     again.restore(path)
@@ -292,4 +294,6 @@ def test_a_checkpoint_of_another_problem_is_refused():
     physics_alone().solve(error=1e-3, checkpoints=dde.Checkpoints("job", every=5))
     assert len([*Path("job").glob("checkpoint-*")]) == 2
     with pytest.raises(ValueError, match="is of another run"):
-        physics_alone(dde.geometry.Interval(0, 2)).solve(checkpoints=dde.Checkpoints("job", 0, True))
+        physics_alone(dde.geometry.Interval(0, 2)).solve(
+            checkpoints=dde.Checkpoints("job", 0, True)
+        )

@@ -6,6 +6,8 @@ import traceback
 import numpy as np
 import pytest
 import torch
+
+import pinn as dde
 from problems import (
     compiled,
     converge,
@@ -19,8 +21,6 @@ from problems import (
     square,
     weights_of,
 )
-
-import pinn as dde
 
 
 def by_autograd(x, u):

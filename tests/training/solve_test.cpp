@@ -67,9 +67,9 @@ TEST(ChosenNetwork, IsTheSameFunctionOnceItIsWidened) {
   const Tensor after =
       detail::widened(narrow, before, wide, detail::initial_parameters(wide, 2, at::kDouble));
   const Points x = square().sample(Region::interior, {20});
-  EXPECT_LT(relative_distance(Network(wide, after, 2).predict(x),
-                              Network(narrow, before, 2).predict(x)),
-            1e-14);
+  EXPECT_LT(
+      relative_distance(Network(wide, after, 2).predict(x), Network(narrow, before, 2).predict(x)),
+      1e-14);
 }
 
 /// A wire of 2 mm carries a current, and its ends are at 300 K.

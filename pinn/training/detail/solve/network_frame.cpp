@@ -51,7 +51,8 @@ NetworkFrame::NetworkFrame(const Replica& replica, Points points)
       input_scales_(at::ones(output_of_.sizes(), at::kDouble)) {
   together(*replica.member.hosts, [&] {
     const Points own = replica.portion_of(set_of(all_points_)).rows;
-    points_ = to_tensor(own, replica.parameters.scalar_type()).view({own.rows(), all_points_.cols()});
+    points_ =
+        to_tensor(own, replica.parameters.scalar_type()).view({own.rows(), all_points_.cols()});
     if (replica.fnn.code() != nullptr) return;
     outputs_ = replica.fnn.layers().back();
     const Patchwork* patchwork = replica.fnn.patchwork();

@@ -241,9 +241,10 @@ void Solver::judge(const Tuners::Snapshot& now) {
     watch_.wants_growth = true;
     return;
   }
-  const std::int64_t slow_patience = best_loss() < rounding_loss ? 4 : 20;
-  const std::int64_t patience = std::max(is_second_order() ? slow_patience : 40, looks / 2);
-  if (gain_over(patience) < 1.1) watch_.verdict = Stop::small_decrease;
+  const std::int64_t patience = std::max<std::int64_t>(is_second_order() ? 20 : 40, looks / 2);
+  const bool is_at_rounding =
+      best_loss() < rounding_loss && gain_over(looks_before_growth) < least_gain;
+  if (is_at_rounding || gain_over(patience) < 1.1) watch_.verdict = Stop::small_decrease;
 }
 
 /// The tolerance is for the model's own held-out points, of which there may be very many.
