@@ -10,6 +10,9 @@ set(plain_sources
   io/detail/atomic_file.cpp
   io/detail/checkpoint_folder.cpp
   io/detail/csv.cpp
+  io/detail/decimal_marks.cpp
+  io/detail/header.cpp
+  io/detail/tecplot.cpp
   io/detail/text.cpp
   nn/detail/architecture.cpp
   nn/detail/initializer.cpp

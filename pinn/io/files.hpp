@@ -22,8 +22,8 @@ namespace pinn {
 void save(const std::filesystem::path& path, const Network& network, const Geometry& geometry);
 
 /// These columns of a CSV file, or these datasets of an HDF5 file side by side, by name and in any
-/// letter case. A cell that is not a finite number is an error, which names its line or row. Throws
-/// `std::runtime_error`.
+/// letter case. A unit may be left out, and "0", "1" and so on pick columns by number. A cell that
+/// is not a finite number is an error, which names its line or row. Throws `std::runtime_error`.
 [[nodiscard]] Points read_columns(const std::filesystem::path& path,
                                   const std::vector<std::string>& names);
 

@@ -44,10 +44,45 @@ TEST_F(Csv, ReadsAsPeopleSaveIt) {
            " x , y ,\n +0.5 , \u22121.25 ,\n 2 , 3e1 ,\n",
            ",y,x,note\n0,-1.25,0.5,\"a, \"\"b\"\"\nc\"\n1,30,2,\n",
            "name,x,y\ninlet,0.5,-1.25\noutlet,2,30\n",
+           "5.0D-1 -1.25d0\n2 3D+01\n",
        }) {
     SCOPED_TRACE(text);
     EXPECT_EQ(read(text), (Numbers{0.5, -1.25, 2, 30}));
   }
+}
+
+TEST_F(Csv, ReadsWhatOtherProgramsExport) {
+  for (const char* text : {
+           "% Model: a.mph\n% Nodes: 2\n% y  x  u (m/s)  p (Pa) @ t=1\n-1.25 0.5 7 8\n30 2 7 8\n",
+           "% Dimension,2\n% y,x\n-1.25,0.5\n30,2\n",
+           "y [m] x [m] q [W m^-2]\n-1.25 0.5 7\n30 2 7\n",
+           "Wall shear stress   y   x\n7 -1.25 0.5\n7 30 2\n",
+           "y (m),x (m)\n-1.25,0.5\n30,2\n",
+           "y [m];x [m];T [\xB0K]\n-1,25;0,5;7\n30;2;7\n",
+           "\"T\",\"Points:0\",\"Points:1\",\"Points:2\"\n7,0.5,-1.25,0\n7,2,30,0\n",
+           "\"y\" \"x\"\n\"1\" -1.25 0.5\n\"2\" 30 2\n",
+           "TITLE = \"a\"\nVARIABLES = \"Y\", \"X (m)\"\nZONE I= 2, F=POINT\n-1.25 0.5\n30 2\n",
+           "VARIABLES=\"Y\"\n\"X\"\nZONE T=\"block\"\n-1.25,0.5\nZONE\n30,2\n",
+           "VARIABLES = Y X\nZONE N=2, E=1, F=FEPOINT, ET=LINESEG\n-1.25 0.5\n30 2\n1 2\n",
+       }) {
+    SCOPED_TRACE(text);
+    EXPECT_EQ(read(text), (Numbers{0.5, -1.25, 2, 30}));
+  }
+  EXPECT_EQ(read("# Probe 0 (0 0 0)\n# Time\n0.1 (1 2 3)\n", 2, {"0", "3"}), (Numbers{0.1, 3}));
+  EXPECT_EQ(read(",0,1\n0,0.5,2.5\n", 2, {"0", "1"}), (Numbers{0.5, 2.5}));
+  EXPECT_EQ(read("0,1\n0,2.5\n"), (Numbers{0, 1, 0, 2.5}));
+}
+
+TEST_F(Csv, RefusesWhatIsAmbiguous) {
+  EXPECT_REFUSED(read("wall shear y x\n1 2 3\n"), "does not fit its 3 columns");
+  EXPECT_REFUSED(read("0,1\n0.5,2.5\n"), "may be a header or a point");
+  EXPECT_REFUSED(read("n,x,y\n1,1,2\n2,3,4\nTotal,4,6\n"), "\"Total\" on line 4");
+  EXPECT_REFUSED(read("x,p\n1,\"101,325\"\n", 1, {"p"}), "\"101,325\" on line 2");
+  EXPECT_REFUSED(read("x\tp\n0.5\t101,325\n", 1, {"p"}), "\"101,325\" on line 2");
+  EXPECT_REFUSED(read("x;p\n0,5;101.325\n", 1, {"p"}), "\"101.325\" on line 2");
+  EXPECT_REFUSED(read("u @ t=0  u @ t=1\n1 2\n", 1, {"u"}), "more than once");
+  EXPECT_REFUSED(read("VARIABLES = x y\nZONE I=2, F=BLOCK\n1 2\n3 4\n"), "BLOCK order");
+  EXPECT_REFUSED(read("x,H\xF6he\n1,2\n", 1, {"Höhe"}), "a name is not UTF-8");
 }
 
 TEST_F(Csv, ReadsOneColumnAndChosenOnes) {

@@ -7,9 +7,14 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <pinn/detail/support/names.hpp>
+#include <pinn/detail/support/numbers.hpp>
 #include <pinn/io/detail/csv.hpp>
+#include <pinn/io/detail/decimal_marks.hpp>
+#include <pinn/io/detail/header.hpp>
+#include <pinn/io/detail/tecplot.hpp>
 #include <pinn/io/detail/text.hpp>
 
 namespace pinn::detail {
@@ -28,10 +33,18 @@ bool is_gap(std::string_view cell) {
 }
 
 bool is_comment_line(std::string_view line) {
-  return line.starts_with('#') && !is_gap(line.substr(0, line.find_first_of(",;|\t ")));
+  return line.starts_with('%') ||
+         (line.starts_with('#') && !is_gap(line.substr(0, line.find_first_of(",;|\t "))));
 }
 
-/// Goes through the rows that hold anything. Lines that start with # are comments.
+/// OpenFOAM writes a vector as (1 2 3).
+std::string_view without_bracket(std::string_view cell) {
+  if (cell.starts_with('(') == cell.ends_with(')')) return cell;
+  const std::string_view rest = cell.substr(cell.starts_with('(') ? 1 : 0, cell.size() - 1);
+  return number_in(rest) ? rest : cell;
+}
+
+/// Goes through the rows that hold anything. Lines that start with # or % are comments.
 class Rows {
  public:
   /// A space as the `separator` stands for any run of spaces and tabs.
@@ -40,7 +53,8 @@ class Rows {
   bool next() {
     while (!rest_.empty()) {
       line_ = next_line_;
-      is_comment_ = is_comment_line(trimmed(rest_.substr(0, rest_.find('\n'))));
+      text_ = trimmed(rest_.substr(0, rest_.find('\n')));
+      is_comment_ = is_comment_line(text_);
       split();
       if (!cells_.empty()) return true;
     }
@@ -49,7 +63,9 @@ class Rows {
 
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] bool is_comment() const { return is_comment_; }
-  /// Unquoted and trimmed, without the empty ones at the end. A comment's have no #.
+  /// Its first line, trimmed, and without the mark of a comment.
+  [[nodiscard]] std::string_view text() const { return text_.substr(is_comment_ ? 1 : 0); }
+  /// Unquoted and trimmed, without the empty ones at the end, or the mark of a comment.
   [[nodiscard]] const Cells& cells() const { return cells_; }
   /// Gaps count too.
   [[nodiscard]] std::ptrdiff_t numbers() const {
@@ -77,7 +93,7 @@ class Rows {
 
   void split() {
     cells_.assign(1, {});
-    if (is_comment_) rest_.remove_prefix(rest_.find('#') + 1);
+    if (is_comment_) rest_.remove_prefix(rest_.find_first_of("#%") + 1);
     while (!rest_.empty()) {
       const char c = take();
       if (c == '\n') break;
@@ -89,11 +105,14 @@ class Rows {
         cells_.emplace_back();
       }
     }
-    for (std::string& cell : cells_) cell = std::string(trimmed(cell));
+    for (std::string& cell : cells_) {
+      cell = std::string(separator_ == ' ' ? without_bracket(trimmed(cell)) : trimmed(cell));
+    }
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   }
 
   std::string_view rest_;
+  std::string_view text_;
   char separator_;
   std::size_t line_ = 0;
   std::size_t next_line_ = 1;
@@ -140,35 +159,46 @@ char separator_of(std::string_view text) {
   return one_column.value_or(',');
 }
 
-bool could_be_header(const Rows& row, std::size_t width) {
-  return row.is_comment() ? row.cells().size() == width : row.cells().size() >= width;
+/// The names that a line without numbers would give the columns; none if it is a title or a
+/// comment.
+Cells header_in(const Rows& row, char separator, std::size_t width) {
+  const Cells& cells = row.cells();
+  if (separator == ' ' && cells.size() > width && row.text().find('"') == std::string_view::npos) {
+    if (Cells names = names_in(row.text(), width); !names.empty()) return names;
+  }
+  return (row.is_comment() ? cells.size() == width : cells.size() >= width) ? cells : Cells();
 }
 
-/// Watches that a file keeps to one decimal mark. If it has both, one may be grouping digits.
-class DecimalMarks {
- public:
-  void note(const std::string& cell, std::size_t line) {
-    const std::size_t at = cell.find_first_of(".,");
-    if (at == std::string::npos) return;
-    if (first_.empty()) first_ = cell;
-    if (first_.find(cell[at]) != std::string::npos) return;
-    throw std::runtime_error(fmt::format(
-        R"(has "{}" on line {} after "{}"; use one decimal mark, and no thousands separator)", cell,
-        line, first_));
+/// Whether the cells from the `first` on are 0, 1, 2 and so on, as pandas calls nameless columns.
+bool counts_up(const Cells& cells, std::size_t first) {
+  for (std::size_t i = first; i < cells.size(); ++i) {
+    if (cells[i] != std::to_string(i - first)) return false;
   }
+  return cells.size() >= 2;
+}
 
- private:
-  std::string first_;
-};
+/// A spreadsheet's last row often sums up the others, which have no such label.
+void require_no_total(const Cells& last, const Cells& before, std::size_t line) {
+  constexpr std::array labels{"total", "totals", "grand total", "sum", "mean", "average"};
+  for (const std::string& cell : last) {
+    const std::string label = lower_case(cell.substr(0, cell.find(':')));
+    if (before.empty() || std::ranges::count(labels, label) == 0) continue;
+    if (std::ranges::count(before, cell) > 0) continue;
+    throw std::runtime_error(
+        fmt::format("has \"{}\" on line {}, which seems to be no point; remove it", cell, line));
+  }
+}
 
 }  // namespace
 
-CsvTable::CsvTable(std::string bytes) : text_(plain_text(std::move(bytes))) {
+CsvTable::CsvTable(std::string bytes)
+    : text_(without_tecplot_records(plain_text(std::move(bytes)))) {
   if (text_.find('\0') != std::string::npos) throw std::runtime_error("is neither text nor HDF5");
   separator_ = separator_of(text_);
   width_ = reading_with(text_, separator_).width;
   if (width_ == 0) throw std::runtime_error("has no rows of numbers");
   find_first_row();
+  check_first_row();
 }
 
 /// Above the first row may be titles, and then a header. A line with a number in it is passed over
@@ -177,10 +207,11 @@ void CsvTable::find_first_row() {
   for (Rows rows(text_, separator_); rows.next();) {
     const Cells& cells = rows.cells();
     if (rows.numbers() == 0) {
-      if (!could_be_header(rows, width_)) continue;
+      Cells header = header_in(rows, separator_, width_);
+      if (header.empty()) continue;
       if (first_row_ != 0 && (rows.is_comment() || !names_.empty())) return;
       // A line of units may follow the names.
-      if (names_.empty() || !cells.front().starts_with('[')) names_ = cells;
+      if (names_.empty() || cells.front().find_first_of("[(") != 0) names_ = std::move(header);
       first_row_ = 0;
     } else if (!rows.is_comment()) {
       const bool is_labelled = !number_in(cells.front());
@@ -190,9 +221,53 @@ void CsvTable::find_first_row() {
   }
 }
 
+/// R and pandas write headers that only the rows below them explain.
+void CsvTable::check_first_row() {
+  names_fit_ = separator_ != ' ' || names_.size() <= width_;
+  if (!names_.empty()) return;
+  Rows rows(text_, separator_);
+  Cells above;
+  while (rows.next() && rows.line() < first_row_)
+    above = rows.is_comment() ? Cells() : rows.cells();
+  const Cells first = rows.cells();
+  if (above.size() + 1 == width_ && !above.empty() && rows.text().starts_with('"')) {
+    names_ = std::move(above);
+    names_.emplace(names_.begin());  // for R's names of the rows
+  } else if (counts_up(first, 1) && first.front().empty()) {
+    names_ = first;
+    ++first_row_;
+  } else if (counts_up(first, 0) && rows.next() &&
+             std::ranges::all_of(rows.cells(),
+                                 [](auto& cell) { return cell.find('.') < cell.size(); })) {
+    throw std::runtime_error(fmt::format(
+        "has {} on line {}, which may be a header or a point; write names, or 0.0 for a point",
+        fmt::join(first, ", "), first_row_));
+  }
+}
+
+std::size_t CsvTable::column(const std::string& name) const {
+  const std::optional<std::size_t> place = place_of(name, names_);
+  if (place && names_fit_) return *place;
+  if (const auto number = parsed<std::size_t>(name); number && *number < width_) return *number;
+  const std::string header = fmt::format("{}", names_);  // which escapes what is not UTF-8
+  if (!names_fit_) {
+    throw std::runtime_error(
+        fmt::format("has the header {}, which does not fit its {}; quote the names, or choose "
+                    "columns by number",
+                    header, counted(static_cast<std::int64_t>(width_), "column")));
+  }
+  throw std::runtime_error(fmt::format(
+      "has no column \"{}\"; its header is {}{}, and its columns have the numbers 0 to {}", name,
+      header, header.find("\\x") != std::string::npos ? ", in which a name is not UTF-8" : "",
+      width_ - 1));
+}
+
 Points CsvTable::read(const std::vector<std::size_t>& columns) const {
   std::vector<double> values;
   DecimalMarks marks;
+  Cells last;
+  Cells before;
+  std::size_t last_line = 0;
   for (Rows rows(text_, separator_); rows.next();) {
     if (rows.line() < first_row_ || rows.is_comment()) continue;
     const Cells& cells = rows.cells();
@@ -212,7 +287,13 @@ Points CsvTable::read(const std::vector<std::size_t>& columns) const {
       marks.note(cells[column], rows.line());
       values.push_back(*number);
     }
+    for (const std::string& cell : cells) marks.witness(cell);
+    before = std::exchange(last, cells);
+    last_line = rows.line();
   }
+  marks.require_certainty(separator_);
+  require_no_total(last, before, last_line);
+  if (values.empty()) throw std::runtime_error("has no rows of numbers");
   return Points::Map(values.data(), std::ssize(values) / std::ssize(columns), std::ssize(columns));
 }
 

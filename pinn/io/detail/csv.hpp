@@ -19,16 +19,21 @@ class CsvTable {
   [[nodiscard]] std::size_t width() const { return width_; }
   /// Empty if there is no header.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// The column of this name, or else of this number, from 0.
+  [[nodiscard]] std::size_t column(const std::string& name) const;
   /// These columns of every row, which must hold finite numbers. The others may hold anything.
   [[nodiscard]] Points read(const std::vector<std::size_t>& columns) const;
 
  private:
   void find_first_row();
+  void check_first_row();
 
   std::string text_;
   char separator_ = ',';
   std::size_t width_ = 0;
   std::vector<std::string> names_;
+  /// Whether it is certain which column each name belongs to.
+  bool names_fit_ = true;
   /// The number of the line, from 1.
   std::size_t first_row_ = 0;
 };

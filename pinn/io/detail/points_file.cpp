@@ -12,8 +12,8 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/io/detail/csv.hpp>
 #include <pinn/io/detail/hdf5.hpp>
+#include <pinn/io/detail/header.hpp>
 #include <pinn/io/detail/points_file.hpp>
-#include <pinn/io/detail/text.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -26,45 +26,11 @@ bool is_csv(const std::filesystem::path& path) {
   return value_named(is_csv_ending, path.extension().string(), "ending of the output file");
 }
 
-std::optional<std::size_t> place_of(const std::string& name, const Texts& present) {
-  const std::string wanted = lower_case(trimmed(name));
-  if (std::ranges::count(present, wanted, lower_case) > 1) {
-    if (std::ranges::count(present, name) == 1)
-      return std::ranges::find(present, name) - present.begin();
-    throw std::runtime_error(fmt::format("has \"{}\" more than once", name));
-  }
-  const auto found = std::ranges::find(present, wanted, lower_case);
-  if (found == present.end()) return {};
-  return found - present.begin();
-}
-
-/// x, y and z, or x0, x1 and so on as in our own output, if all are `present`; else none.
-Texts usual_names(int dim, const Texts& present) {
-  Texts letters{"x", "y", "z"};
-  Texts numbered(dim);
-  for (int axis = 0; axis < dim; ++axis) numbered[axis] = fmt::format("x{}", axis);
-  if (dim < 3) letters.resize(dim);
-  for (const Texts& names : {letters, numbered}) {
-    const auto is_present = [&](const std::string& name) {
-      return place_of(name, present).has_value();
-    };
-    if (std::ssize(names) == dim && std::ranges::all_of(names, is_present)) return names;
-  }
-  return {};
-}
-
 Tensor points_in(const CsvTable& table, std::optional<int> dim, Texts names) {
   if (names.empty() && dim) names = usual_names(*dim, table.names());
   std::vector<std::size_t> columns(names.empty() ? table.width() : 0);
   std::iota(columns.begin(), columns.end(), 0);
-  for (const std::string& name : names) {
-    const std::optional<std::size_t> column = place_of(name, table.names());
-    if (!column) {
-      throw std::runtime_error(
-          fmt::format("has no column \"{}\"; its header is {}", name, table.names()));
-    }
-    columns.push_back(*column);
-  }
+  for (const std::string& name : names) columns.push_back(table.column(name));
   if (dim && std::ssize(columns) != *dim) {
     throw std::runtime_error(fmt::format("gives {}, but the model takes {}; choose with --columns",
                                          counted(std::ssize(columns), "column"), *dim));

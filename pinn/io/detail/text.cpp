@@ -1,7 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstring>
+#include <filesystem>
 #include <utility>
+
+#include <unistd.h>
 
 #include <pinn/detail/support/numbers.hpp>
 #include <pinn/io/detail/text.hpp>
@@ -20,41 +24,16 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   text = result.append(text, done);
 }
 
-void append_utf8(std::string& text, unsigned code) {
-  const auto put = [&](unsigned byte) { text += static_cast<char>(byte); };
-  if (code < 0x80) {
-    put(code);
-    return;
-  }
-  if (code < 0x800) {
-    put(0xC0 | code >> 6);
-  } else if (code < 0x10000) {
-    put(0xE0 | code >> 12);
-    put(0x80 | (code >> 6 & 0x3F));
-  } else {
-    put(0xF0 | code >> 18);
-    put(0x80 | (code >> 12 & 0x3F));
-    put(0x80 | (code >> 6 & 0x3F));
-  }
-  put(0x80 | (code & 0x3F));
-}
-
+/// A path is the standard library's way to convert between encodings.
 std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t i) {
-    const unsigned first = static_cast<unsigned char>(bytes[i]);
-    const unsigned second = static_cast<unsigned char>(bytes[i + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    unsigned code = unit(i);
-    if (code >> 10 == 0x36 && i + 3 < bytes.size()) {  // the first of a pair
-      i += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(i) & 0x3FF));
-    }
-    append_utf8(text, code);
+  std::u16string units(bytes.size() / 2, 0);
+  const std::size_t size = 2 * units.size();
+  if (big_endian) {
+    swab(bytes.data(), units.data(), static_cast<ssize_t>(size));
+  } else {
+    std::memcpy(units.data(), bytes.data(), size);
   }
-  return text;
+  return std::filesystem::path(units).string();
 }
 
 }  // namespace
@@ -92,6 +71,7 @@ std::string lower_case(std::string_view text) {
 std::optional<double> number_in(std::string_view text) {
   std::string digits(text);
   std::ranges::replace(digits, ',', '.');
+  std::ranges::replace_if(digits, [](char c) { return c == 'D' || c == 'd'; }, 'e');
   return parsed<double>(digits);
 }
 

@@ -15,7 +15,8 @@ namespace pinn::detail {
 /// Of ASCII letters.
 [[nodiscard]] std::string lower_case(std::string_view text);
 
-/// With a decimal point or a decimal comma, and no grouping of digits. It may be NaN or infinite.
+/// With a decimal point or a decimal comma, perhaps Fortran's D before the exponent, and no
+/// grouping of digits. It may be NaN or infinite.
 [[nodiscard]] std::optional<double> number_in(std::string_view text);
 
 }  // namespace pinn::detail
