@@ -135,13 +135,14 @@ class ByPatches final : public NormalEquations {
   void each_row(const Tensor& by_row, const Tensor& by_parameter, const Work& work) const {
     auto* numbers = by_row.data_ptr<double>();
     for (const SparseRows& some : jacobian_) {
-      for (const auto& [offset, rows, values] : some.strips) {
+      for (const Strip& strip : some.strips) {
+        const Tensor& values = strip.values;
         const auto matrix =
             Points::Map(values.const_data_ptr<double>(), values.size(0), values.size(1));
         auto part =
-            Eigen::RowVectorXd::Map(by_parameter.data_ptr<double>() + offset, matrix.cols());
+            Eigen::RowVectorXd::Map(by_parameter.data_ptr<double>() + strip.offset, matrix.cols());
         for (Eigen::Index i = 0; i < matrix.rows(); ++i) {
-          work(matrix.row(i), numbers[rows[i]], part);
+          work(matrix.row(i), numbers[strip.rows[i]], part);
         }
       }
       numbers += some.count;
