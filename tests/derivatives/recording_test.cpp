@@ -167,6 +167,7 @@ TEST(Recording, WhatIsNotCoveredRunsOnAutogradAndSaysWhy) {
   expect_fallback([](auto&, auto& u) { return u.div(0.1, "floor") + u; }, "uses aten::div");
   expect_fallback([](auto&, auto& u) { return (9 * u).to(at::kLong) + u; }, "converts to Long");
   expect_fallback([](auto&, auto& u) { return u * u.detach(); }, "detaches");
+  expect_fallback([](auto&, auto& u) { return u + 0 * u.variable_data(); }, "detaches");
   expect_fallback([](auto& x, auto& u) { return jacobian(laplacian(laplacian(u, x), x), x, 0, 0); },
                   "fifth derivative");
   expect_fallback(
@@ -179,8 +180,6 @@ TEST(Recording, WhatIsNotCoveredRunsOnAutogradAndSaysWhy) {
 TEST(Recording, WhatEscapesTheRecorderIsCaughtByComparison) {
   expect_fallback([](auto& x, auto& u) { return u - conductivity_from_memory(x); },
                   "not computed from x");
-  expect_fallback([](auto&, auto& u) { return u * u.variable_data(); },
-                  "other results when recorded");
 }
 
 TEST(Recording, WhatIsNotPointwiseRunsWhole) {
@@ -188,6 +187,8 @@ TEST(Recording, WhatIsNotPointwiseRunsWhole) {
   const Tensor data = random_tensor({57, 1}, 1);
   expect_fallback([](auto& x, auto& u) { return poisson(x, u) + 1e-9 * u.mean(); }, whole);
   expect_fallback([](auto&, auto& u) { return u - u.detach().mean(); }, whole);
+  expect_fallback([](auto&, auto& u) { return u + 0 * u.mean(); }, whole);
+  expect_fallback([](auto&, auto& u) { return u + 0 * (u + 3).lgamma().max(); }, whole);
   expect_fallback([](auto&, auto& u) { return u.cumsum(0); }, whole);
   expect_fallback([](auto& x, auto& u) { return u / x.size(0); }, whole);
   expect_fallback([&](auto&, auto& u) { return u - data; }, whole);

@@ -167,8 +167,7 @@ TEST(Training, ANonFiniteLossNamesItsTermAndKeepsTheLastGoodWeights) {
 }
 
 TEST(Training, ANonFiniteGradientNeverReachesTheWeights) {
-  Model model =
-      compiled(problem_with([](auto& x, auto& u) { return (u * column(x, 0)).abs().sqrt(); }));
+  Model model = compiled(problem_with([](auto&, auto& u) { return (u - u.detach()).sqrt(); }));
   const Tensor before = weights(model);
   EXPECT_THROW(model.train({.iterations = 1}), NonFiniteLoss);
   EXPECT_TRUE(weights(model).equal(before));

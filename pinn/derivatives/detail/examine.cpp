@@ -27,6 +27,12 @@ Tensor scatter_like(const Tensor& tensor) {
   return at::arange(1, tensor.numel() + 1, tensor.options()).sin().view(tensor.sizes());
 }
 
+/// A variable often starts at a value, such as 0, at which it hides a part of the equations.
+Tensor moved(const Tensor& variables) {
+  return variables.addcmul(variables.masked_fill(variables.eq(0), 1), scatter_like(variables).abs(),
+                           0.01);
+}
+
 /// Code has no smaller form, and stands for itself.
 FNN small_form_of(const FNN& real) {
   if (real.code() != nullptr) return real;
@@ -41,7 +47,7 @@ struct StandIn {
     const at::ScalarType dtype = points.scalar_type();
     const Tensor weights = initial_parameters(fnn, 0, dtype);
     parameters = at::cat({fnn.code() != nullptr ? weights : scatter_like(weights),
-                          trained_values(equations.context, dtype)});
+                          moved(trained_values(equations.context, dtype))});
     if (fnn.code() != nullptr) return;
     // Large inputs would saturate the first layer, and leave nothing but rounding to compare.
     const Scope scope(equations.context, parameters);
@@ -72,9 +78,11 @@ Tensor perturb(const Tensor& tensor) {
   return tensor.mul(scatter_like(tensor).abs().mul(-step).add(1));
 }
 
-/// Whether `found` is within rounding of `expected` where that is finite, in each column. A few
-/// rows may differ: autograd loses digits near a zero of a product, and a point may lie on a jump.
-bool agrees(const Tensor& found, const Tensor& expected, const Tensor& perturbed) {
+/// Whether `found` is within rounding of `expected` where that is finite, in each column. One row
+/// in twenty may differ if `is_lenient`: autograd loses digits near a zero of a product, and a
+/// point may lie on a jump.
+bool agrees(const Tensor& found, const Tensor& expected, const Tensor& perturbed,
+            bool is_lenient = true) {
   const auto finite = [](const Tensor& values) { return values.abs().nan_to_num(0, 0, 0); };
   const std::int64_t few = expected.size(0) / 20;
   const Tensor noise = finite(perturbed.sub(expected));
@@ -85,7 +93,7 @@ bool agrees(const Tensor& found, const Tensor& expected, const Tensor& perturbed
              .logical_and(close.logical_not())
              .sum(0)
              .max()
-             .item<std::int64_t>() <= few;
+             .item<std::int64_t>() <= (is_lenient ? few : 0);
 }
 
 /// What `work` says keeps the taylor engine from running, if anything.
@@ -118,8 +126,15 @@ class Examination {
 
   [[nodiscard]] Findings findings(const Member& member) const {
     Findings findings{.equations = equations_.count, .signature = signature()};
-    auto obstacle = obstacle_in([&] { require_one_formula(); });
-    if (obstacle && (points_interact() || !splits())) return findings;
+    bool mixes = false;
+    const auto obstacle = obstacle_in([&] {
+      try {
+        require_one_formula();
+      } catch (const Mixing&) {
+        mixes = true;
+      }
+    });
+    if (mixes || (obstacle && (points_interact() || !splits()))) return findings;
     findings.pointwise = true;
     findings.obstacle = obstacle;
     if (obstacle) return findings;
@@ -152,9 +167,17 @@ class Examination {
   /// Code that reads a tensor's memory or its size escapes the recorder, but then its formulas
   /// change with the points.
   void require_one_formula() const {
-    if (network_.fnn.code() != nullptr) throw Uncovered("has a network that is code");
-    const Formulas first = record(network_.fnn, equations_, points_.slice(0, 0, 1));
-    for (const Tensor& block : points_.split(32)) {
+    std::vector<Tensor> blocks = points_.split(32);
+    if (network_.fnn.code() != nullptr) {
+      // Placeholders stand for all of such a network, so that the equations still show any mixing.
+      const Surroundings bare{[](auto& x, auto&) { return x; }, network_.fnn.layers().back(),
+                              [](auto&, auto& y, auto&) { return y; }};
+      static_cast<void>(record(bare, equations_, blocks.front()));
+      throw Uncovered("has a network that is code");
+    }
+    const Formulas first =
+        record(network_.fnn, equations_, std::exchange(blocks.front(), points_.slice(0, 0, 1)));
+    for (const Tensor& block : blocks) {
       if (record(network_.fnn, equations_, block) != first) throw Uncovered(values_from_outside);
     }
   }
@@ -199,7 +222,8 @@ class Examination {
         pieces.push_back(run_autograd(network_.parameters, piece).residuals);
       }
     });
-    return !failure && agrees(at::cat(pieces), reference_.residuals, perturbed_.residuals);
+    return !failure && agrees(at::cat(pieces), reference_.residuals, perturbed_.residuals,
+                              /*is_lenient=*/false);
   }
 
   StandIn network_;
@@ -216,11 +240,19 @@ int count_equations(const FNN& fnn, const Equations& equations, const Tensor& po
   const c10::AutoGradMode differentiable(true);
   const StandIn network(fnn, equations, points);
   const Scope scope(equations.context, network.parameters);
-  const Tensor x = equations.coordinates_in(points).clone().requires_grad_();
-  check_solution_width(network, x);
-  return static_cast<int>(autograd_residuals(network.fnn, equations, network.parameters, x,
-                                             equations.data_in(points).clone())
-                              .size(1));
+  const auto count_at = [&](const Tensor& rows) {
+    const Tensor x = equations.coordinates_in(rows).clone().requires_grad_();
+    check_solution_width(network, x);
+    const Tensor data = equations.data_in(rows).clone();
+    return autograd_residuals(network.fnn, equations, network.parameters, x, data).size(1);
+  };
+  const std::int64_t count = count_at(points);
+  if (count > 1 && count == points.size(0) && count_at(points.slice(0, 0, 1)) != count) {
+    throw std::invalid_argument(
+        "a term gives shape (N, N) for N points, so a vector (N) has met a column (N, 1); take "
+        "columns as x[:, 0:1], not x[:, 0]");
+  }
+  return static_cast<int>(count);
 }
 
 Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,

@@ -11,6 +11,13 @@ class Uncovered : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The recording has proved that one point's result depends on other points, or on its row.
+class Mixing : public Uncovered {
+ public:
+  using Uncovered::Uncovered;
+};
+
+inline constexpr const char* detaches = "detaches a tensor or turns gradients off";
 inline constexpr const char* values_from_outside =
     "uses values that change with the points but were not computed from x by tensor operations";
 

@@ -22,6 +22,19 @@ Operands look_up(const Node& node, const std::vector<Expr>& table) {
   return found;
 }
 
+/// `slope` is infinite where `edge` is 0. An operand that rests there, as a clamped one does,
+/// passes on no change.
+Expr unless_resting(Expr edge, Expr change, Expr slope) {
+  if (change.node().op == Op::constant) return slope;
+  const Expr zero = edge.like(0);
+  return select(equal(edge, zero) * equal(change, zero), zero, slope);
+}
+
+Expr power_rule(Expr f, Expr a, Expr b, Expr da, Expr db) {
+  const Expr logarithm = apply(Op::log, a + equal(a, a.like(0)));
+  return unless_resting(a, da, b * pow(a, -1.0 + b) * da) + f * logarithm * db;
+}
+
 /// The change of `f`, given those of its operands.
 Expr chain_rule(Expr f, const Operands& changes) {
   const Node node = f.node();
@@ -32,7 +45,7 @@ Expr chain_rule(Expr f, const Operands& changes) {
   switch (node.op) {
     case Op::sin:      return apply(Op::cos, a) * da;
     case Op::cos:      return -apply(Op::sin, a) * da;
-    case Op::asin:     return da / apply(Op::sqrt, 1.0 - a * a);
+    case Op::asin:     return unless_resting(1.0 - a * a, da, da / apply(Op::sqrt, 1.0 - a * a));
     case Op::atan:     return da / (1.0 + a * a);
     case Op::sinh:     return apply(Op::cosh, a) * da;
     case Op::cosh:     return apply(Op::sinh, a) * da;
@@ -42,13 +55,13 @@ Expr chain_rule(Expr f, const Operands& changes) {
     case Op::expm1:    return (1.0 + f) * da;
     case Op::log:      return da / a;
     case Op::log1p:    return da / (1.0 + a);
-    case Op::sqrt:     return 0.5 * da / f;
+    case Op::sqrt:     return unless_resting(a, da, 0.5 * da / f);
     case Op::erf:      return 2 * std::numbers::inv_sqrtpi * apply(Op::exp, -(a * a)) * da;
     case Op::add:      return da + db;
     case Op::subtract: return da - db;
     case Op::multiply: return da * b + a * db;
     case Op::divide:   return (da - f * db) / b;
-    case Op::pow:      return b * pow(a, -1.0 + b) * da + f * apply(Op::log, a) * db;
+    case Op::pow:      return power_rule(f, a, b, da, db);
     case Op::atan2:    return (b * da - a * db) / (a * a + b * b);
     case Op::select:   return select(a, db, dc);
     case Op::floor: case Op::less: case Op::equal: return f.like(0);

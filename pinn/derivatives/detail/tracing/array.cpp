@@ -48,10 +48,8 @@ Sizes common_sizes(std::span<const Array> operands) {
 class Arguments {
  public:
   void add(const Cell& cell) {
-    if (cell.point != none && point_ != none && cell.point != point_) {
-      throw Uncovered("combines different points");
-    }
-    point_ = std::max(point_, cell.point);
+    const bool is_another = cell.point != none && point_ != none && cell.point != point_;
+    point_ = is_another ? several : std::max(point_, cell.point);
     values_.push_back(cell.value);
   }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,9 @@
 namespace pinn::detail {
 
 using Sizes = std::vector<std::int64_t>;
+
+/// Stands for the point of a value that depends on more than one.
+inline constexpr int several = std::numeric_limits<int>::max();
 
 /// A formula, and the point that it is taken at: `none` for a constant.
 struct Cell {
@@ -32,8 +36,6 @@ struct Array {
 [[nodiscard]] Array broadcast(const Array& array, const Sizes& sizes);
 
 using ScalarFunction = std::function<Expr(std::span<const Expr>)>;
-
-// These throw `Uncovered` if a result would combine different points.
 
 /// Applies `function` to matching elements of the broadcast `operands`.
 [[nodiscard]] Array map(std::span<const Array> operands, const ScalarFunction& function);

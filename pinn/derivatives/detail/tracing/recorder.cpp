@@ -19,6 +19,9 @@
 namespace pinn::detail {
 namespace {
 
+/// With fewer points, a table of constants might well have as many rows.
+constexpr std::int64_t telling_points = 16;
+
 /// What is known of an operator between its start and its end.
 struct Pending : at::ObserverContext {
   std::optional<Array> result;
@@ -44,6 +47,8 @@ Expr stored(Expr value, const Tensor& tensor, const Pending& pending) {
 }
 
 /// Observes this thread's operators, through the hook that LibTorch offers to profilers.
+///
+/// It goes on past an obstacle where it can, since it may yet find that points are mixed.
 class Recorder final : public Differentiator {
  public:
   Recorder(Graph& graph, const Equations& equations, const Tensor& rows)
@@ -94,18 +99,25 @@ class Recorder final : public Differentiator {
 
   /// The formula of each column, which must be the same at all points.
   std::vector<int> columns_of(const Tensor& matrix) {
-    if (failure_) std::rethrow_exception(failure_);
+    require_no_failure();
+    if (shadows_.is_cut_off(matrix)) note(detaches);
     const std::vector<Cell> cells = shadows_.read(matrix).cells;
     const std::int64_t width = matrix.size(1);
     std::vector<int> columns(width);
     for (std::int64_t i = 0; i < std::ssize(cells); ++i) {
       if (cells[i].point != none && cells[i].point != i / width) {
-        throw Uncovered("combines different points");
+        std::rethrow_exception(failure_ = std::make_exception_ptr(Mixing("mixes points")));
       }
-      if (cells[i].value != cells[i % width].value) throw Uncovered(values_from_outside);
+      if (cells[i].value != cells[i % width].value) note(values_from_outside);
       columns[i % width] = cells[i].value.id;
     }
     return columns;
+  }
+
+  /// Throws what keeps the formulas from standing for the code, if anything does.
+  void require_cover() const {
+    require_no_failure();
+    if (obstacle_) throw Uncovered(*obstacle_);
   }
 
   Tensor gradient(const Tensor& y, int column, const Tensor& x) override {
@@ -117,6 +129,13 @@ class Recorder final : public Differentiator {
   }
 
  private:
+  void note(const std::string& obstacle) { obstacle_ = obstacle_.value_or(obstacle); }
+
+  void require_no_failure() const {
+    if (Scope::has_lent_weights()) throw Uncovered("uses the network or its weights");
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
   void assign(const Tensor& matrix, const std::vector<Expr>& columns) {
     std::vector<Cell> cells;
     for (int point = 0; point < matrix.size(0); ++point) {
@@ -133,16 +152,18 @@ class Recorder final : public Differentiator {
 
   void start(const at::RecordFunction& record, Pending& pending) {
     const Call call(record, shadows_);
-    if (!call.matters()) return;
-    if (!c10::GradMode::is_enabled() ||
-        std::string_view(record.name()).starts_with("aten::detach")) {
-      throw Uncovered("detaches a tensor or turns gradients off");
+    if (points_.size(0) >= telling_points && call.slices_past(points_.size(0))) {
+      throw Mixing("picks points by their number");
     }
+    if (!call.matters()) return;
+    if (const char* escape = call.escape()) note(escape);
     pending.result = call.result();
     pending.reads_fractions = std::ranges::any_of(record.inputs(), holds_fractions);
     if (pending.result) return;
     pending.opaque = !call.is_composite();
-    if (pending.opaque && call.writes_in_place()) throw unknown(record);
+    if (pending.opaque && (call.writes_in_place() || call.selects())) {
+      throw Uncovered(unknown(record));
+    }
     pending.without_rule = true;
   }
 
@@ -154,15 +175,39 @@ class Recorder final : public Differentiator {
       shadows_.write(output, pending.result->cells);
     } else if (pending.without_rule) {
       // It must have made a view, or have had its work done by operators that have rules.
-      const auto is_followed = [&](const auto& output) { return shadows_.follows(output); };
-      if (!std::ranges::all_of(record.outputs(), is_followed)) throw unknown(record);
+      for (const c10::IValue& output : record.outputs()) {
+        if (!shadows_.follows(output)) {
+          note(unknown(record));
+          follow_blindly(record.inputs().front(), output);
+        } else if (output.isTensor()) {
+          Shadows::vouch_for(output.toTensor());
+        }
+      }
     }
   }
 
-  static Uncovered unknown(const at::RecordFunction& record) {
+  /// Without a rule, only the shape of a result tells which points it comes from. One with fewer
+  /// numbers than there are points has combined them, and one with a row for each may not have.
+  void follow_blindly(const c10::IValue& input, const c10::IValue& output) {
+    if (!input.isTensor() || !output.isTensor() || !shadows_.follows(input)) return;
+    const Tensor& result = output.toTensor();
+    const std::int64_t points = points_.size(0);
+    const Array all = reduce(shadows_.read(input.toTensor()), {}, [](auto a) { return a[0]; });
+    if (all.cells.front().point != several) return;
+    std::vector cells(result.numel(), all.cells.front());
+    if (result.numel() >= points) {
+      if (result.dim() == 0 || result.size(0) != points) return;
+      for (std::int64_t i = 0; i < result.numel(); ++i) {
+        cells[i].point = static_cast<int>(i * points / result.numel());
+      }
+    }
+    shadows_.write(result, cells);
+  }
+
+  static std::string unknown(const at::RecordFunction& record) {
     const std::string_view name = record.name();
-    if (name == "aten::_local_scalar_dense") return Uncovered{"reads a value with item()"};
-    return Uncovered{fmt::format("uses {}", name)};
+    if (name == "aten::_local_scalar_dense") return "reads a value with item()";
+    return fmt::format("uses {}", name);
   }
 
   /// LibTorch swallows what an observer throws, so it is kept for later.
@@ -170,7 +215,7 @@ class Recorder final : public Differentiator {
   void guarded(const Work& work) {
     hidden_ = true;
     try {
-      if (!failure_) work();
+      if (!failure_ && !Scope::has_lent_weights()) work();
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -199,6 +244,8 @@ class Recorder final : public Differentiator {
   Recorder* outer_;
   at::CallbackHandle hook_ = 0;
   bool hidden_ = false;
+  /// The first obstacle, and what has ended the recording.
+  std::optional<std::string> obstacle_;
   std::exception_ptr failure_;
 };
 
@@ -217,14 +264,19 @@ Formulas record(const Surroundings& network, const Equations& equations, const T
   Recorder recorder(formulas.graph, equations, points);
   const Scope scope(equations.context, recorder.variables());
   const Tensor& x = recorder.points();
-  formulas.inputs = recorder.columns_of(network.features(x, recorder.data()));
-
-  std::vector<Expr> outputs(network.outputs);
-  for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = formulas.graph.output(i);
-  const Tensor u = network.solution(x, recorder.placeholder(outputs), recorder.data());
-  for (const Tensor& residual : equations(x, u, recorder.data())) {
-    formulas.residuals.push_back(recorder.columns_of(residual).front());
+  try {
+    formulas.inputs = recorder.columns_of(network.features(x, recorder.data()));
+    std::vector<Expr> outputs(network.outputs);
+    for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = formulas.graph.output(i);
+    const Tensor u = network.solution(x, recorder.placeholder(outputs), recorder.data());
+    for (const Tensor& residual : equations(x, u, recorder.data())) {
+      formulas.residuals.push_back(recorder.columns_of(residual).front());
+    }
+  } catch (const std::exception&) {
+    recorder.require_cover();  // whose own exception loses its type on the way through Python
+    throw;
   }
+  recorder.require_cover();
   return formulas;
 }
 

@@ -1,14 +1,17 @@
 #include <algorithm>
 #include <array>
 #include <initializer_list>
+#include <limits>
 #include <numeric>
 
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/arange.h>
 #include <ATen/record_function.h>
+#include <c10/core/GradMode.h>
 
 #include <pinn/derivatives/detail/tracing/elementwise.hpp>
 #include <pinn/derivatives/detail/tracing/rules.hpp>
+#include <pinn/derivatives/detail/uncovered.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -83,6 +86,29 @@ bool Call::is_composite() const {
 }
 
 bool Call::writes_in_place() const { return operator_of(record_).schema().is_mutable(); }
+
+bool Call::selects() const { return operator_of(record_).hasTag(at::Tag::dynamic_output_shape); }
+
+const char* Call::escape() const {
+  const auto is_cut_off = [&](const c10::IValue& value) { return shadows_.is_cut_off(value); };
+  if (name_ == "detach" || !c10::GradMode::is_enabled() ||
+      std::ranges::any_of(arguments_, is_cut_off)) {
+    return detaches;
+  }
+  // Python's `tolist` and `numpy` call this just before they read.
+  return name_ == "resolve_neg" ? "reads a tensor's memory" : nullptr;
+}
+
+bool Call::slices_past(std::int64_t rows) const {
+  if (name_ != "slice" || arguments_[1].toInt() != 0) return false;
+  const Tensor& tensor = arguments_[0].toTensor();
+  const auto is_past = [&](const c10::IValue& bound) {
+    const std::int64_t row = bound.isInt() ? bound.toInt() : 0;
+    return row < -rows || (row > rows && row < std::numeric_limits<int>::max());
+  };
+  return tensor.dim() > 0 && tensor.size(0) == rows &&
+         (is_past(arguments_[2]) || is_past(arguments_[3]));
+}
 
 std::optional<Array> Call::result() const {
   for (const auto rule : {&Call::elementwise, &Call::assignment, &Call::reduction,

@@ -27,6 +27,12 @@ class Call {
   /// Whether it only calls other operators, so that following those is enough.
   [[nodiscard]] bool is_composite() const;
   [[nodiscard]] bool writes_in_place() const;
+  /// Whether the shape of its result depends on values, as that of a masked subset does.
+  [[nodiscard]] bool selects() const;
+  /// What it does that takes numbers out of autograd's sight, going on from "it"; null if nothing.
+  [[nodiscard]] const char* escape() const;
+  /// Whether it slices a tensor of so many rows at a row that only a larger one would have.
+  [[nodiscard]] bool slices_past(std::int64_t rows) const;
 
  private:
   [[nodiscard]] bool follows_any(std::span<const c10::IValue> arguments) const;

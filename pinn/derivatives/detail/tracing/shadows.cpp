@@ -12,6 +12,15 @@ std::vector<std::int64_t> offsets_in_storage(const Tensor& tensor) {
   return offsets;
 }
 
+/// `value` may be a tensor, a list of them, or anything else.
+template <class Predicate>
+bool any_tensor(const c10::IValue& value, const Predicate& holds) {
+  const auto test = [&](const c10::IValue& item) {
+    return item.isTensor() && holds(item.toTensor());
+  };
+  return value.isList() ? std::ranges::any_of(value.toListRef(), test) : test(value);
+}
+
 }  // namespace
 
 const Shadows::Shadow* Shadows::find(const Tensor& tensor) const {
@@ -21,10 +30,18 @@ const Shadows::Shadow* Shadows::find(const Tensor& tensor) const {
 }
 
 bool Shadows::follows(const c10::IValue& value) const {
-  const auto is_followed = [&](const c10::IValue& item) {
-    return item.isTensor() && find(item.toTensor()) != nullptr;
-  };
-  return value.isList() ? std::ranges::any_of(value.toListRef(), is_followed) : is_followed(value);
+  return any_tensor(value, [&](const Tensor& tensor) { return find(tensor) != nullptr; });
+}
+
+/// Views share their version with the tensor that they show, while `data` starts again from 0.
+bool Shadows::is_cut_off(const c10::IValue& value) const {
+  return any_tensor(value, [&](const Tensor& tensor) {
+    return find(tensor) != nullptr && tensor._version() == 0;
+  });
+}
+
+void Shadows::vouch_for(const Tensor& tensor) {
+  if (tensor._version() == 0) tensor.unsafeGetTensorImpl()->bump_version();
 }
 
 Array Shadows::read(const Tensor& tensor) const {
@@ -49,6 +66,7 @@ void Shadows::write(const Tensor& tensor, const std::vector<Cell>& cells) {
   if (offsets.size() != cells.size()) throw Uncovered("makes a tensor of an unexpected shape");
   Shadow& shadow = shadows_[tensor.storage().unsafeGetStorageImpl()];
   shadow.storage = tensor.storage();
+  vouch_for(tensor);
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     if (offsets[i] >= std::ssize(shadow.cells)) shadow.cells.resize(offsets[i] + 1);
     shadow.cells[offsets[i]] = cells[i];

@@ -19,6 +19,10 @@ class Shadows {
   [[nodiscard]] Graph& graph() const { return graph_; }
   /// Whether `value` is a tensor that has formulas, or a list with one.
   [[nodiscard]] bool follows(const c10::IValue& value) const;
+  /// Whether it reaches formulas behind autograd's back, as Python's `tensor.data` does.
+  [[nodiscard]] bool is_cut_off(const c10::IValue& value) const;
+  /// Tells `is_cut_off` that an operator has made this tensor.
+  static void vouch_for(const Tensor& tensor);
   /// Numbers that were never written are constants, with the values they have now.
   [[nodiscard]] Array read(const Tensor& tensor) const;
   void write(const Tensor& tensor, const std::vector<Cell>& cells);
