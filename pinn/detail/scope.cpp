@@ -45,6 +45,15 @@ Tensor Scope::value_of(const Variable& variable) {
                            parameters.options());
 }
 
+Tensor Scope::weights() {
+  if (innermost == nullptr) return {};
+  innermost->has_lent_weights_ = true;
+  const Tensor& parameters = innermost->parameters_;
+  return parameters.slice(0, 0, parameters.numel() - std::ssize(innermost->context_.trained));
+}
+
+bool Scope::has_lent_weights() { return innermost != nullptr && innermost->has_lent_weights_; }
+
 std::optional<int> Scope::space_dim() {
   return innermost != nullptr ? innermost->context_.space_dim : std::nullopt;
 }

@@ -1,4 +1,4 @@
-// What users' functions may ask for without being handed it: variables, and the axes of space.
+// What users' functions may ask for without being handed it: variables, weights, the axes of space.
 #pragma once
 
 #include <memory>
@@ -36,11 +36,16 @@ class Scope {
 
   [[nodiscard]] static Tensor value_of(const Variable& variable);
   [[nodiscard]] static std::optional<int> space_dim();
+  /// The parameters before the variables: the network's weights, or those of what stands in for it.
+  /// It is undefined outside a scope.
+  [[nodiscard]] static Tensor weights();
+  [[nodiscard]] static bool has_lent_weights();
 
  private:
   const Context& context_;
   const Tensor& parameters_;
   const Scope* outer_;
+  mutable bool has_lent_weights_ = false;
 };
 
 }  // namespace pinn::detail

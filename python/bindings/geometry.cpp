@@ -80,7 +80,6 @@ void bind_values(py::module_& module) {
 
 void bind_shapes(py::module_& module) {
   module.def("hypercube", make<Hypercube, Numbers, Numbers>)
-      .def("rectangle", make<Rectangle, Numbers, Numbers>)
       .def("cuboid", make<Cuboid, Numbers, Numbers>)
       .def("hypersphere", make<Hypersphere, Numbers, double>)
       .def("disk", make<Disk, Numbers, double>)
@@ -147,6 +146,7 @@ void bind_geometry(py::module_& module) {
       .def("signed_distances", distances_at)
       .def("distance_factor", &Geometry::distance_factor)
       .def("measure", py::overload_cast<Region>(&Geometry::measure, py::const_))
+      .def("measure_part", py::overload_cast<std::string_view>(&Geometry::measure, py::const_))
       .def("sample", py::overload_cast<Region, const Draw&>(&Geometry::sample, py::const_))
       .def("sample_part",
            py::overload_cast<std::string_view, const Draw&>(&Geometry::sample, py::const_))

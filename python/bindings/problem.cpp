@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include <pinn/derivatives/operators.hpp>
+#include <pinn/detail/scope.hpp>
 #include <pinn/io/files.hpp>
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/chosen_network.hpp>
@@ -40,6 +41,7 @@ void bind_derivatives(py::module_& module) {
       }))
       .def_property_readonly("name", &Variable::name)
       .def("__call__", &Variable::operator());
+  module.def("live_weights", detail::Scope::weights);
 }
 
 using Widths = std::vector<std::vector<int>>;

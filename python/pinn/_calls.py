@@ -20,6 +20,8 @@ class _Scope(threading.local):
     points: Tensor | None = None
     #: Collects the variables that are used, by their id.
     used: dict[int, Any] | None = None
+    #: Collects the ids of the tensors that autograd reaches from the functions' results.
+    leaves: set[int] | None = None
     #: Whether variables take their values from a file that is being loaded.
     loading = False
     #: What variables are worth, by their id, while a network is traced for export.
@@ -37,11 +39,36 @@ def in_model(function: Callable[..., T]) -> Callable[..., T]:
     def call(x: Tensor, *rest: Any) -> T:
         outer, scope.points = scope.points, x
         try:
-            return function(x, *rest)
+            result = function(x, *rest)
         finally:
             scope.points = outer
+        if scope.leaves is not None:
+            scope.leaves.update(map(id, _leaves_behind(result)))
+        return result
 
     return call
+
+
+def _leaves_behind(result: Any) -> Iterator[Tensor]:
+    tensors = result if isinstance(result, list | tuple) else [result]
+    waiting = [getattr(tensor, "grad_fn", None) for tensor in tensors]
+    seen = {None}
+    while waiting:
+        if (node := waiting.pop()) not in seen:
+            seen.add(node)
+            waiting += [earlier for earlier, _ in node.next_functions]
+            if hasattr(node, "variable"):
+                yield node.variable
+
+
+@contextmanager
+def watching_leaves() -> Iterator[set[int]]:
+    outer, leaves = scope.leaves, set[int]()
+    scope.leaves = leaves
+    try:
+        yield leaves
+    finally:
+        scope.leaves = outer
 
 
 @contextmanager

@@ -13,7 +13,7 @@ _SUBMODULES = {
     "data": "pde",
     "geometry": "csg geometry geometry_1d geometry_2d geometry_3d geometry_nd timedomain",
     "icbc": "boundary_conditions initial_conditions",
-    "nn": "pytorch",
+    "nn": "fnn nn pytorch",
     "optimizers": "config",
     "utils": "external",
 }
@@ -25,6 +25,7 @@ _LACKING = {
     "config": {"enable_xla_jit": "the fused engine needs no compiler"},
     "data": {
         "FPDE TimeFPDE IDE Scheme": "it has no fractional or integro-differential equations",
+        "Data": "state the problem as a PDE, whose conditions may be of your own",
         "DataSet Function FuncConstraint Constraint MfDataSet MfFunc": (
             "to fit data, give a PDE no residual and a PointSetBC"
         ),
@@ -64,6 +65,8 @@ def install(package: ModuleType) -> None:
         module = getattr(package, name)
         for alias in aliases.split():
             sys.modules[f"{module.__name__}.{alias}"] = vars(module)[alias] = module
+    for alias in ("fnn", "nn"):
+        sys.modules[f"{package.__name__}.nn.pytorch.{alias}"] = package.nn
     for name, lacking in _LACKING.items():
         module = getattr(package, name) if name else package
         vars(module)["__getattr__"] = _explaining(module, lacking)

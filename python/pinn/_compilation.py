@@ -5,25 +5,25 @@ pushed to the library before it works, and pulled from it afterwards.
 """
 
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from . import _core, _ranks, config
-from ._calls import watching_variables
+from ._calls import watching_leaves, watching_variables
+from ._live import Loan, new_loan
 from ._prediction import predict
 from ._problem import Problem, some_points
-from ._types import Array
+from ._statement import Statement
+from ._types import Array, LossWeights
 from .data import PDE
-from .nn import FNN
+from .nn import FNN, Decomposed
 from .nn._weights import Weights
-from .variable import Variable, entries_of, own_value, set_entries
+from .variable import Variable, entries_of_all, own_value, set_entries
 
 
 class Compilation:
@@ -42,7 +42,9 @@ class Compilation:
         may_grow: bool,
     ) -> None:
         self._data, self._net, self.variables = data, net, variables
+        self.statement, self.is_verbose = Statement(data, net), verbose
         self.weights = Weights(net, torch.tensor(some_points(data.geom)))
+        self._loan: Loan | None = None
         dtype = self.weights.get().dtype
         if dtype != config.real(torch):
             raise ValueError(
@@ -63,7 +65,7 @@ class Compilation:
             self.core.leave_width_open()
         #: The layers that the network has had, by their number of weights.
         self._shapes = {self.weights.count: self.weights.fnn.widths}
-        self._entries = _entries_of(variables)
+        self._entries = entries_of_all(variables)
         self._edits = -1
         self._state: tuple[Tensor, dict[str, float]] | None = None
         self._loss_weights: Array | None = None
@@ -73,10 +75,18 @@ class Compilation:
         problem.share_conditions(data._points)
 
     def compile(self, optimizer: _core.Optimizer, options: _core.CompileOptions) -> None:
+        self.settings = optimizer, options
         options.variables = [entry for entries in self._entries for entry in entries]
         self.push()
-        with self.at_work(), watching_variables() as used:
+        with self.at_work(), watching_variables() as used, watching_leaves() as reached:
             self.core.compile(optimizer, options)
+        for variable in self.variables:
+            if id(variable) in reached:
+                warnings.warn(
+                    f'a term uses a tensor that was made from the variable "{variable.label}" '
+                    "beforehand, which training does not follow; make it inside the function",
+                    stacklevel=4,
+                )
         self.loss_names, self.merging = self.problem.merging(self.core.loss_names)
         for variable in used.values():
             if not any(variable is trained for trained in self.variables):
@@ -88,13 +98,17 @@ class Compilation:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """Meanwhile the trained variables stand for the library's, in users' functions."""
+        """Meanwhile the variables and the weights stand for the library's, in users' functions."""
+        outer_loan = self._loan
         outer = [variable._entries for variable in self.variables]
         for variable, entries in zip(self.variables, self._entries, strict=True):
             variable._entries = entries
         try:
-            yield
+            with new_loan() as self._loan:
+                self._lend()
+                yield
         finally:
+            self._loan = outer_loan
             for variable, earlier in zip(self.variables, outer, strict=True):
                 variable._entries = earlier
 
@@ -131,8 +145,12 @@ class Compilation:
         if self._edits == self._data._edits:
             self._data._points = self.core.points()
 
-    def set_loss_weights(self, weights: ArrayLike | None) -> None:
+    def set_loss_weights(self, weights: LossWeights | None) -> None:
         names = self.loss_names
+        if isinstance(weights, Mapping):
+            if unknown := [name for name in weights if name not in names]:
+                raise ValueError(f"loss_weights has {unknown}, but the terms are {names}")
+            weights = [weights.get(name, 1) for name in names]
         given = np.ones(len(names)) if weights is None else np.array(weights, np.float64)
         if given.shape != (len(names),):
             raise ValueError(f"loss_weights is {given.tolist()}, but needs one for each of {names}")
@@ -170,23 +188,17 @@ class Compilation:
         if len(weights) != self.weights.count and isinstance(self._net, FNN):
             self._net._resize(self._shapes[len(weights)])
             self.weights = Weights(self._net, torch.tensor(some_points(self._data.geom)))
+            self._lend()
         self.weights.set(weights)
         for variable, entries in zip(self.variables, self._entries, strict=True):
             set_entries(variable, entries, values)
         self._state = weights, self._values()
 
+    def _lend(self) -> None:
+        if self._loan:
+            self._loan.lend(self.weights.tensors, isinstance(self._net, Decomposed))
+
     def _push_points(self) -> None:
         if self._edits != self._data._edits:
             self.core.set_points(self._data._points)
             self._data._points, self._edits = self.core.points(), self._data._edits
-
-
-def _entries_of(variables: Sequence[Variable]) -> list[list[_core.Variable]]:
-    """Those that share a name are numbered from the second on."""
-    counts: Counter[str] = Counter()
-    entries = []
-    for variable in variables:
-        counts[variable.label] += 1
-        suffix = f"#{counts[variable.label]}" if counts[variable.label] > 1 else ""
-        entries.append(entries_of(variable, variable.label + suffix))
-    return entries

@@ -11,6 +11,7 @@ from torch.overrides import TorchFunctionMode
 from . import _core, _ranks
 from ._calls import as_array, as_tensor, per_point, scope
 from ._errors import interruptible
+from ._live import new_loan
 from ._problem import takes_auxiliary
 from ._types import Array
 from .data import PDE
@@ -23,8 +24,9 @@ def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | No
     """An array, or a list of them if the operator gives a list."""
     like = next(net.parameters())
     points = torch.tensor(np.ascontiguousarray(x), dtype=like.dtype, device=like.device)
-    if (fused := _fused(net, points, operator, data)) is not None:
-        return fused
+    with new_loan():  # so that no other model's weights are taken for this network's
+        if (fused := _fused(net, points, operator, data)) is not None:
+            return fused
     modes = [(module, module.training) for module in net.modules()]
     net.eval()
     try:

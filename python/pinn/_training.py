@@ -55,6 +55,7 @@ class Training:
                 with self._in_script():
                     self._tell("on_train_begin")
                     self._begin_tick()
+                    self._require_no_change()
                 result = self._train(loop)
         finally:
             self._display.erase_bar()
@@ -112,6 +113,13 @@ class Training:
             self._compilation.push_changes()
             self._compilation.set_loss_weights(self._model.loss_weights)
 
+    def _require_no_change(self) -> None:
+        if self._has_foreign and (change := self._model._change()):
+            raise RuntimeError(
+                f"a callback has changed {change}, which a call under way cannot follow; set "
+                "stop_training too and call again, or change a value that a function captures"
+            )
+
     def _tell(self, *events: str) -> None:
         for event in events:
             for callback in self._callbacks:
@@ -139,6 +147,7 @@ class Training:
                     step.stop()
                 else:
                     self._begin_tick()
+                    self._require_no_change()
         finally:
             self.step = self._state._losses_of_step = None
 

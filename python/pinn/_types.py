@@ -1,16 +1,17 @@
 """Names for the types that users' functions take and give."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 Array = NDArray[Any]
 Flags = NDArray[np.bool_]
 FilePath = str | PathLike[str]
+LossWeights = ArrayLike | Mapping[str, float]
 
 #: Of points (N, dim): gives (N, k), (N) or a number.
 ArrayFunction = Callable[[Array], Any]

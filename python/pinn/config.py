@@ -38,9 +38,20 @@ def default_float() -> str:
     return _float
 
 
-def real(package: ModuleType) -> Any:
-    """The default floating-point type of `numpy` or `torch`."""
-    return getattr(package, _float)
+class _Real:
+    """`real(numpy)` and `real(torch)` are the default floating-point types of those."""
+
+    def __call__(self, package: ModuleType) -> Any:
+        return getattr(package, _float)
+
+    def set_float32(self) -> None:
+        set_default_float("float32")
+
+    def set_float64(self) -> None:
+        set_default_float("float64")
+
+
+real = _Real()
 
 
 def set_default_float(value: str) -> None:

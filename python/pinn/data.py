@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._calls import as_array, per_point
+from ._errors import Unsupported
 from ._problem import Problem
 from ._types import Array, ArrayFunction
 from .geometry import Geometry
@@ -129,6 +130,10 @@ class PDE:
         """`train_x_bc`, then `train_x_all`."""
         return np.vstack([self.train_x_bc, self.train_x_all]) if self.pde else self.train_x_bc
 
+    @train_x.setter
+    def train_x(self, _: ArrayLike) -> None:
+        raise Unsupported("train_x cannot be assigned; use replace_with_anchors or add_anchors")
+
     @property
     def test_x(self) -> Array:
         """`train_x_bc`, then the test points."""
@@ -175,6 +180,21 @@ class PDE:
         self.anchors = self._rows(anchors)
         self._points.replace_with_anchors(self.anchors)
         self._edits += 1
+
+    def __copy__(self) -> "PDE":
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_points": self._points.training()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The residual keeps its points, and the conditions get their first ones."""
+        vars(self).update(state)
+        self._points = Problem(self).points()
+        if not np.array_equal(self._points.training(), state["_points"]):
+            self._points.replace_with_anchors(state["_points"])
 
     def _rows(self, points: ArrayLike) -> Array:
         rows = as_array(points)

@@ -23,7 +23,7 @@ from ._compilation import Compilation
 from ._errors import Unsupported, interruptible
 from ._prediction import predict, predict_split
 from ._training import Loop, Training
-from ._types import Array, FilePath, Operator
+from ._types import Array, FilePath, LossWeights, Operator
 from .callbacks import Callback
 from .data import PDE
 from .history import LossHistory, TrainState
@@ -83,7 +83,7 @@ class Model:
         self.train_state = TrainState(data)
         self.stop_training = False
         self.opt_name = ""
-        self.loss_weights: ArrayLike | None = None
+        self.loss_weights: LossWeights | None = None
         self.metrics: list[named_metrics.Metric] = []
         self.external_trainable_variables: list[Variable] = []
         self._has_balancing = False
@@ -96,12 +96,12 @@ class Model:
     @_in_own_precision
     def compile(
         self,
-        optimizer: str = "auto",
+        optimizer: str | torch.optim.Optimizer = "auto",
         lr: float | None = None,
         loss: str | Sequence[str] = "MSE",
         metrics: Sequence[str | named_metrics.Metric] | None = None,
         decay: Sequence[Any] | None = None,
-        loss_weights: ArrayLike | None = None,
+        loss_weights: LossWeights | None = None,
         external_trainable_variables: Tensor | Sequence[Tensor] | None = None,
         verbose: int = 1,
         *,
@@ -115,13 +115,15 @@ class Model:
 
         Args:
             optimizer: "adam", "adamw", "L-BFGS", "gauss-newton", "ssbroyden", "ssbfgs" or "soap";
-                or "auto", which leaves the choice to `solve`.
+                or "auto", which leaves the choice to `solve`. Of torch's `Adam` or `AdamW`, the
+                settings and the variables are taken.
             lr: The learning rate of Adam and SOAP.
             loss: "MSE": each term is a mean of squares.
             metrics: Names from `pinn.metrics`, or functions `(y_true, y_pred)`.
             decay: ("inverse time", steps, rate), ("step", steps, factor), ("exponential", factor)
                 or ("cosine", steps, last_lr).
-            loss_weights: One for each entry of the residual, then one for each condition.
+            loss_weights: One for each entry of the residual, then one for each condition; or some
+                of them by name, and the rest are 1.
             external_trainable_variables: The variables to train.
             verbose: 0 keeps it from saying how it will run.
             engine: "auto", "taylor" (fused) or "autograd".
@@ -135,11 +137,15 @@ class Model:
         _require_mse(loss)
         if engine not in _core.Engine.__members__:
             raise ValueError(f'the engine is "auto", "taylor" or "autograd", not {engine!r}')
+        variables = _variables_in(external_trainable_variables, self.net)
+        if isinstance(optimizer, torch.optim.Optimizer):
+            tensors = [*optimizer.param_groups[0]["params"], *variables]
+            optimizer, lr, options = optimizers._settings_of(optimizer, self.net, options)
+            variables = _variables_in(tensors, self.net)
         chosen = optimizers._make(optimizer, lr, decay, options)
         functions = [named_metrics.get(metric) for metric in metrics or ()]
         if functions and self._problem().soln is None:
             raise ValueError("metrics need the true solution: give the PDE its solution")
-        variables = _variables_in(external_trainable_variables, self.net)
         for variable in variables if self._may_grow() else ():
             promote(variable)
         take_values(variables, self._restored_values)
@@ -148,15 +154,10 @@ class Model:
         settings.balancing = balancing._for_library() if balancing else None
         settings.attention = _core.Attention(*astuple(attention)) if attention else None
         settings.causality = _core.Causality(*astuple(causality)) if causality else None
-        with interruptible():
-            compilation = self._new_compilation(variables, bool(verbose))
-            compilation.compile(chosen, settings)
-        compilation.set_loss_weights(loss_weights)
-
-        self._compilation, self._restored_values = compilation, {}
+        self._compile(chosen, settings, variables, loss_weights, bool(verbose))
+        self._restored_values = {}
         self.opt_name, self.loss_weights, self.metrics = optimizer, loss_weights, functions
         self.external_trainable_variables, self._has_balancing = variables, balancing is not None
-        self.losshistory.loss_names = compilation.loss_names
         self.losshistory.metric_names = [
             metric if isinstance(metric, str) else getattr(metric, "__name__", "metric")
             for metric in metrics or ()
@@ -200,7 +201,7 @@ class Model:
             profile: Prints where the time of a step goes.
         """
         self._require_idle("train")
-        compilation = self._compiled()
+        compilation = self._up_to_date()
         if self.opt_name.lower() == "auto":
             raise ValueError('a model that is compiled with "auto" is trained by solve')
         iterations = epochs if iterations is None else iterations
@@ -267,7 +268,7 @@ class Model:
         self._require_idle("solve")
         if self._compilation is None:
             self.compile(verbose=verbose)
-        compilation, chosen = self._compiled(), [stage._core for stage in stages]
+        compilation, chosen = self._up_to_date(), [stage._core for stage in stages]
         if balance is None:
             balance = self.loss_weights is None and not self._has_balancing
         spent = _ranks.from_rank_0(time.monotonic() - start)
@@ -289,7 +290,7 @@ class Model:
     @property
     def report(self) -> Report | None:
         """What `solve` found out, as long as the weights and variables are those that it left."""
-        if self._compilation is None or self._training:
+        if self._compilation is None or self._training or self._change():
             return None
         self._compilation.push_weights()
         found = self._compilation.core.report()
@@ -366,6 +367,10 @@ class Model:
         suffix = f"-{self.train_state.step}" if use_iteration_suffix else ""
         path = f"{str(save_path).removesuffix('.h5')}{suffix}.h5"
         self._pull()
+        if self._compilation and (change := self._change()).startswith("the network"):
+            if _ranks.size() > 1:
+                raise RuntimeError(f"{change} has changed since compile, so compile before saving")
+            self._up_to_date()
         if _ranks.rank() == 0 or (self._compilation and isinstance(self.net, Decomposed)):
             _storage.save(path, self._compilation, self.net, self._problem())
             if verbose:
@@ -386,7 +391,8 @@ class Model:
         elif self.data is None:
             _storage.load_weights(path, self.net)
         else:
-            compilation = self._compilation or self._new_compilation([], verbose=False)
+            is_compiled = self._compilation is not None
+            compilation = self._up_to_date() if is_compiled else self._new_compilation([], False)
             self._restored_values = _storage.resume(path, compilation)
             self.train_state.step = compilation.core.step
         if verbose:
@@ -421,6 +427,20 @@ class Model:
                 path, nodes, times, parameters, gradient, residual, operators
             )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle predicts as it is, and must be compiled before it is trained."""
+        self._pull()
+        return vars(self) | {"_compilation": None, "_training": None, "_result": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _result=_core.TrainResult())
+        self.train_state._data = self.data
+
+    def __copy__(self) -> "Model":
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
     def print_model(self) -> None:
         self._say(str(self.net))
 
@@ -436,6 +456,32 @@ class Model:
             raise TypeError(f"this needs a data.PDE, but the model has {type(self.data).__name__}")
         return self.data
 
+    def _compile(
+        self,
+        optimizer: _core.Optimizer,
+        settings: _core.CompileOptions,
+        variables: Sequence[Variable],
+        loss_weights: LossWeights | None,
+        verbose: bool,
+    ) -> None:
+        with interruptible():
+            compilation = self._new_compilation(variables, verbose)
+            compilation.compile(optimizer, settings)
+        compilation.set_loss_weights(loss_weights)
+        self._compilation, self.losshistory.loss_names = compilation, compilation.loss_names
+
+    def _change(self) -> str:
+        """What the script has changed since `compile`, if anything."""
+        return self._compiled().statement.change_in(self._problem(), self.net)
+
+    def _up_to_date(self) -> Compilation:
+        """Collective. After a change it compiles again, with the same settings."""
+        if not self._training and _ranks.from_rank_0(self._change()):
+            old = self._compiled()
+            self._compile(*old.settings, old.variables, self.loss_weights, old.is_verbose)
+            self.train_state.disregard_best()
+        return self._compiled()
+
     def _new_compilation(self, variables: Sequence[Variable], verbose: bool) -> Compilation:
         step = self.train_state.step
         return Compilation(self._problem(), self.net, variables, step, verbose, self._may_grow())
@@ -450,7 +496,7 @@ class Model:
 
     def _pushed(self) -> Compilation:
         self._pull()
-        self._compiled().push()
+        self._up_to_date().push()
         return self._compiled()
 
     def _require_idle(self, action: str) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
+
 from . import _core
 from ._errors import Unsupported
 
@@ -87,6 +89,30 @@ def _with_defaults(
     else:
         raise Unsupported(f"pinn has no optimiser {name!r}; choose from {_NAMES}")
     return chosen
+
+
+def _settings_of(
+    given: torch.optim.Optimizer, net: torch.nn.Module, options: dict[str, Any]
+) -> tuple[str, float, dict[str, Any]]:
+    """The name, the learning rate and the options of pinn's optimiser that takes the same steps."""
+    group = given.param_groups[0]
+    is_decoupled = type(given) is torch.optim.AdamW or group.get("decoupled_weight_decay")
+    listed = set(map(id, group["params"]))
+    if (
+        type(given) not in (torch.optim.Adam, torch.optim.AdamW)
+        or len(given.param_groups) > 1
+        or any(weight.requires_grad and id(weight) not in listed for weight in net.parameters())
+        or group["amsgrad"]
+        or group["maximize"]
+        or (group["weight_decay"] and not is_decoupled)
+    ):
+        raise Unsupported(
+            "pinn runs its own optimisers: give compile the name of one, or a plain Adam or AdamW "
+            "with all weights in one group"
+        )
+    own = dict(zip(("beta1", "beta2"), group["betas"], strict=True))
+    own |= {"epsilon": group["eps"], "weight_decay": group["weight_decay"]}
+    return "adam", float(group["lr"]), own | options
 
 
 def _make(

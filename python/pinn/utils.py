@@ -36,9 +36,11 @@ def isclose(a: ArrayLike, b: ArrayLike) -> Flags:
     return close
 
 
-def read_columns(path: FilePath, names: Sequence[str]) -> Array:
-    """These columns of a CSV file, or datasets of an HDF5 file, side by side."""
-    return _core.read_columns(path, names)
+def read_columns(path: FilePath, names: Sequence[str | int]) -> Array:
+    """These columns of a table, by name or by number, or datasets of an HDF5 file, side by side."""
+    if isinstance(names, str):
+        raise TypeError(f"read_columns takes a list of names, such as [{names!r}]")
+    return _core.read_columns(path, [str(name) for name in names])
 
 
 def saveplot(

@@ -4,7 +4,8 @@ import inspect
 import linecache
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,12 @@ from torch import Tensor
 
 from . import _core, config
 from ._calls import scope
+from ._live import Live, plainly, resolved
 
 __all__ = ["Variable"]
 
-_plainly = torch._C.DisableTorchFunctionSubclass
 
-
-class Variable(Tensor):
+class Variable(Live):
     """A coefficient that is trained if it is among `compile`'s `external_trainable_variables`.
 
     It is a tensor, for use in residuals, conditions and transforms. Each of its entries is a
@@ -53,15 +53,20 @@ class Variable(Tensor):
     def __init__(self, *_: Any, **__: Any) -> None:
         pass
 
-    @classmethod
-    def __torch_function__(
-        cls, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        if scope.points is not None:
-            args, kwargs = resolved(args), {key: resolved(value) for key, value in kwargs.items()}
-        with _plainly():
-            return func(*args, **kwargs)
+    def _in_model(self, points: Tensor) -> Tensor:
+        if id(self) in scope.constants:
+            return scope.constants[id(self)]
+        if scope.used is not None:
+            scope.used[id(self)] = self
+        entries = self._entries
+        if entries is None and scope.loading:
+            entries = entries_of(self, self.label)
+        own = own_value(self)
+        if entries is None:
+            return own.to(points.device, points.dtype)
+        if own.dim() == 0:
+            return entries[0]()
+        return torch.stack([entry() for entry in entries]).view(own.shape)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Variable":
         return Variable(own_value(self), self.dtype, name=self.label, bounds=self.bounds)
@@ -81,13 +86,13 @@ def adopt(
 
 def promote(variable: Variable) -> None:
     """Gives it the default precision."""
-    with _plainly():
+    with plainly():
         variable.data = variable.data.to(config.real(torch))
 
 
 def own_value(variable: Variable) -> Tensor:
     """A plain tensor on the same memory."""
-    with _plainly():
+    with plainly():
         return variable.detach()
 
 
@@ -99,10 +104,21 @@ def entries_of(variable: Variable, name: str) -> list[_core.Variable]:
     ]
 
 
-def take_values(variables: Iterable[Variable], values: Mapping[str, float]) -> None:
-    """Each entry that `values` has by name, under the variable's own name."""
+def entries_of_all(variables: Iterable[Variable]) -> list[list[_core.Variable]]:
+    """Those that share a name are numbered from the second on."""
+    counts: Counter[str] = Counter()
+    entries = []
     for variable in variables:
-        set_entries(variable, entries_of(variable, variable.label), values)
+        counts[variable.label] += 1
+        suffix = f"#{counts[variable.label]}" if counts[variable.label] > 1 else ""
+        entries.append(entries_of(variable, variable.label + suffix))
+    return entries
+
+
+def take_values(variables: Collection[Variable], values: Mapping[str, float]) -> None:
+    """Each entry that `values` has by name."""
+    for variable, entries in zip(variables, entries_of_all(variables), strict=True):
+        set_entries(variable, entries, values)
 
 
 def set_entries(
@@ -112,27 +128,6 @@ def set_entries(
     for i, entry in enumerate(entries):
         if entry.name in values:
             own[i] = values[entry.name]
-
-
-def resolved(argument: Any) -> Any:
-    """Within a model's call, puts what the model has in the place of each variable."""
-    if type(argument) in (list, tuple):
-        return type(argument)(map(resolved, argument))
-    if not isinstance(argument, Variable) or scope.points is None:
-        return argument
-    if id(argument) in scope.constants:
-        return scope.constants[id(argument)]
-    if scope.used is not None:
-        scope.used[id(argument)] = argument
-    entries = argument._entries
-    if entries is None and scope.loading:
-        entries = entries_of(argument, argument.label)
-    own = own_value(argument)
-    if entries is None:
-        return own.to(scope.points.device, scope.points.dtype)
-    if own.dim() == 0:
-        return entries[0]()
-    return torch.stack([entry() for entry in entries]).view(own.shape)
 
 
 def _name_in_script() -> str:

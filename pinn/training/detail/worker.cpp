@@ -150,7 +150,8 @@ News Worker::step(News news) {
 News Worker::search(Search& search, News news) {
   news = exchange_.share(news);
   if (news.ends_training()) return news;
-  Trial here = here_ && !parts_.loss.in_batches() ? *here_ : total_.at(replica_.parameters);
+  const bool is_remembered = here_ && !parts_.loss.in_batches();
+  Trial here = is_remembered ? *here_ : total_.at(replica_.parameters);
   ledger_.judge(here.losses, here.gradient, /*may_be_best=*/true).run();
   require_finite();
   // Whatever is thrown, no parameters that were only tried may stay.
@@ -158,9 +159,19 @@ News Worker::search(Search& search, News news) {
     replica_.parameters.copy_(here.parameters);
     follow_step();
   });
-  const std::variant<Trial, Stop> outcome =
-      preconditioner_ ? preconditioned_step(search, *preconditioner_, total_, here)
-                      : search.step(total_, here);
+  const auto step_from_here = [&] {
+    return preconditioner_ ? preconditioned_step(search, *preconditioner_, total_, here)
+                           : search.step(total_, here);
+  };
+  std::variant<Trial, Stop> outcome = step_from_here();
+  if (is_remembered && std::holds_alternative<Stop>(outcome)) {
+    // A callback may have changed what the equations capture since that loss was found.
+    const double remembered = std::exchange(here, total_.at(here.parameters)).loss;
+    if (here.loss != remembered) {
+      forget_losses();
+      outcome = step_from_here();
+    }
+  }
   exchange_.losses().copy_(here.losses);
   if (const Stop* stop = std::get_if<Stop>(&outcome)) return {.finished = *stop};
   here_ = here = std::get<Trial>(outcome);

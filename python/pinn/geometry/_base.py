@@ -1,5 +1,6 @@
 """What every geometry answers: in Python for one of the user's, and in C++ for a `Shape`."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core, _formulas
 from .._calls import as_array
 from .._types import Array, Flags
+from ._recipes import made
 
 Region = _core.Region
 
@@ -131,6 +133,10 @@ class Shape(Geometry):
         """The length, area or volume."""
         return self._shape.measure(Region.interior)
 
+    def measure(self, part: str = "") -> float:
+        """The length or area of a part of the boundary, by default of all of it."""
+        return self._shape.measure_part(part)
+
     def inside(self, x: ArrayLike) -> Flags:
         return self._ask(self._shape.inside, x)
 
@@ -174,24 +180,26 @@ class Shape(Geometry):
 
     def named(self, name: str, where: Callable[[Array], Any] | None = None) -> "Shape":
         """A copy with `name` on the boundary where `where(x)` holds, by default all of it."""
-        return Shape(self._shape.named(name, where and (lambda x: bool(where(x)))))
+        return Shape(
+            made("Geometry.named", self._shape, name, where and functools.partial(_holds, where))
+        )
 
     def renamed(self, old_name: str, new_name: str) -> "Shape":
-        return Shape(self._shape.renamed(old_name, new_name))
+        return Shape(made("Geometry.renamed", self._shape, old_name, new_name))
 
     def translated(self, offset: Sequence[float]) -> "Shape":
-        return Shape(self._shape.translated(offset))
+        return Shape(made("Geometry.translated", self._shape, offset))
 
     def scaled(self, factor: float, center: Sequence[float] = ()) -> "Shape":
-        return Shape(self._shape.scaled(factor, center))
+        return Shape(made("Geometry.scaled", self._shape, factor, center))
 
     def rotated(
         self, angle: float, center: Sequence[float] = (), axis: Sequence[float] | None = None
     ) -> "Shape":
         """By `angle` radians: anticlockwise in the plane, or in space about `axis`."""
         if axis is None:
-            return Shape(self._shape.rotated(angle, center))
-        return Shape(self._shape.rotated_about(axis, angle, center))
+            return Shape(made("Geometry.rotated", self._shape, angle, center))
+        return Shape(made("Geometry.rotated_about", self._shape, axis, angle, center))
 
     def _ask(self, question: Callable[..., Array], x: ArrayLike, *arguments: Any) -> Array:
         points = as_array(x, np.float64)
@@ -208,13 +216,17 @@ class Shape(Geometry):
         return self._shape
 
 
+def _holds(where: Callable[[Array], Any], x: Array) -> bool:
+    return bool(where(x))
+
+
 def draw_of(n: int, sequence: str, seed: int | None) -> _core.Draw:
     return _core.Draw(int(n), sequence, int(np.random.randint(2**31)) if seed is None else seed)
 
 
 def _combined(a: Geometry, b: Geometry, operator: str) -> Geometry:
     if a._is_native() and b._is_native():
-        return Shape(getattr(a._hull(), operator)(b._hull()))
+        return Shape(made(f"Geometry.{operator}", a._hull(), b._hull()))
     from ._combination import Combination  # which builds on this module
 
     return Combination(a, b, operator)

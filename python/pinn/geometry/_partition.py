@@ -9,6 +9,7 @@ from .. import _core
 from .._calls import as_array
 from .._types import Array
 from ._base import Geometry
+from ._recipes import made
 
 
 class Partition:
@@ -25,14 +26,14 @@ class Partition:
     @classmethod
     def grid(cls, geometry: Geometry, counts: Sequence[int], overlap: float = 0) -> "Partition":
         """Equal boxes, `counts` along each axis. One that is all outside joins one beside it."""
-        return cls(_core.Partition.grid(geometry._hull(), counts, overlap))
+        return cls(made("Partition.grid", geometry._hull(), counts, overlap))
 
     @classmethod
     def layers(
         cls, geometry: Geometry, planes: Sequence[Sequence[float]], overlap: float = 0
     ) -> "Partition":
         """The same, with increasing `planes` of your own along each axis."""
-        return cls(_core.Partition.layers(geometry._hull(), planes, overlap))
+        return cls(made("Partition.layers", geometry._hull(), planes, overlap))
 
     @classmethod
     def bisection(
@@ -40,7 +41,7 @@ class Partition:
     ) -> "Partition":
         """`count` subdomains with equal shares of `points`, or by default of the geometry."""
         rows = np.empty((0, geometry.dim)) if points is None else as_array(points, np.float64)
-        return cls(_core.Partition.bisection(geometry._hull(), count, overlap, rows))
+        return cls(made("Partition.bisection", geometry._hull(), count, overlap, rows))
 
     def __len__(self) -> int:
         return self._core.size

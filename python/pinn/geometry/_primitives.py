@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
 from .._calls import as_array
 from .._types import Array, FilePath
 from ._base import Shape
+from ._recipes import made
 
 
 def _numbers(values: ArrayLike) -> Any:
@@ -34,10 +34,10 @@ class Hypercube(Shape):
     The ends of its first three axes are "left" and "right", "bottom" and "top", "back" and "front".
     """
 
-    _make = staticmethod(_core.hypercube)
+    _kind = "hypercube"
 
     def __init__(self, xmin: ArrayLike, xmax: ArrayLike) -> None:
-        super().__init__(self._make(_numbers(xmin), _numbers(xmax)))
+        super().__init__(made(self._kind, _numbers(xmin), _numbers(xmax)))
         self.xmin, self.xmax = as_array(xmin), as_array(xmax)
         self.side_length = self.xmax - self.xmin
 
@@ -54,37 +54,35 @@ class Interval(Hypercube):
 
 
 class Rectangle(Hypercube):
-    """A box in two dimensions."""
-
-    _make = staticmethod(_core.rectangle)
+    """A box in two dimensions. As in DeepXDE, it takes corners of more axes too."""
 
 
 class Cuboid(Hypercube):
     """A box in three dimensions."""
 
-    _make = staticmethod(_core.cuboid)
+    _kind = "cuboid"
 
 
 class Hypersphere(Shape):
     """A solid ball in two dimensions or more."""
 
-    _make = staticmethod(_core.hypersphere)
+    _kind = "hypersphere"
 
     def __init__(self, center: ArrayLike, radius: float) -> None:
-        super().__init__(self._make(_numbers(center), radius))
+        super().__init__(made(self._kind, _numbers(center), radius))
         self.center, self.radius, self.diam = as_array(center), radius, 2 * radius
 
 
 class Disk(Hypersphere):
     """A ball in two dimensions."""
 
-    _make = staticmethod(_core.disk)
+    _kind = "disk"
 
 
 class Sphere(Hypersphere):
     """A ball in three dimensions."""
 
-    _make = staticmethod(_core.sphere)
+    _kind = "sphere"
 
 
 class Ellipse(Shape):
@@ -93,7 +91,7 @@ class Ellipse(Shape):
     def __init__(
         self, center: ArrayLike, semimajor: float, semiminor: float, angle: float = 0
     ) -> None:
-        super().__init__(_core.ellipse(_numbers(center), semimajor, semiminor, angle))
+        super().__init__(made("ellipse", _numbers(center), semimajor, semiminor, angle))
         self.center, self.angle = as_array(center), angle
         self.semimajor, self.semiminor = semimajor, semiminor
 
@@ -105,7 +103,7 @@ class StarShaped(Shape):
         self, center: ArrayLike, radius: float, coeffs_cos: ArrayLike, coeffs_sin: ArrayLike
     ) -> None:
         coefficients = _numbers(coeffs_cos), _numbers(coeffs_sin)
-        super().__init__(_core.star(_numbers(center), radius, *coefficients))
+        super().__init__(made("star", _numbers(center), radius, *coefficients))
         self.center, self.radius = as_array(center), radius
 
 
@@ -113,14 +111,14 @@ class Cylinder(Shape):
     """A solid cylinder in three dimensions, with the parts "side", "bottom" and "top"."""
 
     def __init__(self, base_center: ArrayLike, top_center: ArrayLike, radius: float) -> None:
-        super().__init__(_core.cylinder(_numbers(base_center), _numbers(top_center), radius))
+        super().__init__(made("cylinder", _numbers(base_center), _numbers(top_center), radius))
 
 
 class Polygon(Shape):
     """From 3 to 10,000 vertices in order, either way round. Its edges may not cross or touch."""
 
     def __init__(self, vertices: ArrayLike) -> None:
-        super().__init__(_core.polygon(_numbers(vertices)))
+        super().__init__(made("polygon", _numbers(vertices)))
         self.vertices = as_array(vertices)
 
 
@@ -143,7 +141,7 @@ class PointCloud(Shape):
     ) -> None:
         given = points, boundary_points, boundary_normals
         arrays = (np.empty((0, 0)) if a is None else as_array(a, np.float64) for a in given)
-        super().__init__(_core.point_cloud(*arrays))
+        super().__init__(made("point_cloud", *arrays))
         self.points, self.boundary_points, self.boundary_normals = given
 
 
@@ -158,8 +156,10 @@ class Mesh(Shape):
 
     def __init__(self, source: FilePath | ArrayLike, triangles: ArrayLike | None = None) -> None:
         if isinstance(source, str | os.PathLike):
-            super().__init__(_core.mesh_file(source))
+            super().__init__(made("mesh_file", source))
         elif triangles is None:
             raise TypeError("a Mesh needs a file, or vertices and triangles")
         else:
-            super().__init__(_core.mesh(as_array(source, np.float64), np.array(triangles).tolist()))
+            super().__init__(
+                made("mesh", as_array(source, np.float64), np.array(triangles).tolist())
+            )

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
 from .._calls import as_array
 from .._types import Array, Flags
 from ._base import Geometry, Region, Shape, draw_of
 from ._primitives import Interval
+from ._recipes import made
 
 
 class TimeDomain(Interval):
@@ -18,7 +18,7 @@ class TimeDomain(Interval):
 
     def __init__(self, t0: float, t1: float) -> None:
         super().__init__(t0, t1)
-        self._shape = _core.time_domain(t0, t1)
+        self._shape = made("time_domain", t0, t1)
         self.t0, self.t1 = t0, t1
 
     def on_initial(self, t: ArrayLike) -> Flags:
@@ -33,7 +33,7 @@ class GeometryXTime(Shape):
     """A geometry at all times. Its boundary is that of `geometry`, without the first instant."""
 
     def __init__(self, geometry: Geometry, timedomain: TimeDomain) -> None:
-        super().__init__(_core.with_time(geometry._hull(), timedomain.l, timedomain.r))
+        super().__init__(made("with_time", geometry._hull(), timedomain.l, timedomain.r))
         self.geometry, self.timedomain = geometry, timedomain
 
     def on_initial(self, x: ArrayLike) -> Flags:
@@ -115,7 +115,7 @@ class GeometryXParameters(Shape):
     def __init__(self, geometry: Shape, lower: Sequence[float], upper: Sequence[float]) -> None:
         if not geometry._is_native():
             raise TypeError("parameters can be added only to the library's own shapes")
-        super().__init__(_core.with_parameters(geometry._hull(), lower, upper))
+        super().__init__(made("with_parameters", geometry._hull(), lower, upper))
 
     def on_initial(self, x: ArrayLike) -> Flags:
         """Whether each point is at the first instant."""

@@ -161,6 +161,8 @@ class NeumannBC(_WithValue):
 class RobinBC(BC):
     """∂u/∂n = func(X, y), with NumPy points X and a tensor y of all components."""
 
+    _compiled_in = ()
+
     def __init__(
         self,
         geom: Geometry,
@@ -184,18 +186,23 @@ class RobinBC(BC):
 class OperatorBC(BC):
     """func(inputs, outputs, X) = 0, with tensors and the NumPy points X of this condition.
 
-    If `func` looks at X, it runs on autograd.
+    If `func` looks at X, it runs on autograd. With `normals`, it gets the outward unit normals in
+    place of X, as a tensor (N, dim), and stays on the fused engine.
     """
 
     def __init__(
         self,
         geom: Geometry,
-        func: Callable[[Tensor, Tensor, Array], Any],
+        func: Callable[[Tensor, Tensor, Any], Any],
         on_boundary: Selector = "",
+        *,
+        normals: bool = False,
     ) -> None:
         super().__init__(geom, on_boundary)
-        self.func = func
+        self.func, self._takes_normals = func, normals
 
     def _equation(self, name: str) -> Equation:
+        if self._takes_normals:
+            return lambda X: self._checked_normals(X, name), self.func
         operator = WithLazyArray(self.func)
         return lambda X: X[:, :0], lambda x, u, _: operator(x, u)

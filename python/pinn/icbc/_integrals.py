@@ -42,6 +42,10 @@ class Integral:
         self._core = _core.Integral(
             geom._hull(), in_model(equations), on_boundary, boundary or "", num_points, at
         )
+        self._arguments = geom, integrand, boundary, num_points, at
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Integral, self._arguments
 
 
 class IntegralBC(Named):

@@ -1,5 +1,6 @@
 """Conditions at points of the user's own: observations."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -74,6 +75,13 @@ def _rounds_to(exact: Array, present: Any) -> bool:
     return np.array_equal(exact.astype(np.float32), present)
 
 
+def _components(given: Any, columns: list[int], _: Tensor, u: Tensor, __: Array) -> Tensor:
+    if not all(0 <= column < u.shape[1] for column in columns):
+        raise ValueError(f"a PointSetBC holds component {given}, but the solution has {u.shape[1]}")
+    picked = [u.narrow(1, column, 1) for column in columns]
+    return picked[0] if len(picked) == 1 else torch.cat(picked, 1)
+
+
 class PointSetBC(PointSetOperatorBC):
     """u = values, at `points`. `component` is a column of the solution, or a list of them."""
 
@@ -86,15 +94,7 @@ class PointSetBC(PointSetOperatorBC):
         shuffle: bool = True,
     ) -> None:
         columns = np.atleast_1d(component).tolist()
-
-        def observed(_: Tensor, u: Tensor, __: Array) -> Tensor:
-            if not all(0 <= column < u.shape[1] for column in columns):
-                raise ValueError(
-                    f"a PointSetBC holds component {component}, but the solution has {u.shape[1]}"
-                )
-            picked = [u.narrow(1, column, 1) for column in columns]
-            return picked[0] if len(picked) == 1 else torch.cat(picked, 1)
-
+        observed = functools.partial(_components, component, columns)
         super().__init__(points, values, observed, batch_size, shuffle)
         checked = per_point(values, len(self.points), "the values of a PointSetBC", len(columns))
         self.values, self.component = as_array(checked), component

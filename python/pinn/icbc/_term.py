@@ -12,7 +12,7 @@ from torch import Tensor
 from .. import _core, _ranks
 from .._calls import Columns, WithLazyArray, as_array, in_model
 from .._types import Array
-from ..geometry import Geometry
+from ..geometry import Geometry, GeometryXTime
 
 _Condition = TypeVar("_Condition", bound="Named")
 
@@ -21,6 +21,8 @@ class Named:
     """A condition that can be given a name."""
 
     _name = ""
+    #: The attributes that `compile` reads once.
+    _compiled_in: tuple[str, ...] = ("func", "points", "values", "integral")
 
     def named(self: _Condition, name: str) -> _Condition:
         """A copy that logs, reports and pictures call `name`."""
@@ -92,12 +94,26 @@ def term_of(condition: Any, name: str, geometry: Geometry, is_shared: bool) -> T
     term = Term(name, geometry, is_shared)
     if not hasattr(condition, "_build") and not hasattr(condition, "error"):
         raise TypeError(f"{name} is not a condition")
-    if hasattr(condition, "_build") and not is_overridden(condition, "error"):
-        condition._build(term)
+    if is_built_in(condition):
+        _at_all_times(condition, geometry)._build(term)
         return term
     error = WithLazyArray(lambda x, u, X: condition.error(X, x, u, 0, x.shape[0]))
     term.pick(condition.collocation_points, lambda x, u, _: _padded(error(x, u), len(x)), True)
     return term
+
+
+def is_built_in(condition: Any) -> bool:
+    return hasattr(condition, "_build") and not is_overridden(condition, "error")
+
+
+def _at_all_times(condition: Any, geometry: Geometry) -> Any:
+    """A condition on the space of a problem in time holds whenever the problem does."""
+    own = getattr(condition, "geom", None)
+    if not isinstance(geometry, GeometryXTime) or own is None or own.dim != geometry.dim - 1:
+        return condition
+    lasting = copy.copy(condition)
+    lasting.geom = geometry if own is geometry.geometry else GeometryXTime(own, geometry.timedomain)
+    return lasting
 
 
 def is_overridden(condition: Any, method: str) -> bool:

@@ -1,5 +1,6 @@
 """Networks. `FNN`, `PFNN` and `Decomposed` run on the fused engine, other modules on autograd."""
 
+from . import activations, initializers
 from ._base import NN
 from ._decomposed import Decomposed
 from ._export import export, export_onnx
@@ -19,8 +20,10 @@ __all__ = [
     "Normalization",
     "PeriodicFeatures",
     "STMsFFN",
+    "activations",
     "adapt",
     "export",
     "export_onnx",
+    "initializers",
     "load",
 ]

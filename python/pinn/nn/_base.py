@@ -68,21 +68,33 @@ def activation_of(identifier: str | Activation) -> Activation:
     return known[identifier.lower()]
 
 
-def make_linear(inputs: int, widths: list[int], initializer: str) -> torch.nn.Linear:
-    """One layer for branches of these widths, each initialised as if it were alone."""
-    family, _, shape = initializer.lower().partition(" ")
-    if initializer != "zeros" and (family not in _FANS or shape not in ("normal", "uniform")):
+def initializer_of(name: str) -> Callable[[Tensor], Tensor]:
+    """It fills a matrix (outputs, inputs) in place, and returns it."""
+    family, _, shape = name.lower().partition(" ")
+    if name != "zeros" and (family not in _FANS or shape not in ("normal", "uniform")):
         raise ValueError(
-            f'unknown initializer {initializer!r}; give "zeros", or "Glorot", "He" or "LeCun" and '
+            f'unknown initializer {name!r}; give "zeros", or "Glorot", "He" or "LeCun" and '
             'then " normal" or " uniform"'
         )
-    linear = torch.nn.Linear(inputs, sum(widths), dtype=config.real(torch))
-    linear.bias.data.zero_()
-    for rows in linear.weight.data.zero_().tensor_split(_ends_of(widths)):
+
+    def fill(matrix: Tensor) -> Tensor:
+        rows = matrix.data.zero_()
         if family in _FANS:
-            spread = 1 / math.sqrt(_FANS[family][0] * inputs + _FANS[family][1] * len(rows))
+            spread = 1 / math.sqrt(_FANS[family][0] * rows.shape[1] + _FANS[family][1] * len(rows))
             bound = math.sqrt(3) * spread
             rows.normal_(0, spread) if shape == "normal" else rows.uniform_(-bound, bound)
+        return matrix
+
+    return fill
+
+
+def make_linear(inputs: int, widths: list[int], initializer: str) -> torch.nn.Linear:
+    """One layer for branches of these widths, each initialised as if it were alone."""
+    fill = initializer_of(initializer)
+    linear = torch.nn.Linear(inputs, sum(widths), dtype=config.real(torch))
+    linear.bias.data.zero_()
+    for rows in linear.weight.data.tensor_split(_ends_of(widths)):
+        fill(rows)
     return linear
 
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from .. import _core, config
+from .._live import resolved
 from ..geometry import Partition
 from ._base import NN
 from ._fnn import FNN
@@ -51,7 +52,7 @@ class Decomposed(NN):
 
     def forward(self, inputs: Tensor) -> Tensor:
         self._sum = self._sum or self._made_of(self._forms)
-        return self._transform_output(inputs, self._sum(self.weights, inputs))
+        return self._transform_output(inputs, self._sum(resolved(self.weights), inputs))
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_sum": None}

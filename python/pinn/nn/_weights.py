@@ -26,23 +26,23 @@ class Weights:
             raise ValueError(f"the network gives shape {tuple(u.shape)} for {len(x)} points")
         self.outputs: int = u.shape[1]
         if isinstance(net, FNN | Decomposed) and (tensors := net._in_library_order()):
-            self._tensors, self.fnn = tensors, net._description()
+            self.tensors, self.fnn = tensors, net._description()
             return
         named = _tensors_of(net)
-        self._tensors = list(named.values())
+        self.tensors = list(named.values())
         self.fnn = _core.custom_network(
             x.shape[1], self.outputs, _functional(net, named), self.get(), _description(net, named)
         )
 
     @property
     def count(self) -> int:
-        return sum(tensor.numel() for tensor in self._tensors)
+        return sum(tensor.numel() for tensor in self.tensors)
 
     def get(self) -> Tensor:
-        return flattened(self._tensors).cpu()
+        return flattened(self.tensors).cpu()
 
     def set(self, flat: Tensor) -> None:
-        assign(self._tensors, flat)
+        assign(self.tensors, flat)
 
 
 def _tensors_of(net: torch.nn.Module) -> dict[str, Tensor]:

@@ -66,7 +66,9 @@ def draw_fields(
 def _colours(values: Array, signed: bool) -> dict[str, Any]:
     finite = np.append(values[np.isfinite(values)], [] if np.isfinite(values).any() else [0])
     if not signed:
-        return {"cmap": "viridis", "vmin": finite.min(), "vmax": finite.max()}
+        # Matplotlib would paint a constant with the colour of a tenth less.
+        room = 0 if np.ptp(finite) > 1e-12 * np.abs(finite).max() else 0.01 * (abs(finite[0]) or 1)
+        return {"cmap": "viridis", "vmin": finite.min() - room, "vmax": finite.max() + room}
     reach = np.abs(finite).max() or 1
     return {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
 

@@ -178,7 +178,7 @@ void Solver::train(std::int64_t iterations) {
   watch_ = {.first_step = model_.step()};
   deadline_.start_lap();
   const TrainResult part = trainer_.train(options_for(is_late ? 0 : iterations));
-  tuners_->look();
+  look();
   result_.evaluations += part.evaluations;
   if (part.iterations > 0) result_.seconds_per_step = part.seconds_per_step;
   result_.stop = is_late ? Stop::time_limit : watch_.verdict.value_or(part.stop);
@@ -203,7 +203,7 @@ void Solver::count_step() {
 void Solver::after(Step& step) {
   count_step();
   if (step.number() % (is_second_order() ? slow_period : fast_period) == 0) {
-    judge(tuners_->look());
+    judge(look());
     // A condition with few points might find none among the next.
     const bool can_redraw = fewest_drawn_points(trainer_.lead()).value_or(0) >= 8;
     if (has_free_hand() && can_redraw && !trainer_.lead().loss().in_batches()) {
@@ -215,6 +215,17 @@ void Solver::after(Step& step) {
     watch_.wants_growth = false;
   }
   if (watch_.verdict || watch_.wants_growth) step.stop();
+}
+
+/// A callback may have changed what the equations capture. What was learnt before then says
+/// nothing.
+Tuners::Snapshot Solver::look() {
+  if (!options_.callbacks.empty() && tuners_->review_best()) {
+    watch_.looks.clear();
+    watch_.next_rescale = 0;
+    reported_.clear();
+  }
+  return tuners_->look();
 }
 
 void Solver::judge(const Tuners::Snapshot& now) {

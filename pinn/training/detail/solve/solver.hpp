@@ -43,6 +43,7 @@ class Solver {
   [[nodiscard]] State state() const { return has_started_ ? position_.state() : State(); }
 
   void after(Step& step);
+  Tuners::Snapshot look();
   void judge(const Tuners::Snapshot& now);
   [[nodiscard]] bool reaches_tolerance(const Tuners::Snapshot& now);
   [[nodiscard]] bool reaches_error();

@@ -137,6 +137,12 @@ Tuner::Candidate Tuner::present() {
   return {replica.parameters.clone(), held_out_.residual_sizes(replica.parameters), replica.step};
 }
 
+Tuner::Candidate Tuner::judged_anew(Candidate candidate) {
+  worker_.loss().expect_changes();
+  candidate.residuals = held_out_.residual_sizes(candidate.parameters);
+  return candidate;
+}
+
 double Tuner::loss_of(const Candidate& candidate) const {
   const double loss = (candidate.residuals.square() * step_weights()).sum();
   return std::isfinite(loss) ? loss : std::numeric_limits<double>::infinity();

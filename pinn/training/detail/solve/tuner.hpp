@@ -38,6 +38,8 @@ class Tuner {
     std::int64_t step = 0;
   };
   [[nodiscard]] Candidate present();
+  /// The same parameters, with the residuals that they have now.
+  [[nodiscard]] Candidate judged_anew(Candidate candidate);
   /// Infinite if it is not finite.
   [[nodiscard]] double loss_of(const Candidate& candidate) const;
   /// The held-out loss with the user's weights alone.

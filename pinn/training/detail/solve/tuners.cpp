@@ -29,6 +29,15 @@ void Tuners::take(const Snapshot& snapshot) {
       [&](Worker& worker) { worker.set_parameters(snapshot[place_of(worker)].parameters); });
 }
 
+bool Tuners::review_best() {
+  const ByEquation before = best_.front().residuals;
+  trainer_.each([&](const Worker& worker) {
+    Tuner::Candidate& own = best_[place_of(worker)];
+    own = tuners_[place_of(worker)]->judged_anew(own);
+  });
+  return ((best_.front().residuals - before).abs() > 0.1 * before).any();
+}
+
 bool Tuners::is_best(const Snapshot& snapshot) const {
   return !snapshot.empty() && best_.front().parameters.is_same(snapshot.front().parameters);
 }

@@ -37,6 +37,8 @@ class Tuners {
   [[nodiscard]] const Snapshot& best() const { return best_; }
   /// Whether that is this very snapshot, or a copy of it.
   [[nodiscard]] bool is_best(const Snapshot& snapshot) const;
+  /// Judges the best weights anew, and says whether the problem has changed since they were found.
+  [[nodiscard]] bool review_best();
   void set_best(Snapshot snapshot) { best_ = std::move(snapshot); }
 
  private:
