@@ -153,10 +153,15 @@ std::string summary_of(const Model& model, const TrainResult& result, const Eval
                        const std::map<std::string, double>& figures) {
   nlohmann::ordered_json summary{{"format", "pinn summary"}, {"format_version", format_version}};
   summary["l2_relative_error"] = nullptr;
-  for (std::size_t i = 0; i < present.metrics.size(); ++i) {
-    std::string key = result.history.metric_names.at(i);
+  for (std::size_t i = 0; i < result.history.metric_names.size(); ++i) {
+    const std::string& name = result.history.metric_names[i];
+    std::string key = name;
     std::ranges::replace(key, ' ', '_');
-    summary[key] = present.metrics[i];
+    if (i < present.metrics.size()) {
+      summary[key] = present.metrics[i];
+    } else if (figures.contains(name)) {  // Python takes its metrics itself
+      summary[key] = figures.at(name);
+    }
   }
   summary["variables"] = model.trainer().lead().replica().values();
   summary["figures"] = figures;

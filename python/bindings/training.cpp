@@ -138,9 +138,11 @@ void bind_results(py::module_& module) {
       .def(py::init<std::int64_t, Numbers, Numbers, Numbers, Numbers>())
       .def_readonly("step", &Evaluation::step)
       .def_readonly("train_losses", &Evaluation::train_losses)
-      .def_readonly("test_losses", &Evaluation::test_losses);
+      .def_readonly("test_losses", &Evaluation::test_losses)
+      .def_readonly("variables", &Evaluation::variables);
   py::class_<History>(module, "History")
-      .def(py::init<Names, Names, Names, std::vector<Evaluation>>());
+      .def(py::init<Names, Names, Names, std::vector<Evaluation>>())
+      .def_readonly("evaluations", &History::evaluations);
   py::class_<TrainResult>(module, "TrainResult")
       .def(py::init<>())
       .def_readonly("seconds_per_step", &TrainResult::seconds_per_step)

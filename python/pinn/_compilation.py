@@ -116,14 +116,14 @@ class Compilation:
         """Collective. Rank 0's weights, variables and points become everyone's."""
         self._push_points()
         if _ranks.size() > 1:
-            weights, values = _ranks.from_rank_0((self.weights.get().numpy(), self._values()))
+            weights, values = _ranks.from_rank_0((self.weights.get().numpy(), self.values()))
             self._take(torch.from_numpy(weights), values)
             self._state = None
         self.push_weights()
 
     def push_weights(self) -> None:
         """And the variables."""
-        weights, values = self.weights.get(), self._values()
+        weights, values = self.weights.get(), self.values()
         if not self._state or not weights.equal(self._state[0]) or values != self._state[1]:
             self.core.assign(weights, values)
             self._state = weights, values
@@ -164,10 +164,10 @@ class Compilation:
 
     def frozen_prediction(self, points: Callable[[], Any]) -> Callable[[], Array]:
         """Predicts later, with the weights and variables that the module has now."""
-        weights, values = self.weights.get(), self._values()
+        weights, values = self.weights.get(), self.values()
 
         def prediction() -> Array:
-            present, pushed = (self.weights.get(), self._values()), self._state
+            present, pushed = (self.weights.get(), self.values()), self._state
             self._take(weights, values)
             try:
                 return np.asarray(predict(self._net, points()))
@@ -177,7 +177,8 @@ class Compilation:
 
         return prediction
 
-    def _values(self) -> dict[str, float]:
+    def values(self) -> dict[str, float]:
+        """What the script's trained variables are now, by the names of their entries."""
         return {
             entry.name: value
             for variable, entries in zip(self.variables, self._entries, strict=True)
@@ -192,7 +193,7 @@ class Compilation:
         self.weights.set(weights)
         for variable, entries in zip(self.variables, self._entries, strict=True):
             set_entries(variable, entries, values)
-        self._state = weights, self._values()
+        self._state = weights, self.values()
 
     def _lend(self) -> None:
         if self._loan:

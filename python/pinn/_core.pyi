@@ -383,11 +383,13 @@ class Evaluation:
     step: int
     train_losses: list[float]
     test_losses: list[float]
+    variables: list[float]
     def __init__(
         self, step: int, train: Any, test: Any, metrics: _Numbers, variables: _Numbers, /
     ) -> None: ...
 
 class History:
+    evaluations: list[Evaluation]
     def __init__(
         self,
         losses: Sequence[str],

@@ -1,6 +1,8 @@
 """A model's files."""
 
+import math
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
@@ -74,16 +76,23 @@ def load_state_dict(path: Path, net: torch.nn.Module) -> None:
     net.load_state_dict(saved.get("model_state_dict", saved))
 
 
-def history_of(history: LossHistory) -> _core.History:
-    """The entries that have the terms and metrics of the last `compile`."""
+def history_of(
+    history: LossHistory, compilation: Compilation, values_at: Mapping[int, Mapping[str, float]]
+) -> _core.History:
+    """The entries that have the terms of the last `compile`, with its metrics and variables."""
     rows = zip(
         history.steps, history.loss_train, history.loss_test, history.metrics_test, strict=True
     )
-    names, metrics = history.loss_names, history.metric_names
-    blank = [float("nan")] * len(metrics)
+    names, metrics, variables = history.loss_names, history.metric_names, compilation.names()
     evaluations = [
-        _core.Evaluation(step, train, test, found if len(found) == len(metrics) else blank, [])
+        _core.Evaluation(
+            step,
+            train,
+            test,
+            found if len(found) == len(metrics) else [math.nan] * len(metrics),
+            [values_at.get(step, {}).get(name, math.nan) for name in variables],
+        )
         for step, train, test, found in rows
         if len(train) == len(names)
     ]
-    return _core.History(names, metrics, [], evaluations)
+    return _core.History(names, metrics, variables, evaluations)

@@ -1,5 +1,6 @@
 """One call of `Model.train`: what Python does around the library's loop, and when it calls back."""
 
+import math
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -53,9 +54,7 @@ class Training:
         try:
             with interruptible(), self._compilation.at_work():
                 with self._in_script():
-                    self._tell("on_train_begin")
-                    self._begin_tick()
-                    self._require_no_change()
+                    _ranks.gather(self._begin)
                 result = self._train(loop)
         finally:
             self._display.erase_bar()
@@ -63,9 +62,7 @@ class Training:
             self._compilation.pull()
             self._state.step = self._pulled_at = self._compilation.core.step
         with self._in_script():
-            if self._steps_done() % self._tick:
-                self._end_tick()
-            self._tell("on_train_end")
+            _ranks.gather(self._end)  # so that an error on one rank reaches all
         if isinstance(result, _core.SolveResult):
             self._state.disregard_best()  # solve has kept the weights that it found best
             self._state.update_best()
@@ -87,6 +84,7 @@ class Training:
             print(text, flush=True)
 
     def _train(self, loop: Loop) -> _core.TrainResult:
+        first_row = len(self._model.losshistory.steps)
         try:
             result = loop(self.options)
         except _core.NonFiniteLoss as fault:
@@ -98,7 +96,16 @@ class Training:
                 print(f"pinn: {stop}", file=sys.stderr)
             raise
         self._state.stop, self._state.seconds_per_step = result.stop, result.seconds_per_step
+        self._recall(result.history.evaluations, first_row)
         return result
+
+    def _recall(self, evaluations: Sequence[_core.Evaluation], row: int) -> None:
+        """Enters at `row` those from before a checkpoint, which holds none of Python's metrics."""
+        model, compilation = self._model, self._compilation
+        for old in reversed([one for one in evaluations if one.step < (self._first_step or 0)]):
+            train, test = map(compilation.merged, (old.train_losses, old.test_losses))
+            model.losshistory._insert(row, old.step, train, test, [math.nan] * len(model.metrics))
+            model._values_at[old.step] = dict(zip(compilation.names(), old.variables, strict=True))
 
     def _steps_done(self) -> int:
         return 0 if self._first_step is None else self._state.step - self._first_step
@@ -124,6 +131,16 @@ class Training:
         for event in events:
             for callback in self._callbacks:
                 getattr(callback, event)()
+
+    def _begin(self) -> None:
+        self._tell("on_train_begin")
+        self._begin_tick()
+        self._require_no_change()
+
+    def _end(self) -> None:
+        if self._steps_done() % self._tick:
+            self._end_tick()
+        self._tell("on_train_end")
 
     def _begin_tick(self) -> None:
         if self._has_foreign and self._steps_done() < self.options.iterations:

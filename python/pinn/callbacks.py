@@ -38,8 +38,9 @@ class Callback:
     """The base of a callback of your own.
 
     Its `model` is up to date in every method. It may set `model.stop_training`, on any rank. It may
-    change the weights, the variables, `model.loss_weights` and the points of `model.data`, if it
-    does so on every rank.
+    change the weights, the variables, `model.loss_weights`, the points of `model.data` and values
+    that the residual captures, if it does so on every rank. To replace a function or a condition,
+    it must also stop the training.
     """
 
     model: "Model"

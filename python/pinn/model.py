@@ -84,6 +84,8 @@ class Model:
         self.stop_training = False
         self.opt_name = ""
         self.loss_weights: LossWeights | None = None
+        #: The trained variables at the step of each evaluation.
+        self._values_at: dict[int, dict[str, float]] = {}
         self.metrics: list[named_metrics.Metric] = []
         self.external_trainable_variables: list[Variable] = []
         self._has_balancing = False
@@ -402,8 +404,10 @@ class Model:
     def write_results(self, directory: FilePath, **figures: float) -> None:
         """Rank 0 writes the model, history, solution and summary, for `python -m pinn plot`."""
         compilation = self._pushed()
-        self._result.history = _storage.history_of(self.losshistory)
-        metrics = zip(self.losshistory.metric_names, self.train_state.metrics_test, strict=False)
+        self._result.history = _storage.history_of(self.losshistory, compilation, self._values_at)
+        state = copy.copy(self.train_state)
+        self._measure(state, compilation)
+        metrics = zip(self.losshistory.metric_names, state.metrics_test, strict=False)
         with compilation.at_work():
             compilation.core.write_results(directory, self._result, {**dict(metrics), **figures})
 
@@ -515,15 +519,21 @@ class Model:
 
     def _record(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
         """Enters an evaluation of the weights that the module has now."""
-        state, data = self.train_state, copy.copy(self._problem())
-        data._points = compilation.core.points()
-        state._watch(lambda: data.test_x)
+        state = self.train_state
         state._loss_train = compilation.merged(evaluation.train_losses)
         state.loss_test = compilation.merged(evaluation.test_losses)
-        state._prediction = functools.cache(compilation.frozen_prediction(lambda: state.X_test))
-        state.metrics_test = [metric(*_truth_and_prediction(state)) for metric in self.metrics]
+        self._measure(state, compilation)
         state.update_best()
         self.losshistory.append(state.step, state.loss_train, state.loss_test, state.metrics_test)
+        self._values_at[state.step] = compilation.values()
+
+    def _measure(self, state: TrainState, compilation: Compilation) -> None:
+        """Gives `state` the prediction and the metrics of the weights that the module has now."""
+        data = copy.copy(self._problem())
+        data._points = compilation.core.points()
+        state._watch(lambda: data.test_x)
+        state._prediction = functools.cache(compilation.frozen_prediction(lambda: state.X_test))
+        state.metrics_test = [metric(*_truth_and_prediction(state)) for metric in self.metrics]
 
 
 def _truth_and_prediction(state: TrainState) -> tuple[Array, Array]:

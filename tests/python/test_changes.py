@@ -1,11 +1,15 @@
 """What is trained is what the script says at the time."""
 
+import json
+from pathlib import Path
+
+import h5py
 import numpy as np
 import pytest
 import torch
 
 import pinn as dde
-from problems import compiled, inverse, line, losses_of, network, problem
+from problems import bump, compiled, inverse, line, losses_of, network, problem
 
 pytestmark = pytest.mark.usefixtures("float64")
 
@@ -91,3 +95,20 @@ def test_what_was_made_from_a_variable_beforehand_gets_a_warning(part):
     v = dde.Variable([1.0, 2.0])
     with pytest.warns(UserWarning, match='made from the variable "v" beforehand'):
         compiled(inverse(part(v)), external_trainable_variables=v)
+
+
+def test_results_describe_the_weights_that_were_kept():
+    c = dde.Variable(1.0)
+    model = compiled(inverse(c), metrics=["l2 relative error"], external_trainable_variables=c)
+    model.train(20, display_every=10)
+    trained = c.item()
+    model.net.linears[-1].bias.data += 3
+    model.write_results("out")
+    x = model.train_state.X_test
+    error = dde.metrics.l2_relative_error(bump(x), model.predict(x))
+    assert error > 1
+    summary = json.loads(Path("out/summary.json").read_text())
+    assert summary["l2_relative_error"] == pytest.approx(error)
+    assert summary["figures"]["l2 relative error"] == pytest.approx(error)
+    with h5py.File("out/history.h5") as history:
+        assert history["variables"][[0, 2], 0] == pytest.approx([1, trained])

@@ -193,9 +193,10 @@ def test_checkpoints_resume_a_call_of_train():
         return model
 
     trained(8, "broken")
-    resumed = trained(12, "broken")
-    assert resumed.losshistory.steps == [8, 12]
-    np.testing.assert_array_equal(weights_of(resumed), weights_of(trained(12, "whole")))
+    resumed, whole = trained(12, "broken"), trained(12, "whole")
+    assert resumed.losshistory.steps == [0, 8, 12]
+    np.testing.assert_array_equal(resumed.losshistory.loss_train[::2], whole.losshistory.loss_train)
+    np.testing.assert_array_equal(weights_of(resumed), weights_of(whole))
 
 
 def test_the_results_of_training_can_be_pickled():

@@ -71,6 +71,25 @@ model.train(10)
     assert "RuntimeError: rank 1: AssertionError: spoilt" in errors
 
 
+@pytest.mark.parametrize("event", ["on_train_begin", "on_train_end"])
+def test_a_callbacks_error_reaches_all_ranks_even_if_it_is_caught(script, event):
+    log = script(
+        f"""from problems import *
+class Spoiler(dde.callbacks.Callback):
+    def {event}(self):
+        assert dde.config.rank == 0, "spoilt"
+model = compiled()
+try:
+    model.train(2, callbacks=[Spoiler()], verbose=0)
+except Exception as error:
+    print("spoilt" in str(error))
+model.train(2, verbose=0)
+""",
+        2,
+    )
+    assert log.count("True") == 2
+
+
 def test_ctrl_c_reaches_every_rank(start_script):
     job = start_script(
         """from problems import *
