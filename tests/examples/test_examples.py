@@ -47,8 +47,10 @@ def test_each_optimiser_solves_the_beam(example, optimizer, steps, error):
     assert example("euler_beam", *flags)["l2_relative_error"] < error
 
 
-def test_auto_takes_float64_and_a_time_limit_but_no_iterations(example, run):
-    summary = example("kovasznay", "--optimizer=auto", "--time-limit=1e-6")
+def test_auto_takes_float64_and_a_time_limit_but_no_iterations(run, tmp_path):
+    done = run("examples/kovasznay", "--optimizer=auto", "--time-limit=1e-6", "--output=out")
+    assert (done.returncode, "NOT CONVERGED" in done.stdout) == (0, True)
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
     assert (summary["precision"], summary["stop"]) == ("float64", "the time is up")
     refused = run("examples/kovasznay", "--optimizer=auto", "--iterations=5")
     assert (refused.returncode, "does not take it" in refused.stderr) == (2, True)

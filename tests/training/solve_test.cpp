@@ -30,7 +30,7 @@ TEST(Preconditioner, ActsOnFactorsAsItsMatrixDoesOnTheJacobian) {
     return c() * laplacian(u, x) + column(u, 1) * jacobian(u, x, 1, 0);
   };
   const PDE problem(plate, residual, {PeriodicBC(plate, {.axis = 1, .derivative = 1})},
-                    {.num_domain = 7, .num_boundary = 8});
+                    {.num_domain = 7, .num_boundary = 40});
   for (const FNN& net : {FNN({2, 5, 4, 2}, "tanh"), FNN({2, 2}, "tanh"),
                          FNN({2, 4, 4, 2}, "tanh", {.wiring = Wiring::modified}),
                          FNN({2, 4, 2}, "sin", {.factorization = Factorization()}),

@@ -35,7 +35,12 @@ int Start::choose(const std::optional<Optimizer>& optimizer) && {
     }
     draw(1);
     tuners_.look();
-    if (optimizer) detail = try_first_layers(*optimizer);
+    if (optimizer) {
+      // A rough network would otherwise win by taking a coefficient of its derivatives to zero.
+      tuners_.each([](Tuner& tuner) { tuner.hold_variables(true); });
+      detail = try_first_layers(*optimizer);
+      tuners_.each([](Tuner& tuner) { tuner.hold_variables(false); });
+    }
   }
   tuners_.take(tuners_.best());
   if (tuners_.is_best(given_)) tuners_.each([](Tuner& tuner) { tuner.rescale(0, true); });

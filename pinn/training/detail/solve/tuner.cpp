@@ -11,8 +11,11 @@ namespace {
 
 /// An error in a condition goes into the solution in full, while the equations damp their own.
 constexpr double weight_of_conditions = 30;
-/// Noisy observations count at most this many times as much as what is left of the physics.
-constexpr double most_noise = 10;
+/// Noisy observations count at most this share of what is left of the physics. With more, the
+/// network fits their noise. With far less, the variables jump whenever the points are redrawn.
+constexpr double most_noise = 0.3;
+/// Variables whose scales are multiplied by this do not move.
+constexpr double held = 1e-9;
 constexpr std::int64_t few_points = 256;
 /// Below this loss, a network has about the size of the solution.
 constexpr double near_loss = 1e-3;
@@ -95,7 +98,13 @@ ByEquation Tuner::step_weights() const {
 void Tuner::apply() {
   const ByEquation factors = balances_ ? balanced_factors() : ByEquation();
   worker_.rescale({factors.begin(), factors.end()},
-                  frame_.preconditioner(scales_.outputs.spreads, scales_.variables));
+                  frame_.preconditioner(scales_.outputs.spreads,
+                                        scales_.variables * (holds_variables_ ? held : 1)));
+}
+
+void Tuner::hold_variables(bool holds) {
+  holds_variables_ = holds;
+  apply();
 }
 
 void Tuner::rescale(double least_share, bool memoryless) {
@@ -111,11 +120,13 @@ void Tuner::rescale(double least_share, bool memoryless) {
   const ByEquation observed = flags_of_observations(worker_.loss());
   const ByEquation squares = (now.residuals / scales.terms).square();
   const double misfit = (squares * observed).sum();
-  const double physics = (squares * (1 - observed)).sum();
-  const double trust =
-      misfit > 0 && misfit < 0.1
-          ? std::clamp(most_noise * physics / (squares * observed * importance_).sum(), 1e-8, 1.0)
-          : 1;
+  double trust = 1;
+  if (misfit > 0 && misfit < 0.1) {
+    // Bending raises the residuals, and that must not earn the observations more trust.
+    least_physics_ = std::min(least_physics_, (squares * (1 - observed)).sum());
+    const double noise = (squares * observed * importance_).sum();
+    trust = std::clamp(most_noise * least_physics_ / noise, 1e-8, 1.0);
+  }
 
   const bool is_large = differ(scales.terms, scales_.terms, 3) ||
                         differ(scales.outputs.spreads, scales_.outputs.spreads, 3) ||
@@ -225,7 +236,7 @@ bool Tuner::refine_guess() {
   const Replica& replica = worker_.replica();
   // The variables stay, since they would follow a network that is still far from the solution.
   Linearisation equations(replica, *sample, balanced_weights(),
-                          frame_.preconditioner(scales_.outputs.spreads, scales_.variables * 1e-9));
+                          frame_.preconditioner(scales_.outputs.spreads, scales_.variables * held));
   if (std::isinf(equations.damp(damping_of_guess))) return true;
   Moments found =
       frame_.moments_after(equations.correction_for(equations.residuals()), replica.parameters);

@@ -30,6 +30,8 @@ class Tuner {
   [[nodiscard]] bool can_start() const { return frame_.outputs() > 0; }
   /// Gives it those, with a first layer of the scale `detail`. The variables stay.
   void start(double detail);
+  /// While it holds them, steps move only the weights.
+  void hold_variables(bool holds);
 
   /// Some parameters, with their residuals on the held-out points.
   struct Candidate {
@@ -79,6 +81,9 @@ class Tuner {
   Eigen::ArrayXd aim_;
   /// A further factor for observations, which is small if they are noisy.
   double trust_ = 1;
+  /// The lowest sum so far of the squared relative residuals of all terms but observations.
+  double least_physics_ = 1;
+  bool holds_variables_ = false;
 };
 
 }  // namespace pinn::detail
