@@ -57,19 +57,30 @@ Tensor Sample::residuals_with(const ByEquation& weights, const Tensor& parameter
   return at::cat(pieces);
 }
 
-ByEquation Sample::root_mean_squares(const Tensor& by_row) const {
-  const Tensor squares = by_row.cpu().square();
+ByEquation Sample::sums_of(const Tensor& by_row) const {
   const Tensor sums = at::zeros({weights_.size()}, at::kDouble);
   for (std::int64_t first = 0; const Part& part : parts_) {
     const std::int64_t rows = part.rows.size(0);
     sums.narrow(0, part.first_equation, part.equations())
-        .copy_(squares.narrow(0, first, rows * part.equations())
+        .copy_(by_row.narrow(0, first, rows * part.equations())
                    .view({part.equations(), rows})
                    .sum(1));
     first += rows * part.equations();
   }
   replica_.member.hosts->allreduce(sums);
-  return ByEquation::Map(sums.const_data_ptr<double>(), sums.numel()).sqrt();
+  return ByEquation::Map(sums.const_data_ptr<double>(), sums.numel());
+}
+
+ByEquation Sample::root_mean_squares(const Tensor& by_row) const {
+  return sums_of(by_row.cpu().square()).sqrt();
+}
+
+ByEquation Sample::mean_magnitudes(const Tensor& parameters) {
+  ByEquation shares(weights_.size());
+  for (const Part& part : parts_) {
+    shares.segment(part.first_equation, part.equations()) = 1 / std::max(part.total, 1.0);
+  }
+  return sums_of(residuals_with(shares, parameters).abs());
 }
 
 ByEquation Sample::residual_sizes(const Tensor& parameters) {

@@ -26,7 +26,9 @@ class Sample final : public ForwardingObjective {
 
   /// The root mean square of each residual, in the user's units and without weights.
   [[nodiscard]] ByEquation residual_sizes(const Tensor& parameters);
-  /// The same for the derivatives of the residuals along each of some directions.
+  /// The mean of each one's absolute value, which a spike at one point does not dominate.
+  [[nodiscard]] ByEquation mean_magnitudes(const Tensor& parameters);
+  /// The root mean squares of the residuals' derivatives along each of some directions.
   [[nodiscard]] std::vector<ByEquation> responses(const Tensor& parameters,
                                                   const std::vector<Tensor>& directions);
   /// The means of one term's residuals, up to a positive factor.
@@ -63,6 +65,8 @@ class Sample final : public ForwardingObjective {
   /// Calls `work` with each part that has rows here, and fails on all replicas or on none.
   template <class Work>
   void each_part(const Work& work) const;
+  /// `by_row` is on the host.
+  [[nodiscard]] ByEquation sums_of(const Tensor& by_row) const;
   [[nodiscard]] Tensor residuals_with(const ByEquation& weights, const Tensor& parameters) const;
 
   const Replica& replica_;

@@ -145,12 +145,12 @@ Tuner::Candidate Tuner::present() {
   const Replica& replica = worker_.replica();
   worker_.loss().expect_changes();
   replica.refresh_copies();
-  return {replica.parameters.clone(), held_out_.residual_sizes(replica.parameters), replica.step};
+  return {replica.parameters.clone(), held_out_.mean_magnitudes(replica.parameters), replica.step};
 }
 
 Tuner::Candidate Tuner::judged_anew(Candidate candidate) {
   worker_.loss().expect_changes();
-  candidate.residuals = held_out_.residual_sizes(candidate.parameters);
+  candidate.residuals = held_out_.mean_magnitudes(candidate.parameters);
   return candidate;
 }
 
@@ -169,10 +169,10 @@ double Tuner::balanced_loss_of(const Candidate& candidate) const {
 }
 
 double Tuner::overfit() {
-  const Candidate candidate = present();
+  const ByEquation held_out = held_out_.residual_sizes(present().parameters);
   const ByEquation physical = 1 - flags_of_observations(worker_.loss());
   const std::vector<double> training = worker_.losses_of(Split::step);
-  return (candidate.residuals.square() * step_weights() * physical).sum() /
+  return (held_out.square() * step_weights() * physical).sum() /
          (ByEquation::Map(training.data(), physical.size()) * physical).sum();
 }
 

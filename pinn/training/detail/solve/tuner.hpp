@@ -33,7 +33,8 @@ class Tuner {
   /// While it holds them, steps move only the weights.
   void hold_variables(bool holds);
 
-  /// Some parameters, with their residuals on the held-out points.
+  /// Some parameters, with the mean magnitudes of their residuals on the held-out points. The error
+  /// follows those more closely than it does a spike beside a corner.
   struct Candidate {
     Tensor parameters;
     ByEquation residuals;
