@@ -2,7 +2,7 @@
 
 Each run has one core. The true error is measured as the report defines its estimate: in L2 on
 20,000 random points, about the mean, and the largest over the outputs. The defaults of `solve` were
-chosen on the development set with seeds 1 and 3, and never on the unseen set.
+chosen on the development and ill-posed sets with seeds 1 and 3, and never on the unseen set.
 """
 
 import argparse

@@ -77,6 +77,22 @@ def test_an_ill_posed_problem_is_never_called_converged(words):
         assert not solved(*ILL_POSED[words](), steps=60).report.converged
 
 
+def test_a_network_that_has_forgotten_an_axis_does_not_hide_a_missing_condition():
+    def parabola(x, u):
+        return dde.grad.laplacian(u, x) + 2
+
+    flat, net = (dde.nn.FNN([inputs, 12, 12, 1], "tanh") for inputs in (1, 2))
+    ends = dde.DirichletBC(line(), 0)
+    dde.Model(dde.data.PDE(line(), parabola, ends), flat).solve(error=1e-5)
+    weights = flat.state_dict()
+    first = weights["linears.0.weight"]
+    net.load_state_dict(weights | {"linears.0.weight": torch.cat([first, 1e-12 * first], 1)})
+    walls = [dde.NeumannBC(square(), 0, side) for side in ("bottom", "top")]
+    data = dde.data.PDE(square(), parabola, [dde.DirichletBC(square(), 0, "left"), *walls])
+    with pytest.warns(RuntimeWarning, match="many solutions"):
+        dde.Model(data, net).solve(stages=[dde.Stage("gauss-newton", 10)])
+
+
 def test_an_unmet_condition_is_named():
     conditions = [
         dde.DirichletBC(line(), 0),

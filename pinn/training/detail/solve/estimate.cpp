@@ -58,7 +58,7 @@ class Estimator {
     found_.relative = found_.residuals / evidence_.scales.terms;
     found_.worst_slice = worst_slice();
     const ArrayXd natural = natural_sizes();
-    const ArrayXd sizes = solution_.means.abs().max(natural);
+    const ArrayXd sizes = solution_.means.abs().max(felt_sizes(natural));
     found_.is_zero = (solution_.means.abs() + solution_.spreads <= constant_share * natural).all();
 
     // These are absolute errors, as long as it is open what to measure them against.
@@ -66,9 +66,9 @@ class Estimator {
     if (evidence_.linearised != nullptr && found_.relative.allFinite()) {
       errors = linearise(*evidence_.linearised, natural).value_or(errors);
     }
-    const auto is_constant =
-        solution_.spreads <= constant_share * sizes && solution_.spreads <= 100 * errors;
-    found_.errors = errors / is_constant.select(sizes, solution_.spreads);
+    const ArrayXd& spreads = solution_.spreads;
+    const auto is_constant = spreads <= constant_share * sizes && spreads <= 1000 * errors;
+    found_.errors = errors / is_constant.select(sizes, spreads);
     found_.errors = found_.errors.isNaN().select(INFINITY, found_.errors.min(largest_error));
     return std::move(found_);
   }
@@ -90,6 +90,13 @@ class Estimator {
     if (frame.outputs() == 0) return solution_.spreads;
     const Tensor ripple = frame.ripple(parameters_.to(at::kCPU, at::kDouble), 0);
     return change_along(preconditioner_.times(ripple.to(parameters_.device())));
+  }
+
+  /// A constant output, such as a cross flow that should be zero, has a natural size that is kept
+  /// small. It is measured against the spread that the equations could give it.
+  [[nodiscard]] ArrayXd felt_sizes(const ArrayXd& natural) const {
+    const ArrayXd most = natural / least_spread;
+    return (solution_.spreads <= constant_share * most).select(most, natural);
   }
 
   /// The hidden layers hardly act on a solution that is nearly constant, and the damping would
@@ -115,7 +122,8 @@ class Estimator {
     const Tensor remainder = residuals.add(equations.change_of_residuals(correction));
     const double unexplained = norm_of(sample.root_mean_squares(remainder) /
                                        (evidence_.weights.sqrt() * evidence_.scales.terms));
-    const ArrayXd found = amplification(equations, natural);
+    const ArrayXd felt = felt_sizes(natural);
+    const ArrayXd found = amplification(equations, felt);
     const double most = found.maxCoeff();
     const double share = std::clamp(unexplained_share * std::sqrt(most), unexplained_share, 1.0);
     ArrayXd squares = change_along(correction).square() + (share * unexplained * natural).square();
@@ -131,7 +139,7 @@ class Estimator {
     bool is_singular = most > boundless_amplification;
     if (!is_singular && most > suspect_amplification &&
         std::isfinite(equations.damp(1e4 * damping))) {
-      is_singular = most > 2 * amplification(equations, natural).maxCoeff();
+      is_singular = most > 2 * amplification(equations, felt).maxCoeff();
     }
     for (int i = 0; is_singular && i < found.size(); ++i) {
       if (found[i] >= 0.1 * most) found_.undetermined.push_back(i);

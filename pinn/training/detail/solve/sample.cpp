@@ -62,9 +62,8 @@ ByEquation Sample::sums_of(const Tensor& by_row) const {
   for (std::int64_t first = 0; const Part& part : parts_) {
     const std::int64_t rows = part.rows.size(0);
     sums.narrow(0, part.first_equation, part.equations())
-        .copy_(by_row.narrow(0, first, rows * part.equations())
-                   .view({part.equations(), rows})
-                   .sum(1));
+        .copy_(
+            by_row.narrow(0, first, rows * part.equations()).view({part.equations(), rows}).sum(1));
     first += rows * part.equations();
   }
   replica_.member.hosts->allreduce(sums);

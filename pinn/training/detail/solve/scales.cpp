@@ -16,8 +16,8 @@ using Eigen::ArrayXd, Eigen::ArrayXXd, Eigen::Index;
 constexpr double least_constant = 1e-30;
 constexpr double largest_constant = 1e30;
 constexpr int ripples = 3;
-/// An output that is constant keeps this share of the spread that the equations could give it.
-constexpr double least_spread = 1e-2;
+/// A term keeps this share of the size that it has for a new network.
+constexpr double least_size = 3e-2;
 
 double lower_median(std::vector<double> values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
@@ -243,7 +243,12 @@ Scales ScaleFinder::measure(const Tensor& parameters, const Scales& before,
   if (frame_.outputs() == 0) return scales_for({}, parameters, before);
   Moments outputs = frame_.moments(parameters);
   outputs.spreads = outputs.spreads.max(least_share * before.outputs.spreads);
-  return scales_for(outputs, parameters, before);
+  Scales scales = scales_for(outputs, parameters, before);
+  // A network forgets an axis that the solution does not depend on. A flux along that axis would
+  // then have no size, and a weight that drowns all other terms.
+  const ByEquation fresh = sensitivities_at(start(scales.outputs, 1)).sizes(scales.outputs.spreads);
+  scales.terms = scales.terms.max(usable_or(least_size * fresh, scales.terms));
+  return scales;
 }
 
 }  // namespace pinn::detail

@@ -6,6 +6,9 @@
 
 namespace pinn::detail {
 
+/// An output that is constant keeps this share of the spread that the equations could give it.
+inline constexpr double least_spread = 1e-2;
+
 struct Scales {
   /// Each of the network's outputs lies about its mean, within a few of its spreads.
   Moments outputs;

@@ -16,10 +16,12 @@ namespace {
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max() / 2;
 constexpr double usual_target = 1e-2;
 /// It stops early only this far within the error, since the estimate may be that much too low.
-constexpr double margin = 3;
+constexpr double margin = 5;
 /// Steps between two looks at the held-out points, with Gauss-Newton and with the others.
 constexpr std::int64_t slow_period = 5;
 constexpr std::int64_t fast_period = 100;
+/// The error can fall while the loss hardly does, so an estimate lasts only so many steps.
+constexpr std::int64_t steps_between_estimates = 30;
 /// Below this loss, rounding sets the pace, and a larger network would not help.
 constexpr double rounding_loss = 1e-16;
 /// A network grows if so many looks have lowered the loss by less than this factor, and if there is
@@ -271,7 +273,10 @@ bool Solver::reaches_error() {
   bool is_due = 0.01 * std::sqrt(best_loss()) <= aim;
   if (!reported_.empty()) {
     const double fall = reported_loss_ / best_loss();
-    is_due = fall > 100 || (fall > 2 && result_.report.error / std::sqrt(fall) <= aim);
+    const bool is_stale =
+        is_second_order() && model_.step() - reported_.front().step >= steps_between_estimates;
+    is_due = (is_due && is_stale) || fall > 100 ||
+             (fall > 2 && result_.report.error / std::sqrt(fall) <= aim);
   }
   if (!is_due || !deadline_.allows(deadline_.estimate_time())) return false;
   make_report();
