@@ -218,14 +218,15 @@ Scales ScaleFinder::guess() const {
 }
 
 Scales ScaleFinder::scales_for(const Moments& outputs, const Tensor& parameters,
-                               const Scales& before) const {
+                               const Scales& before, double most_growth) const {
   const Sensitivities slopes = sensitivities_at(parameters);
   Scales scales{.outputs = outputs, .forcing = before.forcing};
   ArrayXd& spreads = scales.outputs.spreads;
   if (frame_.outputs() == 0) {
     scales.terms = usable_or(slopes.outputs.col(0), ByEquation::Ones(slopes.outputs.rows()));
   } else {
-    const ArrayXd least = least_spread * demands(slopes.outputs, before.forcing, spreads);
+    const ArrayXd least = (least_spread * demands(slopes.outputs, before.forcing, spreads))
+                              .min(most_growth * before.outputs.spreads);
     spreads =
         usable_or(spreads.max(usable_or(least, before.outputs.spreads)), before.outputs.spreads);
     scales.terms = usable_or(slopes.sizes(spreads), before.terms);
@@ -235,15 +236,16 @@ Scales ScaleFinder::scales_for(const Moments& outputs, const Tensor& parameters,
 }
 
 Scales ScaleFinder::about(const Moments& outputs, const Scales& before) const {
-  return scales_for(outputs, start(outputs, 1), before);
+  return scales_for(outputs, start(outputs, 1), before, INFINITY);
 }
 
 Scales ScaleFinder::measure(const Tensor& parameters, const Scales& before,
                             double least_share) const {
-  if (frame_.outputs() == 0) return scales_for({}, parameters, before);
+  if (frame_.outputs() == 0) return scales_for({}, parameters, before, 1);
   Moments outputs = frame_.moments(parameters);
   outputs.spreads = outputs.spreads.max(least_share * before.outputs.spreads);
-  Scales scales = scales_for(outputs, parameters, before);
+  // A term that cannot be met comes to rest where its slope is zero, and would ask for any spread.
+  Scales scales = scales_for(outputs, parameters, before, 1);
   // A network forgets an axis that the solution does not depend on. A flux along that axis would
   // then have no size, and a weight that drowns all other terms.
   const ByEquation fresh = sensitivities_at(start(scales.outputs, 1)).sizes(scales.outputs.spreads);

@@ -44,8 +44,9 @@ class ScaleFinder {
   [[nodiscard]] Eigen::ArrayXd variable_scales(const Tensor& parameters,
                                                const Eigen::ArrayXXd& slopes,
                                                const ByEquation& terms) const;
+  /// The equations' demands raise a spread to at most `most_growth` times what it was `before`.
   [[nodiscard]] Scales scales_for(const Moments& outputs, const Tensor& parameters,
-                                  const Scales& before) const;
+                                  const Scales& before, double most_growth) const;
   [[nodiscard]] Tensor as_parameters(const Tensor& values) const;
 
   Worker& worker_;
