@@ -1,6 +1,6 @@
 """Draws the manual's pictures: ./run exec python tools/pictures.py
 
-The gallery is of what the examples have left in results/.
+The gallery and the README's picture are of what the examples have left in results/.
 """
 
 from pathlib import Path
@@ -12,6 +12,7 @@ from matplotlib import pyplot
 from matplotlib.patches import Rectangle
 
 import pinn as dde
+from pinn import plots
 from pinn.geometry import Partition
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs/images"
@@ -75,3 +76,4 @@ if __name__ == "__main__":
     partitions()
     windows()
     gallery()
+    plots.solution("results/hot_pipe", IMAGES / "hot_pipe.png")

@@ -166,7 +166,8 @@ Cells header_in(const Rows& row, char separator, std::size_t width) {
   if (separator == ' ' && cells.size() > width && row.text().find('"') == std::string_view::npos) {
     if (Cells names = names_in(row.text(), width); !names.empty()) return names;
   }
-  return (row.is_comment() ? cells.size() == width : cells.size() >= width) ? cells : Cells();
+  const bool fits = row.is_comment() ? cells.size() == width : cells.size() >= width;
+  return fits ? cells : Cells();
 }
 
 /// Whether the cells from the `first` on are 0, 1, 2 and so on, as pandas calls nameless columns.

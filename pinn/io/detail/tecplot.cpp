@@ -40,7 +40,11 @@ class Records {
   /// The header, the first time; after that, nothing.
   std::string take_names() { return std::exchange(names_, {}); }
   /// In a zone of finite elements, the lines after the nodes list the elements.
-  bool take_node() { return nodes_ < 0 || (nodes_ > 0 && nodes_-- > 0); }
+  bool take_node() {
+    if (nodes_ == 0) return false;
+    if (nodes_ > 0) --nodes_;
+    return true;
+  }
 
  private:
   std::regex variables_ = pattern(R"(^\s*variables\s*=)");

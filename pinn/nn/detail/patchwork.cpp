@@ -2,6 +2,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <fmt/format.h>
@@ -15,6 +16,13 @@
 
 namespace pinn::detail {
 namespace {
+
+/// They are taken all at once, since each one alone would have a gradient as large as the `whole`.
+std::vector<Tensor> selections_of(const Tensor& whole, const std::vector<Tensor>& rows) {
+  std::vector<std::int64_t> counts(rows.size());
+  std::ranges::transform(rows, counts.begin(), &Tensor::numel);
+  return whole.index_select(0, at::cat(rows).to(whole.device())).split_with_sizes(counts);
+}
 
 void needs(bool holds, std::string_view what) {
   if (!holds) throw std::invalid_argument(fmt::format("a decomposed network needs {}", what));
@@ -147,19 +155,25 @@ std::map<int, std::vector<std::int64_t>> Patchwork::visits(const Tensor& x) cons
 Tensor Patchwork::sum_at(const Tensor& x, const Tensor& parameters) const {
   const Tensor zeros = x.new_zeros({x.size(0), networks_.front().layers().back()});
   if (x.size(0) == 0) return zeros.add(x.sum(1, /*keepdim=*/true));
-  std::vector<Tensor> indices;
-  std::vector<Tensor> values;
-  for (const auto& [number, rows] : visits(x)) {
-    const Patch& patch = patches_[number];
-    const Tensor frame = at::tensor(patch.frame, at::kDouble).to(x.options()).unsqueeze(0);
-    const Tensor own =
-        x.index_select(0, indices.emplace_back(at::tensor(rows, at::kLong).to(x.device())));
-    const Tensor y =
-        through_layers(architectures_[patch.kind], parameters.narrow(0, patch.offset, patch.size),
-                       framed_features(networks_[patch.kind], own, frame));
-    values.push_back(windowed(y, patch.ramp_axes, own, frame));
+  std::vector<const Patch*> visited;
+  std::vector<Tensor> rows;
+  std::vector<Tensor> places;
+  for (const auto& [number, own] : visits(x)) {
+    const Patch& patch = *visited.emplace_back(&patches_[number]);
+    rows.push_back(at::tensor(own, at::kLong));
+    places.push_back(at::arange(patch.offset, patch.offset + patch.size, at::kLong));
   }
-  return zeros.index_add(0, at::cat(indices), at::cat(values));
+  const std::vector<Tensor> points = selections_of(x, rows);
+  const std::vector<Tensor> weights = selections_of(parameters, places);
+  std::vector<Tensor> values;
+  for (std::size_t i = 0; i < visited.size(); ++i) {
+    const Patch& patch = *visited[i];
+    const Tensor frame = at::tensor(patch.frame, at::kDouble).to(x.options()).unsqueeze(0);
+    const Tensor y = through_layers(architectures_[patch.kind], weights[i],
+                                    framed_features(networks_[patch.kind], points[i], frame));
+    values.push_back(windowed(y, patch.ramp_axes, points[i], frame));
+  }
+  return zeros.index_add(0, at::cat(rows).to(x.device()), at::cat(values));
 }
 
 Tensor framed_features(const FNN& network, const Tensor& x, const Tensor& frame) {

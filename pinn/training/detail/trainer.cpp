@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include <c10/util/ScopeExit.h>
 #include <fmt/format.h>
@@ -16,11 +17,11 @@
 namespace pinn::detail {
 
 Trainer::Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
-                 const CompileOptions& options)
+                 CompileOptions options)
     : team_(team),
       replicas_(replicas),
       optimizer_(optimizer),
-      options_(options),
+      options_(std::move(options)),
       workers_(replicas.size()) {
   make_workers();
   announce();

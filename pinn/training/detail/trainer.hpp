@@ -14,7 +14,7 @@ namespace pinn::detail {
 class Trainer {
  public:
   Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
-          const CompileOptions& options);
+          CompileOptions options);
 
   /// Collective. Makes new workers, for replicas whose network has changed. The optimiser starts
   /// afresh, and the weights of the loss stay.

@@ -114,6 +114,7 @@ class Diagnosis {
       return;
     }
     std::vector<std::string> loose;
+    loose.reserve(estimate_.undetermined.size());
     const auto outputs = std::ssize(report_.outputs);
     for (const int i : estimate_.undetermined) {
       loose.push_back(i < outputs ? report_.outputs[i].name

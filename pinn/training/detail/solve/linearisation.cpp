@@ -22,10 +22,9 @@ Linearisation::Linearisation(const Replica& replica, Sample& sample, const ByEqu
 
 double Linearisation::damp(double least) {
   const bool is_single = scaled_.origin().parameters.scalar_type() == at::kFloat;
-  for (double damping = std::max(least, is_single ? 1e-11 : 0); damping < 1; damping *= 10) {
-    if (equations_->damp(damping)) return damping;
-  }
-  return std::numeric_limits<double>::infinity();
+  double damping = std::max(least, is_single ? 1e-11 : 0);
+  while (damping < 1 && !equations_->damp(damping)) damping *= 10;
+  return damping < 1 ? damping : std::numeric_limits<double>::infinity();
 }
 
 Tensor Linearisation::correction_for(const Tensor& by_row) {

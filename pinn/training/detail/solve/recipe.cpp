@@ -55,7 +55,7 @@ Cost cost_of(const FNN& network, double rows) {
 
 /// The machine's, or less in a container or under `ulimit`.
 double memory_of_host() {
-  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {
     bytes = std::min(bytes, limit);
   }

@@ -45,7 +45,8 @@ std::optional<std::string> fault_of_outputs(Worker& worker, const NetworkFrame& 
   const std::vector<double> at_zero = worker.losses_of(Split::train);
   const double share =
       std::reduce(at_zero.begin(), at_zero.end()) / std::reduce(losses.begin(), losses.end());
-  if (!(share > 0 && share < least_share_of_forcing)) return {};
+  const bool is_faint = share > 0 && share < least_share_of_forcing;
+  if (!is_faint) return {};
   return "its sources and data are far smaller than the network's first outputs";
 }
 

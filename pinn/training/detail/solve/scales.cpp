@@ -109,7 +109,7 @@ ArrayXd ScaleFinder::resting_values(const Tensor& blank) const {
   ArrayXd values = ArrayXd::Zero(frame_.outputs());
   for (int output = 0; output < frame_.outputs(); ++output) {
     std::vector<double> roots;
-    for (std::size_t term = terms.size(); term-- > 0 && (term > 0 || roots.empty());) {
+    for (auto term = std::ssize(terms) - 1; term >= (roots.empty() ? 0 : 1); --term) {
       for (int equation = 0; equation < terms[term].findings().equations; ++equation) {
         const auto mean_residual = [&](double value) {
           values[output] = value;
