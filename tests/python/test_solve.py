@@ -1,6 +1,7 @@
 """solve finds its own scales, network and points."""
 
 import json
+import shutil
 import signal
 from pathlib import Path
 
@@ -288,6 +289,18 @@ model.write_results("job")
     assert "resuming at step 31" in script(SOLVING + text, 2)
     summary = json.loads(Path("job/summary.json").read_text())
     assert (summary["resumed_at"], summary["report"]["converged"]) == (31, True)
+
+
+def test_a_checkpoint_of_version_1_resumes_with_its_history():
+    dde.config.set_random_seed(2)
+    Path("job").mkdir()
+    stored = Path(__file__).parents[1] / "data/checkpoint-v1-solve.h5"
+    shutil.copy(stored, "job/checkpoint-000001-step-10.h5")
+    assert dde.nn.load(stored)(torch.tensor([[0.5]]).double()).item() == pytest.approx(0.99999337)
+    model = physics_alone()
+    history, _ = model.solve(error=1e-6, checkpoints=dde.Checkpoints("job", resume=True))
+    assert history.steps[:2] == [0, 10]
+    assert error_of(model) < 1e-6
 
 
 def test_a_checkpoint_of_another_problem_is_refused():
