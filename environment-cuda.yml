@@ -5,8 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - python >=3.12
-  - pytorch >=2.10,<2.16 cuda*
-  - libtorch >=2.10,<2.16 cuda*
+  - pytorch >=2.10 cuda*
+  - libtorch >=2.10 cuda*
   - cuda-nvcc
   - cuda-cudart-dev
   - cuda-cuobjdump
@@ -20,8 +20,10 @@ dependencies:
   - cli11
   - nlohmann_json
   - pybind11
-  - cxx-compiler
-  - cmake
+  # The oldest that we name, so that CI, which builds with these, keeps the library within them.
+  - gcc=12.2
+  - gxx=12.2
+  - cmake=3.25.1
   - ninja
   - ccache
   - gtest

@@ -5,8 +5,8 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - pytorch >=2.10,<2.16 cpu_mkl*
-  - libtorch >=2.10,<2.16 cpu_mkl*
+  - pytorch >=2.10 cpu_mkl*
+  - libtorch >=2.10 cpu_mkl*
   - mpich
   - hdf5 * nompi*
   - eigen

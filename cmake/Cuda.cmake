@@ -36,6 +36,11 @@ endif()
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared) # the one that LibTorch uses
 enable_language(CUDA)
+if(CMAKE_VERSION VERSION_LESS 3.25.2) # which is the first to know that nvcc has C++20
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+endif()
 find_package(CUDAToolkit 12 REQUIRED)
 
 set(PINN_CUDA_LIBRARIES

@@ -35,4 +35,8 @@ endforeach()
 if(SKBUILD)
   install(TARGETS pinn_python DESTINATION pinn COMPONENT python)
   install(FILES "${stamp}" DESTINATION pinn COMPONENT python)
+  if(PINN_MPI_FROM_WHEEL) # Python then finds that library for the module
+    file(CONFIGURE OUTPUT mpi-wheel.txt CONTENT "mpich\n")
+    install(FILES "${CMAKE_CURRENT_BINARY_DIR}/mpi-wheel.txt" DESTINATION pinn COMPONENT python)
+  endif()
 endif()

@@ -1,25 +1,49 @@
 #!/usr/bin/env bash
-# ./run package-check. Installs the last commit as users would, each time into a new virtual
-# environment outside the checkout, and solves Helmholtz there. It builds the library twice.
+# ./run package-check. Installs the last commit as docs/python.md says, with Debian's compiler and
+# PyPI's newest torch: from a git URL, and from a wheel. Each goes into an empty virtual
+# environment outside the checkout, and solves on two ranks there. It builds the library twice.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-unset PYTHONPATH
+unset PYTHONPATH CC CXX CMAKE_PREFIX_PATH PINN_LIBRARIES
 
-# $1 names the environment, which has torch and no pinn, and $2 is what pip installs.
-solve_with() {
-  python -m venv --system-site-packages "$1"
-  "$1/bin/pip" install --quiet "$2"
-  "$PINN_MPIEXEC" -n 2 "$1/bin/python" "$root/examples/helmholtz.py" | tee log | grep 'test metric'
-  grep -Eq 'test metric: \[[0-9.]+e-0[3-9]\]' log
-  "$1/bin/python" -m pinn plot results/helmholtz >/dev/null
-  echo "$1: solved"
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+read -ra packages < <(sed -n 's/^apt install //p' "$root/docs/python.md")
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${packages[@]}"
+
+enter_new() {
+  /usr/bin/python3 -m venv "$1"
+  source "$1/bin/activate"
 }
 
+solve() {
+  timeout 600 mpirun -n 2 python "$root/examples/helmholtz.py" | tee log | grep -E 'ranks|test metric'
+  grep -q '2 ranks' log
+  grep -Eq 'test metric: \[[0-9.]+e-0[3-9]\]' log
+  python -m pinn plot results/helmholtz >/dev/null
+  echo "$1: solved with torch $(python -c 'import torch; print(torch.__version__)')"
+}
+
+enter_new from-git
+pip install --quiet torch
+before=$(pip show torch | grep ^Version)
+pip install --quiet "git+file://$root"
+[[ $(pip show torch | grep ^Version) == "$before" ]]
+solve from-git
 git clone --quiet "$root" source
-python -m pip wheel --quiet --no-deps --wheel-dir wheels ./source
-solve_with from-wheel wheels/pinn-*.whl
-solve_with from-git "git+file://$root"
+pip wheel --quiet --no-deps --wheel-dir wheels ./source
+
+enter_new from-wheel
+pip install --quiet --only-binary :all: wheels/pinn-*.whl
+solve from-wheel
+# Nothing that apt has installed for the build may be needed.
+python -c 'import pinn; print(open("/proc/self/maps").read())' | grep -E 'lib(hdf5|mpi|fmt)' >libraries
+if grep -v "$scratch/from-wheel/" libraries; then
+  echo "from-wheel: those libraries are not of a wheel" >&2
+  exit 1
+fi

@@ -1,6 +1,8 @@
 """Loads the extension module, once it is sure that this torch can take it."""
 
+import ctypes
 import importlib
+from importlib import metadata
 from pathlib import Path
 
 import torch
@@ -17,12 +19,21 @@ def load() -> None:
     if torch.__version__.split(".")[:2] != built_for.split("."):
         raise ImportError(f"{mismatch} {_REMEDY}")
     try:
+        _load_mpi_of_wheel()
         importlib.import_module("._core", __package__)
     except ImportError as error:
         raise ImportError(
             f"pinn cannot load its extension module: {error}. It needs the MPI and HDF5 libraries "
             f"and the very build of torch {built_for} that it was built with. {_REMEDY}"
         ) from error
+
+
+def _load_mpi_of_wheel() -> None:
+    """pip puts that library where the dynamic linker does not look."""
+    note = Path(__file__).parent / "mpi-wheel.txt"
+    for file in (note.exists() and metadata.files(note.read_text().strip())) or ():
+        if file.name == "libmpi.so.12":
+            ctypes.CDLL(str(file.locate()))
 
 
 load()
