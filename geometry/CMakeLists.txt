@@ -2,8 +2,9 @@ pinn_room(pinn_geometry pinn/geometry
   curved.cpp cylinder.cpp draw.cpp formula.cpp geometry.cpp hypercube.cpp hypersphere.cpp
   operations.cpp partition.cpp partitioners.cpp point_cloud.cpp polygon.cpp products.cpp
   detail/arguments.cpp detail/atlas.cpp detail/csg.cpp detail/cutting.cpp
-  detail/distance_factor.cpp detail/domain.cpp detail/loop.cpp detail/motion.cpp
-  detail/sampling.cpp detail/sequences.cpp detail/shape.cpp detail/sobol.cpp detail/term.cpp)
+  detail/distance_factor.cpp detail/domain.cpp detail/extent.cpp detail/loop.cpp
+  detail/motion.cpp detail/sampling.cpp detail/sequences.cpp detail/shape.cpp detail/sobol.cpp
+  detail/term.cpp)
 target_link_libraries(pinn_geometry PUBLIC Eigen3::Eigen)
 target_precompile_headers(pinn_geometry PRIVATE <Eigen/Core> <fmt/format.h>)
 add_subdirectory(detail/mesh)

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <pinn/geometry/detail/domain.hpp>
+#include <pinn/geometry/detail/extent.hpp>
 #include <pinn/geometry/detail/sampling.hpp>
 #include <pinn/geometry/geometry.hpp>
 
@@ -130,8 +131,10 @@ Vector Geometry::periodic_image(const Point& x, int axis) const {
     throw std::invalid_argument(
         fmt::format("there is no axis {}: the geometry has axes 0 to {}", axis, dim() - 1));
   }
-  const double lower = bounds().lower[axis];
-  const double upper = bounds().upper[axis];
+  const detail::Shape& shape = domain_->shape();
+  const bool is_cut = axis < shape.dim() && shape.is_solid() && x.allFinite();
+  const auto ends = is_cut ? detail::ends_of_line(shape, x.head(shape.dim()), axis) : std::nullopt;
+  const auto [lower, upper] = ends.value_or(std::pair(bounds().lower[axis], bounds().upper[axis]));
   Vector image = x;
   image[axis] = x[axis] - lower <= upper - x[axis] ? upper : lower;
   return image;

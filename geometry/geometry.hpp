@@ -76,7 +76,8 @@ class Geometry {
   /// The distance in space to the boundary, negative inside. After `|`, `-` or `&` it is a bound:
   /// the true distance may be larger.
   [[nodiscard]] double signed_distance(const Point& x) const;
-  /// `x`, moved along `axis` to the end of `bounds()` that is farther from it.
+  /// `x`, moved along `axis` to the end of the shape that is farther from it. That is where the
+  /// line through `x` last leaves the shape, or the end of the bounds if `x` is outside.
   [[nodiscard]] Eigen::RowVectorXd periodic_image(const Point& x, int axis) const;
   /// A smooth function that is zero on `parts` (by default all the boundary), positive in the rest
   /// of the shape, and about 1 at most. Its first two derivatives are finite on the boundary too.

@@ -130,10 +130,13 @@ Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& opt
   return arrays;
 }
 
-void add_cells(detail::Hdf5Writer& file, const detail::Cells& cells) {
-  // VTK's vertex, line, pixel and voxel
-  constexpr std::array kinds{1, 3, 8, 11};
+void add_cells(detail::Hdf5Writer& file, detail::Cells cells) {
+  // VTK's vertex, line, quadrilateral and hexahedron, which take their corners round each face
+  constexpr std::array kinds{1, 3, 9, 12};
   const std::int64_t corners = std::ssize(cells.corners);
+  for (std::int64_t i = 2; cells.dim >= 2 && i < corners; i += 4) {
+    std::swap(cells.corners[i], cells.corners[i + 1]);
+  }
   const std::int64_t count = corners >> cells.dim;
   file.add_array("VTKHDF/NumberOfPoints", at::full({1}, cells.nodes.rows(), at::kLong));
   file.add_array("VTKHDF/NumberOfCells", at::full({1}, count, at::kLong));

@@ -24,8 +24,8 @@ struct VtkOptions {
   std::map<std::string, Operator> fields;
 };
 
-/// Collective. Rank 0 writes the solution as VTKHDF, for ParaView, on the cells of a grid that lie
-/// within the geometry. Space has at most three axes. docs/files.md names the arrays.
+/// Collective. Rank 0 writes the solution as VTKHDF, for ParaView, on a grid that is fitted to
+/// the geometry. Space has at most three axes. docs/files.md names the arrays.
 void write_vtk(const std::filesystem::path& path, const Model& model,
                const VtkOptions& options = {});
 

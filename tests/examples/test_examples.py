@@ -128,12 +128,12 @@ def test_vtk_reads_cells_that_keep_to_the_geometry(example, tmp_path):
     points, fields, area, _ = read_fields(tmp_path / "out/solution.vtkhdf")
     radius = np.linalg.norm(points, axis=1)
     assert 1 - 1e-9 < radius.min() < radius.max() < 2 + 1e-9
-    assert 0.95 < area / (0.75 * np.pi) < 1
+    assert area == pytest.approx(0.75 * np.pi, rel=1e-3)
     assert fields["u"].shape == fields["residual"].shape == (len(points), 2)
 
     example("poisson_mesh", "--iterations=1")
     points, fields, volume, _ = read_fields(tmp_path / "out/solution.vtkhdf")
     x, y, z = 1.4 * points.T
-    assert np.hypot(np.hypot(x, y) - 1, z).max() < 0.4
-    assert 0.6 < volume * 1.4**3 / (2 * np.pi**2 * 0.16) < 1
+    assert np.hypot(np.hypot(x, y) - 1, z).max() < 0.4 + 1e-6
+    assert volume * 1.4**3 == pytest.approx(2 * np.pi**2 * 0.16, rel=0.03)
     np.testing.assert_allclose(fields["u_exact"], np.sin(2 * points + 1).prod(1), atol=1e-6)

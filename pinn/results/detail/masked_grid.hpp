@@ -15,8 +15,9 @@ struct Cells {
   std::vector<std::int64_t> corners;
 };
 
-/// The cells of a grid over the first axes of `geometry` whose corners and centre are inside it,
-/// when the other coordinates are `rest`. If there are none, as in a cloud, it gives single points.
+/// The cells of a grid over the first axes of `geometry` that reach into it, when the other
+/// coordinates are `rest`. The grid's planes follow flat faces, and corners that lie outside are
+/// moved to the boundary. If there are no such cells, as in a cloud, it gives single points.
 [[nodiscard]] Cells masked_grid(const Geometry& geometry, const Eigen::RowVectorXd& rest,
                                 std::int64_t nodes);
 

@@ -57,8 +57,7 @@ class Geometry:
         """Moves the points at either end of the axis `component` to the other end."""
         images = np.array(x)
         lower, upper = (np.ravel(corner)[component] for corner in self.bbox)
-        reach = 1e-6 * (upper - lower)
-        ends = [images[..., component] - lower <= reach, upper - images[..., component] <= reach]
+        ends = _at_ends(images[..., component], lower, upper)
         images[..., component] = np.select(ends, [upper, lower], images[..., component])
         return images
 
@@ -146,6 +145,14 @@ class Shape(Geometry):
     def boundary_normal(self, x: ArrayLike, part: str = "") -> Array:
         return as_array(self._ask(self._shape.normals, x, part))
 
+    def periodic_point(self, x: ArrayLike, component: int = 0) -> Array:
+        points = np.array(x, None if np.asarray(x).dtype.kind == "f" else np.float64)
+        lower, upper = (corner[component] for corner in self._shape.tight_bounds)
+        moves = np.logical_or(*_at_ends(points[..., component], lower, upper))
+        images = self._ask(self._shape.periodic_images, points[moves], component % self.dim)
+        points[moves] = images
+        return points
+
     def signed_distance(self, x: ArrayLike) -> Array:
         """The distance to the boundary, negative inside. After `|`, `-` or `&` it is a bound."""
         return self._ask(self._shape.signed_distances, x)
@@ -214,6 +221,11 @@ class Shape(Geometry):
 
     def _hull(self) -> _core.Geometry:
         return self._shape
+
+
+def _at_ends(places: Array, lower: float, upper: float) -> list[Flags]:
+    reach = 1e-6 * (upper - lower)
+    return [places - lower <= reach, upper - places <= reach]
 
 
 def _holds(where: Callable[[Array], Any], x: Array) -> bool:
