@@ -98,6 +98,7 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/refine.cpp
   training/detail/replica.cpp
   training/detail/run.cpp
+  training/detail/run_notes.cpp
   training/detail/settings.cpp
   training/detail/solve/deadline.cpp
   training/detail/solve/diagnosis.cpp

@@ -10,6 +10,7 @@
 
 #include <pinn/derivatives/operators.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/geometry/detail/extent.hpp>
 #include <pinn/problem/conditions.hpp>
 #include <pinn/problem/detail/condition_parts.hpp>
 
@@ -73,17 +74,22 @@ class Builder {
                                            order, axis, geometry.space_dim()));
     }
     Predicate& where = selection_.options.where;
-    where = [where, axis, ends = geometry.bounds()](const Point& x) {
-      const double gap = std::min(x[axis] - ends.lower[axis], ends.upper[axis] - x[axis]);
-      return gap <= 1e-7 * (ends.upper[axis] - ends.lower[axis]) && (!where || where(x));
+    const Bounds ends = detail::tight_bounds(geometry);
+    const double lower = ends.lower[axis];
+    const double upper = ends.upper[axis];
+    where = [where, axis, lower, upper](const Point& x) {
+      const double gap = std::min(x[axis] - lower, upper - x[axis]);
+      return gap <= 1e-7 * (upper - lower) && (!where || where(x));
     };
     const auto residual = [axis, order, held = component()](auto& x, auto& u, auto& sign) {
       Tensor quantity = held(u);
       for (int i = 0; i < order; ++i) quantity = jacobian(quantity, x, 0, axis);
       return quantity.mul(sign);
     };
-    const auto image = [geometry, axis](const Point& x) {
-      return geometry.periodic_image(x, axis);
+    const auto image = [axis, lower, upper](const Point& x) {
+      Eigen::RowVectorXd moved = x;
+      moved[axis] = x[axis] - lower <= upper - x[axis] ? upper : lower;
+      return moved;
     };
     return with(
         residual,
@@ -232,7 +238,8 @@ CustomBC::CustomBC(int dim, std::function<Points(const Points& points)> pick, Da
                  .residual = std::move(residual),
                  .group = options.group,
                  .pick = std::move(pick),
-                 .sees_interior = options.sees_interior}) {
+                 .sees_interior = options.sees_interior,
+                 .own_points = options.own_points}) {
   if (!parts().pick || !parts().residual) throw refusal_of(name(), "has an empty function");
   if (options.group < 1) throw refusal_of(name(), "needs at least one point in a row");
 }

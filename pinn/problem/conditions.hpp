@@ -141,6 +141,8 @@ struct CustomOptions {
   bool sees_interior = false;
   /// Points in a row. Their residuals add up, as those of a point and its periodic image do.
   std::int64_t group = 1;
+  /// Makes points of its own to pick among, in place of the problem's, for a draw of the boundary.
+  std::function<Points(const Draw& draw)> own_points;
 };
 
 /// A kind of condition of your own. Whenever the boundary is drawn, `pick` gets the problem's

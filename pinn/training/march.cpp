@@ -9,7 +9,7 @@
 #include <pinn/geometry/products.hpp>
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/problem/detail/condition_parts.hpp>
-#include <pinn/problem/detail/point_set.hpp>
+#include <pinn/problem/detail/sampler.hpp>
 #include <pinn/training/march.hpp>
 
 namespace pinn {
@@ -39,8 +39,7 @@ class Window {
     std::vector<Condition> conditions;
     std::optional<std::size_t> first_initial;
     for (const Condition& condition : problem_.conditions()) {
-      const auto& selection = condition.parts().selection;
-      if (before && selection && selection->region == Region::initial) {
+      if (before && is_initial(condition)) {
         first_initial = first_initial.value_or(conditions.size());
       } else if (auto parts = part_of(condition.parts())) {
         conditions.push_back(AssembledCondition(std::move(*parts)));
@@ -59,6 +58,15 @@ class Window {
  private:
   [[nodiscard]] bool has(double time) const {
     return time >= time_.bounds().lower[0] && time <= time_.bounds().upper[0];
+  }
+
+  /// An `IC`, or any other that picks only points of the first instant.
+  [[nodiscard]] bool is_initial(const Condition& condition) const {
+    const ConditionParts& parts = condition.parts();
+    if (!parts.selection && !parts.pick) return false;
+    const Points rows = detail::Sampler(problem_, 0, 1).rows_of(condition, parts.name).all();
+    const auto& [lower, upper] = problem_.geometry().bounds();
+    return rows.col(axis_).maxCoeff() - lower[axis_] <= 1e-6 * (upper[axis_] - lower[axis_]);
   }
 
   [[nodiscard]] std::optional<ConditionParts> part_of(ConditionParts parts) const {

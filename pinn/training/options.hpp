@@ -67,6 +67,19 @@ struct Checkpoints {
   bool resume = false;
 };
 
+/// Lets callbacks go on from a checkpoint too. Each function is optional, and runs on every rank.
+struct Resumption {
+  using Notes = std::map<std::string, std::vector<double>>;
+
+  /// Asked at each checkpoint, which keeps rank 0's answer. Names have no "/".
+  std::function<Notes()> save;
+  /// Called before the first evaluation of a run that may resume, with what it has done so far. If
+  /// it starts afresh, there are no notes and no history.
+  std::function<void(const TrainResult& so_far, const Notes& notes)> restore;
+  /// Takes the place of the log for the warning that the problem has changed since the checkpoint.
+  std::function<void(const std::string& warning)> warn;
+};
+
 struct TrainOptions {
   std::int64_t iterations = 0;
   /// Test losses and metrics are taken at the start, at multiples of this, and at the end.
@@ -85,6 +98,7 @@ struct TrainOptions {
   std::function<void(const Evaluation&)> on_evaluation;
   /// Whether the log gets a line for each evaluation, and a bar.
   bool show_progress = true;
+  Resumption resumption;
 };
 
 }  // namespace pinn

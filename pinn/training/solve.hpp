@@ -36,6 +36,7 @@ struct SolveOptions {
   std::optional<bool> balance;
   /// As those of `train`. A run that resumes has the whole time limit again.
   Checkpoints checkpoints;
+  Resumption resumption;
 };
 
 /// Of all stages together.

@@ -3,6 +3,7 @@
 
 #include <pinn/derivatives/operators.hpp>
 #include <pinn/detail/scope.hpp>
+#include <pinn/io/detail/model_file.hpp>
 #include <pinn/io/files.hpp>
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/chosen_network.hpp>
@@ -131,10 +132,14 @@ void bind_networks(py::module_& module) {
       .def_property_readonly("fnn", [](const Network& network) { return network.fnn(); })
       .def_property_readonly("parameters", &Network::parameters)
       .def_property_readonly("variables", &Network::variables)
-      .def("fused_prediction", detail::fused_prediction, WithoutGil());
+      .def("fused_prediction", detail::fused_prediction, WithoutGil())
+      .def("is_pointwise", detail::is_pointwise, WithoutGil());
   module.attr("LEAST_FUSED_POINTS") = detail::least_fused_points;
   module.def("adapt", py::overload_cast<const Runtime&, const BatchSource&>(adapt), WithoutGil())
       .def("load", load, WithoutGil())
+      .def("holds_code", [](const std::filesystem::path& path) {
+        return detail::naming_file(path, [&] { return detail::open_model(path).has_attribute("code"); });
+      })
       .def("load_like", load_like, WithoutGil())
       .def("save", save, WithoutGil())
       .def("read_columns", read_columns);
@@ -156,8 +161,8 @@ void bind_conditions(py::module_& module) {
       .def("custom_condition",
            [](int dim, const std::function<Points(const Points&)>& pick,
               const ListResidual& residual, const std::string& name, bool sees_interior,
-              std::int64_t group) -> Condition {
-             return CustomBC(dim, pick, residual, {name, sees_interior, group});
+              std::int64_t group, const std::function<Points(const Draw&)>& own) -> Condition {
+             return CustomBC(dim, pick, residual, {name, sees_interior, group, own});
            })
       .def("point_set",
            [](const Points& points, const Points& values, const Operator& observed,
@@ -211,7 +216,7 @@ void bind_pde(py::module_& module) {
       .def_readwrite("sharding", &PDEOptions::sharding)
       .def_readwrite("interfaces", &PDEOptions::interfaces);
   py::class_<PDE>(module, "PDE").def(py::init(&make_pde));
-  py::class_<Collocation>(module, "Collocation")
+  py::class_<Collocation>(module, "Collocation", py::dynamic_attr())
       .def(py::init<const PDE&, std::uint64_t, int>())
       .def("training", &Collocation::training)
       .def("test", &Collocation::test)

@@ -4,6 +4,7 @@
 
 #include <pinn/results/results.hpp>
 #include <pinn/results/vtk.hpp>
+#include <pinn/training/detail/checkpoints.hpp>
 #include <pinn/training/solve.hpp>
 
 #include "tensors.hpp"
@@ -115,6 +116,8 @@ void bind_options(py::module_& module) {
       .def_readwrite("balancing", &CompileOptions::balancing)
       .def_readwrite("attention", &CompileOptions::attention)
       .def_readwrite("causality", &CompileOptions::causality);
+  py::class_<Resumption>(module, "Resumption")
+      .def(py::init<decltype(Resumption::save), decltype(Resumption::restore), decltype(Resumption::warn)>());
   py::class_<TrainOptions>(module, "TrainOptions")
       // By pointer, or Python would get a copy of the step.
       .def(py::init([](const std::function<void(Step*)>& on_step) {
@@ -124,6 +127,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("iterations", &TrainOptions::iterations)
       .def_readwrite("display_every", &TrainOptions::display_every)
       .def_readwrite("checkpoints", &TrainOptions::checkpoints)
+      .def_readwrite("resumption", &TrainOptions::resumption)
       .def_readwrite("profile", &TrainOptions::profile)
       .def_readwrite("refinement", &TrainOptions::refinement)
       .def_readwrite("time_limit", &TrainOptions::time_limit)
@@ -146,6 +150,7 @@ void bind_results(py::module_& module) {
   py::class_<TrainResult>(module, "TrainResult")
       .def(py::init<>())
       .def_readonly("seconds_per_step", &TrainResult::seconds_per_step)
+      .def_readonly("resumed_at", &TrainResult::resumed_at)
       .def_readwrite("history", &TrainResult::history)
       .def_property_readonly("stop",
                              [](const TrainResult& result) { return text_of(result.stop); });
@@ -192,9 +197,10 @@ void bind_model(py::module_& module) {
             // The script has spent some of the time on compiling.
             const double left = std::max(hooks.time_limit - spent, hooks.time_limit / 2);
             return solve(model, {tolerance, left, stages, hooks.callbacks, hooks.on_evaluation,
-                                 hooks.show_progress, error, balance, hooks.checkpoints});
+                                 hooks.show_progress, error, balance, hooks.checkpoints, hooks.resumption});
           },
           WithoutGil())
+      .def("take_over", [](Self model, Self earlier) { detail::take_over(model.trainer(), earlier.trainer()); }, WithoutGil())
       .def("leave_width_open", &Model::leave_width_open)
       .def("report", &Model::report)
       .def("restore_best", &Model::restore_best, WithoutGil())

@@ -1,6 +1,7 @@
 """Calls from the library into users' functions."""
 
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn, TypeVar
@@ -28,9 +29,30 @@ class _Scope(threading.local):
     constants: Mapping[int, Tensor] = {}
     #: For an operator that Python itself calls. Otherwise the library knows them.
     space_axes: tuple[int, ...] = ()
+    #: Keeps alive the functions that are being lent to the library.
+    keeper: list[Any] | None = None
 
 
 scope = _Scope()
+
+
+@contextmanager
+def kept_in(keeper: list[Any]) -> Iterator[None]:
+    """Meanwhile, functions that are `lent` live as long as `keeper` does."""
+    outer, scope.keeper = scope.keeper, keeper
+    try:
+        yield
+    finally:
+        scope.keeper = outer
+
+
+def lent(function: Callable[..., T]) -> Callable[..., T]:
+    """Refers to it weakly, since the garbage collector sees no cycle that runs through the library."""
+    if scope.keeper is None:
+        return function
+    scope.keeper.append(function)
+    proxy = weakref.proxy(function)
+    return lambda *arguments: proxy(*arguments)
 
 
 def in_model(function: Callable[..., T]) -> Callable[..., T]:
@@ -46,7 +68,7 @@ def in_model(function: Callable[..., T]) -> Callable[..., T]:
             scope.leaves.update(map(id, _leaves_behind(result)))
         return result
 
-    return call
+    return lent(call)
 
 
 def _leaves_behind(result: Any) -> Iterator[Tensor]:

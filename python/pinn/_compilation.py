@@ -4,6 +4,8 @@ The script owns the truth: the module's weights, the variables, the problem's po
 pushed to the library before it works, and pulled from it afterwards.
 """
 
+import functools
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +16,7 @@ import torch
 from torch import Tensor
 
 from . import _core, _ranks, config
-from ._calls import watching_leaves, watching_variables
+from ._calls import kept_in, watching_leaves, watching_variables
 from ._live import Loan, new_loan
 from ._prediction import predict
 from ._problem import Problem, some_points
@@ -24,6 +26,9 @@ from .data import PDE
 from .nn import FNN, Decomposed
 from .nn._weights import Weights
 from .variable import Variable, entries_of_all, own_value, set_entries
+
+#: The weights, and the variables' entries by name.
+Snapshot = tuple[Tensor, dict[str, float]]
 
 
 class Compilation:
@@ -43,7 +48,9 @@ class Compilation:
     ) -> None:
         self._data, self._net, self.variables = data, net, variables
         self.statement, self.is_verbose = Statement(data, net), verbose
-        self.weights = Weights(net, torch.tensor(some_points(data.geom)))
+        self._functions: list[Any] = []
+        with kept_in(self._functions):
+            self.weights = Weights(net, torch.tensor(some_points(data.geom)))
         self._loan: Loan | None = None
         dtype = self.weights.get().dtype
         if dtype != config.real(torch):
@@ -67,8 +74,8 @@ class Compilation:
         self._shapes = {self.weights.count: self.weights.fnn.widths}
         self._entries = entries_of_all(variables)
         self._edits = -1
-        self._state: tuple[Tensor, dict[str, float]] | None = None
-        self._loss_weights: Array | None = None
+        self._state: Snapshot | None = None
+        self.loss_weights: Array = np.empty(0)
         self.loss_names: list[str] = []
         self.merging: Array = np.empty((0, 0))
         self._push_points()
@@ -128,10 +135,20 @@ class Compilation:
             self.core.assign(weights, values)
             self._state = weights, values
 
+    def take_over(self, earlier: "Compilation") -> None:
+        """Collective. The optimiser keeps its memory, if the weights and the terms are the same."""
+        is_same = self._net is earlier._net and self._data is earlier._data
+        if is_same and self.loss_names == earlier.loss_names:
+            with self.at_work():
+                self.core.take_over(earlier.core)
+
     def push_changes(self) -> None:
         """After a callback, which does the same on every rank."""
         self._push_points()
         self.push_weights()
+
+    def points(self) -> _core.Collocation:
+        return self.problem.owning(self.core.points())
 
     def names(self) -> list[str]:
         """Of the trained variables' entries."""
@@ -143,32 +160,38 @@ class Compilation:
         self._shapes.setdefault(len(weights), network.fnn.widths)
         self._take(weights, network.variables)
         if self._edits == self._data._edits:
-            self._data._points = self.core.points()
+            self._data._points = self.points()
 
     def set_loss_weights(self, weights: LossWeights | None) -> None:
         names = self.loss_names
         if isinstance(weights, Mapping):
-            if unknown := [name for name in weights if name not in names]:
+            stems = [re.sub(r"\[\d+\]$", "", name) for name in names]  # "wall" is "wall[0]" too
+            if unknown := [name for name in weights if name not in names + stems]:
                 raise ValueError(f"loss_weights has {unknown}, but the terms are {names}")
-            weights = [weights.get(name, 1) for name in names]
+            pairs = zip(names, stems, strict=True)
+            weights = [weights.get(name, weights.get(stem, 1)) for name, stem in pairs]
         given = np.ones(len(names)) if weights is None else np.array(weights, np.float64)
         if given.shape != (len(names),):
             raise ValueError(f"loss_weights is {given.tolist()}, but needs one for each of {names}")
-        if self._loss_weights is None or not np.array_equal(given, self._loss_weights):
+        if not np.array_equal(given, self.loss_weights):
             self.core.set_loss_weights((given / self.merging.sum(axis=1)) @ self.merging)
-            self._loss_weights = given
+            self.loss_weights = given
 
     def merged(self, losses: Sequence[float]) -> Array:
         """The library's terms, as DeepXDE's."""
         return np.asarray(self.merging @ losses)
 
-    def frozen_prediction(self, points: Callable[[], Any]) -> Callable[[], Array]:
-        """Predicts later, with the weights and variables that the module has now."""
-        weights, values = self.weights.get(), self.values()
+    def snapshot(self) -> Snapshot:
+        """Of the module and the script's variables."""
+        return self.weights.get(), self.values()
 
+    def frozen_prediction(self, points: Callable[[], Any], then: Snapshot) -> Callable[[], Array]:
+        """Predicts when it is first called, with the weights and variables of `then`."""
+
+        @functools.cache
         def prediction() -> Array:
-            present, pushed = (self.weights.get(), self.values()), self._state
-            self._take(weights, values)
+            present, pushed = self.snapshot(), self._state
+            self._take(*then)
             try:
                 return np.asarray(predict(self._net, points()))
             finally:
@@ -202,4 +225,4 @@ class Compilation:
     def _push_points(self) -> None:
         if self._edits != self._data._edits:
             self.core.set_points(self._data._points)
-            self._data._points, self._edits = self.core.points(), self._data._edits
+            self._data._points, self._edits = self.points(), self._data._edits

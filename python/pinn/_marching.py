@@ -13,7 +13,7 @@ from ._problem import Problem
 from ._types import Array, Flags
 from .data import PDE
 from .geometry import GeometryXTime, Partition, TimeDomain
-from .icbc import IC, PointSetOperatorBC
+from .icbc import IC, IntegralBC, PointSetOperatorBC
 from .model import Model
 from .nn import FNN, Decomposed, Normalization
 
@@ -25,7 +25,8 @@ def march(
 
     Each window has a model with all the problem's numbers of points, and starts from the weights of
     the one before. From the second on, the conditions at the first instant give way to one that
-    continues the window before. Observations and anchors go to the window that they lie in.
+    continues the window before. Observations, anchors and integrals go to the window that they
+    lie in.
 
     Args:
         data: On a `GeometryXTime` or a `TimeDomain`.
@@ -95,14 +96,29 @@ class _Window:
         """An `IC`, or any other that picks only points of the first instant."""
         if isinstance(condition, IC):
             return True
-        if isinstance(condition, PointSetOperatorBC):
+        if isinstance(condition, PointSetOperatorBC | IntegralBC):
             return False
-        times = self._data._of_conditions()[self._data.bcs.index(condition)][:, self._axis]
-        return bool(np.isclose(times, self._data.geom._hull().bounds[0][self._axis]).all())
+        start, end = (corner[self._axis] for corner in self._data.geom._hull().bounds)
+        last = self._points_of(condition)[:, self._axis].max()
+        return bool(last - start <= 1e-6 * (end - start))
+
+    def _points_of(self, condition: Any) -> Array:
+        return self._data._of_conditions()[self._data.bcs.index(condition)]
 
     def _part_of(self, condition: Any, is_first: bool) -> Any:
-        if not isinstance(condition, PointSetOperatorBC):
-            return condition if is_first or not self._is_initial(condition) else None
-        kept, part = self._has(condition.points), copy.copy(condition)
-        part.points, part.values = condition.points[kept], condition.values[kept]
-        return part if kept.any() else None
+        part = copy.copy(condition)
+        if isinstance(condition, PointSetOperatorBC):
+            kept = self._has(condition.points)
+            part.points, part.values = condition.points[kept], condition.values[kept]
+            return part if kept.any() else None
+        if isinstance(condition, IntegralBC):
+            kept = self._has(self._points_of(condition))
+            if kept.any() and not kept.all():
+                raise ValueError("an integral spans several windows of time, so it cannot be marched")
+            return condition if kept.any() else None
+        if self._is_initial(condition):
+            return condition if is_first else None
+        if getattr(condition, "num_points", 0) and isinstance(condition.geom, GeometryXTime):
+            part.geom = GeometryXTime(condition.geom.geometry, self._time)
+            return part
+        return condition

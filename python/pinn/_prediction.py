@@ -32,10 +32,9 @@ def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | No
     try:
         # A transform may differentiate too.
         with torch.enable_grad():
-            if operator is not None:
-                return _to_numpy(_apply(operator, points.requires_grad_(), net(points), data))
-            blocks = torch.split(points, _BLOCK)
-            return np.concatenate([_to_numpy(net(block.requires_grad_())) for block in blocks])
+            is_whole = len(points) <= _BLOCK or not _splits(net, points, operator, data)
+            blocks = [points] if is_whole else torch.split(points, _BLOCK)
+            return _joined([_at(block.requires_grad_(), net, operator, data) for block in blocks])
     finally:
         for module, mode in modes:
             module.training = mode
@@ -43,8 +42,34 @@ def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | No
 
 def predict_split(net: torch.nn.Module, x: Array, operator: Any, data: PDE | None) -> Any:
     """Collective: each rank takes a share of rank 0's points, and all get the whole result."""
-    mine = np.array_split(_ranks.from_rank_0(x), _ranks.size())[_ranks.rank()]
-    parts = _ranks.gather(lambda: predict(net, mine, operator, data))
+    x, like = _ranks.from_rank_0(x), next(net.parameters())
+    if not all(_ranks.gather(lambda: _splits(net, torch.tensor(x).to(like), operator, data))):
+        return predict(net, x, operator, data)
+    mine = np.array_split(x, _ranks.size())[_ranks.rank()]
+    return _joined(_ranks.gather(lambda: predict(net, mine, operator, data)))
+
+
+def _at(x: Tensor, net: torch.nn.Module, operator: Any, data: PDE | None) -> Any:
+    return _to_numpy(net(x) if operator is None else _apply(operator, x, net(x), data))
+
+
+def _splits(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None) -> bool:
+    """Whether the operator takes a point at a time."""
+    if operator is None or len(points) < 2:
+        return True
+    # The operator is tried on the columns of a stand-in, which is small and on the host.
+    with torch.enable_grad():
+        outputs = net(points[:2].clone().requires_grad_()).shape[-1]
+    stand_in = _core.FNN([points.shape[1], 1, outputs], "tanh", _core.FNNOptions())
+    weights = torch.zeros(points.shape[1] + 1 + 2 * outputs, dtype=points.dtype)
+    network = _core.Network(stand_in, weights, points.shape[1], {})
+    with new_loan(), interruptible():
+        return network.is_pointwise(points.cpu(), _AsColumns(operator, data))
+
+
+def _joined(parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
     if isinstance(parts[0], list):
         return [np.concatenate(entries) for entries in zip(*parts, strict=True)]
     return np.concatenate(parts)

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from . import _core, _ranks, config
-from ._calls import Columns, as_array, in_model, per_point
+from ._calls import Columns, as_array, in_model, kept_in, lent, per_point
 from ._types import Array, ArrayFunction
 from .geometry import Geometry
 from .icbc._term import term_of
@@ -27,11 +27,16 @@ class Problem:
     """With `outputs`, the solution's width, it is for a model: all ranks then make it together."""
 
     def __init__(self, data: "PDE", outputs: int | None = None) -> None:
+        self._functions: list[Any] = []
+        with kept_in(self._functions):
+            self._build(data, outputs)
+
+    def _build(self, data: "PDE", outputs: int | None) -> None:
         is_shared = outputs is not None
         self.seed = _ranks.from_rank_0(_seed()) if is_shared else _seed()
         self.terms = [
-            term_of(condition, _name_of(condition, i), data.geom, is_shared)
-            for i, condition in enumerate(data.bcs)
+            term_of(condition, name, data.geom, is_shared)
+            for condition, name in zip(data.bcs, _names_of(data.bcs), strict=True)
         ]
         self._has_pde, self._has_names = data.pde is not None, bool(data.names)
         self._columns = Columns("the PDE")
@@ -41,14 +46,20 @@ class Problem:
                 (options.anchors.copy(), options.exclusions.copy())
             )
         if outputs and data.soln and _width_of(data.soln, data.geom) == outputs:
-            options.solution = _on_tensors(data.soln)
+            options.solution = lent(_on_tensors(data.soln))
         residual = _residual(data.pde, self._columns, takes_auxiliary(data.pde, data))
         conditions = [term.core for term in self.terms]
         self.core = _core.PDE(data.geom._hull(), residual, conditions, options)
 
     def points(self) -> _core.Collocation:
         is_weak = config.parallel_scaling == "weak"
-        return _core.Collocation(self.core, self.seed, _ranks.runtime().replicas if is_weak else 1)
+        replicas = _ranks.runtime().replicas if is_weak else 1
+        return self.owning(_core.Collocation(self.core, self.seed, replicas))
+
+    def owning(self, points: _core.Collocation) -> _core.Collocation:
+        """Its `points` call its functions, and may outlive the model."""
+        points.owner = self._functions
+        return points
 
     def share_conditions(self, points: _core.Collocation) -> None:
         """Collective. `points` are this problem's."""
@@ -81,8 +92,16 @@ def some_points(geometry: Geometry) -> Array:
     return as_array(np.linspace(lower, upper, 9)[1:-1])
 
 
-def _name_of(condition: Any, index: int) -> str:
-    return getattr(condition, "_name", "") or f"bcs[{index}] ({type(condition).__name__})"
+def _names_of(conditions: Sequence[Any]) -> list[str]:
+    """As in the library, those that share a name are numbered."""
+    names = [
+        getattr(condition, "_name", "") or f"bcs[{i}] ({type(condition).__name__})"
+        for i, condition in enumerate(conditions)
+    ]
+    return [
+        name if names.count(name) == 1 else f"{name}[{names[:i].count(name)}]"
+        for i, name in enumerate(names)
+    ]
 
 
 def _seed() -> int:
@@ -119,9 +138,9 @@ def _options_of(data: "PDE") -> _core.PDEOptions:
         options.exclusions = data.exclusions
     if (auxiliary := data.auxiliary_var_fn) and takes_auxiliary(data.pde, data):
         what = "auxiliary_var_function"
-        options.auxiliary = lambda x: per_point(auxiliary(as_array(x)), len(x), what)
+        options.auxiliary = lent(lambda x: per_point(auxiliary(as_array(x)), len(x), what))
     if not data.geom._is_native():
-        options.draw = _drawing_from(data.geom)
+        options.draw = lent(_drawing_from(data.geom))
     return options
 
 

@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -54,14 +55,45 @@ def resume(path: Path, compilation: Compilation) -> dict[str, float]:
     return others
 
 
+def differs_by_freezing(path: Path, net: torch.nn.Module) -> bool:
+    """Collective. An `FNN` with frozen layers is saved as code, and one without as its layers."""
+    if not isinstance(net, FNN):
+        return False
+    is_plain = net._in_library_order() is not None
+    with frozen_otherwise(net):
+        if is_plain == (net._in_library_order() is not None):
+            return False
+    is_code = _ranks.gather(lambda: _ranks.rank() == 0 and _core.holds_code(path))[0]
+    return is_code == is_plain
+
+
+@contextmanager
+def frozen_otherwise(net: torch.nn.Module) -> Iterator[None]:
+    """Meanwhile none of its weights is frozen if some are, and all are if none is."""
+    flags = {tensor: tensor.requires_grad for tensor in net.parameters()}
+    net.requires_grad_(not all(flags.values()))
+    try:
+        yield
+    finally:
+        for tensor, flag in flags.items():
+            tensor.requires_grad_(flag)
+
+
 def load_weights(path: Path, net: torch.nn.Module) -> None:
     """Without a problem, only an FNN says what its points are."""
-    if not isinstance(net, FNN | Decomposed) or not (tensors := net._in_library_order()):
+    if not isinstance(net, FNN | Decomposed) or not (tensors := _unfrozen_order(net)):
         raise TypeError("to restore a module of your own, give the model its problem")
     with watching_variables(loading=True) as used:
         saved = _core.load_like(path, net._description())
     take_values(used.values(), saved.variables)
     assign(tensors, saved.parameters)
+
+
+def _unfrozen_order(net: FNN | Decomposed) -> list[torch.Tensor] | None:
+    if tensors := net._in_library_order():
+        return tensors
+    with frozen_otherwise(net):
+        return net._in_library_order()
 
 
 def load_state_dict(path: Path, net: torch.nn.Module) -> None:

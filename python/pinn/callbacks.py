@@ -5,9 +5,9 @@ A period counts steps. Under L-BFGS it counts blocks of 1,000 iterations, as in 
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,8 +39,8 @@ class Callback:
 
     Its `model` is up to date in every method. It may set `model.stop_training`, on any rank. It may
     change the weights, the variables, `model.loss_weights`, the points of `model.data` and values
-    that the residual captures, if it does so on every rank. To replace a function or a condition,
-    it must also stop the training.
+    that the residual captures, if it does so on every rank. It may also replace a function, a
+    condition or observations, which costs a `compile`, unless the run has checkpoints.
     """
 
     model: "Model"
@@ -71,6 +71,13 @@ class Callback:
     def on_train_end(self) -> None:
         """Called after the last evaluation."""
 
+    def on_checkpoint(self) -> Mapping[str, ArrayLike]:
+        """The numbers, by name, that a checkpoint of the run keeps for it. Rank 0's count."""
+        return {}
+
+    def on_resume(self, saved: Mapping[str, Array]) -> None:
+        """Gets those back as vectors, after `on_train_begin`, if the run resumes from there."""
+
     def on_predict_begin(self) -> None:
         """Called by `predict`."""
 
@@ -78,7 +85,21 @@ class Callback:
         """Called by `predict`."""
 
 
-class _Periodic(Callback):
+class _Stateful(Callback):
+    #: The attributes that a checkpoint keeps, and their types.
+    _kept: ClassVar[Mapping[str, type]] = {}
+
+    def on_checkpoint(self) -> Mapping[str, ArrayLike]:
+        return {name.lstrip("_"): getattr(self, name) for name in self._kept}
+
+    def on_resume(self, saved: Mapping[str, Array]) -> None:
+        for name, kind in self._kept.items():
+            setattr(self, name, kind(saved[name.lstrip("_")].item()))
+
+
+class _Periodic(_Stateful):
+    _kept = {"_since_last": int}
+
     def __init__(self, period: int) -> None:
         if period < 1:
             raise ValueError(f"the period of a {type(self).__name__} must be at least 1")
@@ -127,7 +148,7 @@ class PDEPointResampler(_Periodic):
 PDEResidualResampler = PDEPointResampler
 
 
-class EarlyStopping(Callback):
+class EarlyStopping(_Stateful):
     """Stops once the loss has gone `patience` steps without falling by `min_delta`.
 
     The training loss is that of each step. The test loss changes only at evaluations, so it stops
@@ -140,6 +161,8 @@ class EarlyStopping(Callback):
         monitor: "loss_train" or "loss_test".
         start_from_epoch: It does not watch before this step.
     """
+
+    _kept = {"best": float, "wait": int, "stopped_epoch": int, "_evaluations": int}
 
     def __init__(
         self,
@@ -156,6 +179,10 @@ class EarlyStopping(Callback):
     def on_train_begin(self) -> None:
         self.best = math.inf if self.baseline is None else self.baseline
         self.wait = self.stopped_epoch = self._evaluations = 0
+
+    def on_resume(self, saved: Mapping[str, Array]) -> None:
+        super().on_resume(saved)
+        self.model.stop_training |= self.stopped_epoch > 0
 
     def on_epoch_end(self) -> None:
         if self.model.train_state.step < self.start_from_epoch:
@@ -191,6 +218,8 @@ class Timer(Callback):
 class ModelCheckpoint(_Periodic):
     """Calls `model.save(filepath)` each period; with `save_better_only`, at a new lowest loss."""
 
+    _kept = {**_Periodic._kept, "best": float}
+
     def __init__(
         self,
         filepath: FilePath,
@@ -216,24 +245,44 @@ class ModelCheckpoint(_Periodic):
 class _Logger(_Periodic):
     """Rank 0 writes "step [numbers]" at the start, each period, and the end."""
 
+    _kept = {**_Periodic._kept, "_length": int}
     value: Any = None
 
     def __init__(self, period: int, filename: FilePath | None, precision: int) -> None:
         super().__init__(period)
         self.precision = precision
         self._path = None if filename is None else Path(filename).absolute()
+        #: How many bytes of the file are this run's. The rest is dropped when it goes on.
+        self._length = 0
+        self._has_resumed = False
         if self._path and _ranks.rank() == 0:
-            self._path.write_text("")
+            self._path.touch()
 
     def get_value(self) -> Any:
         """What it last wrote."""
         return self.value
 
     def on_train_begin(self) -> None:
-        self._act()
+        self._has_resumed = False
+        if not (self.model._training and self.model._training.may_resume):
+            self._act()
+
+    def on_resume(self, saved: Mapping[str, Array]) -> None:
+        super().on_resume(saved)
+        self._has_resumed = True
+
+    def on_epoch_end(self) -> None:
+        self._has_resumed = False
+        super().on_epoch_end()
 
     def on_train_end(self) -> None:
         if self._since_last:
+            self._act()
+
+    def _start_unless_resumed(self) -> None:
+        if self._has_resumed:
+            self.value = self._measure()
+        else:
             self._act()
 
     def _act(self) -> None:
@@ -246,15 +295,27 @@ class _Logger(_Periodic):
         if self._path is None:
             self.model._say(line)
             return
-        with self._path.open("a") as file:
-            print(line, file=file)
+        if self._path.is_file():
+            self._write(self._path, f"{line}\n".encode())
+        else:  # a device or a pipe
+            with self._path.open("a") as file:
+                print(line, file=file)
+
+    def _write(self, path: Path, line: bytes) -> None:
+        with path.open("r+b") as file:
+            file.seek(min(self._length, path.stat().st_size))
+            file.write(line)
+            self._length = file.tell()
+            # A call that had finished leaves the lines of later calls, which may resume too.
+            if not self._has_resumed:
+                file.truncate()
 
     def _measure(self) -> Any:
         raise NotImplementedError
 
 
 class VariableValue(_Logger):
-    """Writes the values of variables to `filename`, which it empties first, or prints them."""
+    """Writes the values of variables to `filename`, in place of what that had, or prints them."""
 
     def __init__(
         self,
@@ -272,7 +333,7 @@ class VariableValue(_Logger):
 
 
 class OperatorPredictor(_Logger):
-    """Writes `model.predict(x, op)` to `filename`, which it empties first, or prints it."""
+    """Writes `model.predict(x, op)` to `filename`, in place of what that had, or prints it."""
 
     def __init__(
         self,

@@ -29,13 +29,10 @@ class LossHistory:
     def append(
         self, step: int, loss_train: Array, loss_test: Array, metrics_test: list[float]
     ) -> None:
-        self._insert(len(self.steps), step, loss_train, loss_test, metrics_test)
-
-    def _insert(self, row: int, step: int, train: Array, test: Array, metrics: list[float]) -> None:
-        self.steps.insert(row, step)
-        self.loss_train.insert(row, train)
-        self.loss_test.insert(row, test)
-        self.metrics_test.insert(row, metrics)
+        self.steps.append(step)
+        self.loss_train.append(loss_train)
+        self.loss_test.append(loss_test)
+        self.metrics_test.append(metrics_test)
 
     def _drop_last(self) -> None:
         del self.steps[-1], self.loss_train[-1], self.loss_test[-1], self.metrics_test[-1]

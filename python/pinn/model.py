@@ -225,11 +225,10 @@ class Model:
         options = training.options
         options.display_every, options.profile = int(display_every), profile
         options.max_evaluations = optimizers.LBFGS_options["maxfun"] if is_lbfgs else 0
-        if checkpoints:
-            options.checkpoints = _core.Checkpoints(*astuple(checkpoints))
+        training.keep(checkpoints)
         if refinement:
             options.refinement = refinement._for_library()
-        self._run(training, compilation.core.train)
+        self._run(training, _core.Model.train)
         if model_save_path is not None:
             self.save(model_save_path, verbose=verbose)
         return self.losshistory, self.train_state
@@ -275,12 +274,11 @@ class Model:
             balance = self.loss_weights is None and not self._has_balancing
         spent = _ranks.from_rank_0(time.monotonic() - start)
         training = Training(self, compilation, callbacks, sys.maxsize, time_limit, 1, bool(verbose))
-        if checkpoints:
-            training.options.checkpoints = _core.Checkpoints(*astuple(checkpoints))
+        training.keep(checkpoints)
         self.opt_name = "auto"
         self._run(
             training,
-            lambda hooks: compilation.core.solve(hooks, tolerance, error, chosen, balance, spent),
+            lambda core, hooks: core.solve(hooks, tolerance, error, chosen, balance, spent),
         )
         if isinstance(self._result, _core.SolveResult):
             self.train_state.held_out_loss = self._result.held_out_loss
@@ -392,6 +390,14 @@ class Model:
             _storage.load_state_dict(path, self.net)
         elif self.data is None:
             _storage.load_weights(path, self.net)
+        elif _storage.differs_by_freezing(path, self.net):
+            with _storage.frozen_otherwise(self.net):
+                compilation = self._new_compilation([], False)
+                self._restored_values = _storage.resume(path, compilation)
+            self.train_state.step = compilation.core.step
+            if old := self._compilation:
+                take_values(old.variables, self._restored_values)
+                self._compile_again(verbose=False)
         else:
             is_compiled = self._compilation is not None
             compilation = self._up_to_date() if is_compiled else self._new_compilation([], False)
@@ -481,9 +487,13 @@ class Model:
     def _up_to_date(self) -> Compilation:
         """Collective. After a change it compiles again, with the same settings."""
         if not self._training and _ranks.from_rank_0(self._change()):
-            old = self._compiled()
-            self._compile(*old.settings, old.variables, self.loss_weights, old.is_verbose)
-            self.train_state.disregard_best()
+            return self._compile_again(self._compiled().is_verbose)
+        return self._compiled()
+
+    def _compile_again(self, verbose: bool) -> Compilation:
+        old = self._compiled()
+        self._compile(*old.settings, old.variables, self.loss_weights, verbose)
+        self.train_state.disregard_best()
         return self._compiled()
 
     def _new_compilation(self, variables: Sequence[Variable], verbose: bool) -> Compilation:
@@ -519,20 +529,25 @@ class Model:
 
     def _record(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
         """Enters an evaluation of the weights that the module has now."""
+        self._measure(self.train_state, compilation)
+        self._enter(compilation, evaluation)
+        self._values_at[self.train_state.step] = compilation.values()
+
+    def _enter(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
+        """With the step, the metrics and the prediction that `train_state` has."""
         state = self.train_state
         state._loss_train = compilation.merged(evaluation.train_losses)
         state.loss_test = compilation.merged(evaluation.test_losses)
-        self._measure(state, compilation)
         state.update_best()
         self.losshistory.append(state.step, state.loss_train, state.loss_test, state.metrics_test)
-        self._values_at[state.step] = compilation.values()
 
     def _measure(self, state: TrainState, compilation: Compilation) -> None:
         """Gives `state` the prediction and the metrics of the weights that the module has now."""
         data = copy.copy(self._problem())
-        data._points = compilation.core.points()
+        data._points = compilation.points()
         state._watch(lambda: data.test_x)
-        state._prediction = functools.cache(compilation.frozen_prediction(lambda: state.X_test))
+        now = compilation.snapshot()
+        state._prediction = compilation.frozen_prediction(lambda: state.X_test, now)
         state.metrics_test = [metric(*_truth_and_prediction(state)) for metric in self.metrics]
 
 

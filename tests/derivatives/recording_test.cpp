@@ -167,6 +167,8 @@ TEST(Recording, WhatIsNotCoveredRunsOnAutogradAndSaysWhy) {
   expect_fallback([](auto&, auto& u) { return u.div(0.1, "floor") + u; }, "uses aten::div");
   expect_fallback([](auto&, auto& u) { return (9 * u).to(at::kLong) + u; }, "converts to Long");
   expect_fallback([](auto&, auto& u) { return u * u.detach(); }, "detaches");
+  expect_fallback([](auto& x, auto& u) { return jacobian(u * column(x.detach(), 0), x, 0, 0); },
+                  "detaches");
   expect_fallback([](auto&, auto& u) { return u + 0 * u.variable_data(); }, "detaches");
   expect_fallback([](auto& x, auto& u) { return jacobian(laplacian(laplacian(u, x), x), x, 0, 0); },
                   "fifth derivative");

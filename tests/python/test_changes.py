@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import pinn as dde
-from problems import bump, compiled, inverse, line, losses_of, network, problem
+from problems import bump, compiled, inverse, line, losses_of, network, problem, weights_of
 
 pytestmark = pytest.mark.usefixtures("float64")
 
@@ -52,14 +52,56 @@ def test_a_report_does_not_outlive_its_problem():
     assert model.report is None
 
 
-def test_a_callback_that_changes_what_was_compiled_is_refused():
-    class Change(dde.callbacks.Callback):
-        def on_epoch_end(self):
-            readings.values += 1
+class Every(dde.callbacks.Callback):
+    def __init__(self, steps, act):
+        self.steps, self.act = steps, act
 
-    readings = dde.PointSetBC([[0.5]], [[1.0]])
+    def on_epoch_end(self):
+        if self.model.train_state.step % self.steps == 0:
+            self.act()
+
+
+def run_with_rising_observations(are_replaced, **options):
+    def rise():
+        offset[0] += 1
+        readings.values = readings.values + are_replaced
+
+    def observed(x, u, _):
+        return u if are_replaced else u - offset[0]
+
+    dde.config.set_random_seed(1)
+    offset, readings = [0], dde.PointSetOperatorBC([[0.5]], [[1.0]], observed)
+    model = compiled(problem(conditions=readings), verbose=0)
+    hooks = [dde.callbacks.PDEPointResampler(2), Every(3, rise)]
+    history, _ = model.train(12, display_every=2, callbacks=hooks, verbose=0, **options)
+    return np.hstack([history.steps, *history.loss_train, weights_of(model)])
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_observations_that_a_callback_replaces_act_as_a_captured_value(script, ranks):
+    text = """from test_changes import *
+dde.config.set_default_float("float64")
+np.testing.assert_allclose(*map(run_with_rising_observations, (True, False)), rtol=1e-9)
+"""
+    script(text, ranks)
+
+
+def test_checkpoints_cannot_follow_that():
     with pytest.raises(RuntimeError, match=r"a callback has changed bcs\[0\].values"):
-        compiled(problem(conditions=readings)).train(3, callbacks=[Change()])
+        run_with_rising_observations(True, checkpoints=dde.Checkpoints("job"))
+
+
+def test_solve_follows_a_residual_that_a_callback_replaces():
+    def replace():
+        model.data.pde = cosine
+
+    def cosine(x, u):
+        return u - torch.cos(x)
+
+    model = dde.Model(dde.data.PDE(line(), lambda x, u: u - torch.sin(x), []), outputs=1)
+    model.solve(callbacks=[Every(4, replace)], stages=[dde.Stage("gauss-newton", 30)])
+    assert model.predict([0.5]) == pytest.approx(np.cos(0.5), abs=1e-4)
+    assert model.report.converged
 
 
 def test_solve_follows_a_value_that_a_callback_changes():

@@ -114,6 +114,16 @@ def test_vtk_has_the_solution_and_a_field_of_ones_own():
         )
 
 
+def test_vtk_has_all_of_a_shape_with_thin_fins():
+    sink = dde.geometry.Cuboid([0, 0, 0], [30, 30, 3])
+    for x in (2, 10, 18, 26):
+        sink = sink | dde.geometry.Cuboid([x, 0, 3], [x + 2, 30, 23])
+    compiled(problem(sink)).write_vtk("u.vtkhdf", nodes=500)
+    with h5py.File("u.vtkhdf") as file:
+        corners = file["VTKHDF/Points"][:][file["VTKHDF/Connectivity"][:].reshape(-1, 8)]
+    assert np.ptp(corners, axis=1).prod(1).sum() == pytest.approx(30 * 30 * 3 + 4 * 2 * 30 * 20)
+
+
 def test_an_export_needs_only_torch_and_onnx_agrees():
     net = constrained(dde.Variable(3.0))
     x = torch.rand(11, 2)

@@ -129,3 +129,21 @@ def test_marching_follows_an_oscillator_through_five_periods():
     net = dde.march(data, dde.nn.FNN([1, 12, 1], "sin"), train, windows=8, derivatives=1)
     t = torch.linspace(0, 10 * np.pi, 200)[:, None]
     np.testing.assert_allclose(net(t).detach(), t.cos(), atol=1e-6)
+
+
+def test_an_integral_goes_to_its_own_window_and_own_points_to_each():
+    def mass(geometry, *at):
+        return dde.icbc.IntegralBC(dde.icbc.Integral(geometry, lambda x, u: u, at=at), 1, name="m")
+
+    def train(model, window):
+        model.compile("adam", lr=1e-3)
+        assert ("m" in model.losshistory.loss_names) == (window == 2)
+        assert (model.data.train_x_bc[:20, 1] // 0.25 == window).all()
+
+    def march(integral):
+        conditions = [dde.DirichletBC(ROD, 0, num_points=20), integral]
+        dde.march(dde.data.TimePDE(ROD, lambda x, u: u, conditions, 20), network(2), train)
+
+    march(mass(line(), 0.6))
+    with pytest.raises(ValueError, match="spans several windows"):
+        march(mass(ROD))

@@ -28,6 +28,21 @@ def narrow_source(x):
     return torch.tensor([[1e3 * (abs(row[0] - 0.4) < 4e-4)] for row in x.tolist()])
 
 
+STATE = {"factor": 0.0, "table": torch.zeros(2)}
+
+
+class Advance(dde.callbacks.Callback):
+    """Changes what residuals capture."""
+
+    def on_train_begin(self):
+        STATE["factor"] = 0.0
+        STATE["table"].zero_()
+
+    def on_epoch_end(self):
+        STATE["factor"] += 0.75
+        STATE["table"] += 1
+
+
 #: Each gets the points, the solution, a variable that starts at 0, and the network.
 PARTS = {
     "mean": lambda x, u, c, net: c * u.mean(),
@@ -38,6 +53,11 @@ PARTS = {
     "last rows": lambda x, u, c, net: last_rows(u),
     "list": lambda x, u, c, net: narrow_source(x),
     "data": lambda x, u, c, net: c * u.data,
+    "detached x": lambda x, u, c, net: u * torch.sin(3 * x.detach()[:, :1]),
+    "detached u": lambda x, u, c, net: c * u.detach()[:, :1],
+    "detached slope": lambda x, u, c, net: dde.grad.jacobian(u * x.detach().view(-1, 1), x),
+    "state": lambda x, u, c, net: STATE["factor"] * u + STATE["table"][0] * x,
+    "branch": lambda x, u, c, net: u.square() if STATE["factor"] > 1 else x,
     "mirror": lambda x, u, c, net: net(1 - x),
     "root": lambda x, u, c, net: torch.sqrt(torch.relu(u - x + 0.5)),
     "power": lambda x, u, c, net: torch.clamp(u - x + 0.5, min=0) ** (2 / 3),
@@ -57,13 +77,16 @@ def distance_from_torch(names):
         problem(pde=residual_of(c, net), conditions=[], num_domain=1500),
     )
     model = compiled(data, net, external_trainable_variables=c, verbose=0)
-    x = torch.tensor(data.train_x_all)
+    x = torch.tensor(data.train_x_all, requires_grad=True)
+    advance = Advance()
+    advance.on_train_begin()
     optimizer = torch.optim.Adam([*twin.parameters(), own], 1e-2)
     for _ in range(4):
         optimizer.zero_grad()
         residual_of(own, twin)(x, twin(x)).square().mean().backward()
         optimizer.step()
-    model.train(4, verbose=0)
+        advance.on_epoch_end()
+    model.train(4, callbacks=[advance], verbose=0)
     gaps = weights_of(model) - weights_of(dde.Model(None, twin)), c.item() - own.item()
     return np.abs(np.hstack(gaps)).max()
 
@@ -76,12 +99,17 @@ def test_each_kind_trains_as_in_plain_torch(name):
 def test_random_sums_of_them_do_so_on_one_rank_and_on_three(script):
     text = """from test_mixing import *
 random = np.random.default_rng(0)
-for _ in range(10):
+for _ in range(12):
     names = random.choice([*PARTS], 3)
     assert distance_from_torch(names) < 1e-9, names
 """
     for ranks in (None, 3):
         script(text, ranks)
+
+
+def test_a_known_function_of_detached_points_stays_fused():
+    data = problem(pde=lambda x, u: PARTS["detached x"](x, dde.grad.hessian(u, x), 0, None))
+    assert compiled(data).engine == "taylor"
 
 
 @pytest.mark.parametrize("name", ["root", "power", "arc"])

@@ -111,3 +111,64 @@ def test_a_constant_field_is_drawn_in_its_own_colour():
     lower, upper = plots.solution(model).axes[0].collections[0].get_clim()
     assert (lower + upper) / 2 == pytest.approx(300)
     assert lower < 300
+
+
+def test_a_condition_has_its_parts_name_and_points_of_its_own():
+    plate = square()
+    conditions = [
+        dde.DirichletBC(plate, 0, "left", num_points=37),
+        dde.NeumannBC(plate, 0, "top"),
+        dde.DirichletBC(plate, 0, "top"),
+        dde.RobinBC(plate, lambda x, u: u, lambda x, _: x[1] == 0, num_points=400, name="floor"),
+    ]
+    data = problem(plate, conditions=conditions)
+    assert data.num_bcs == [37, 2, 2, pytest.approx(100, abs=1)]
+    before = data.train_x_bc[:37]
+    assert not before[:, 0].any()
+    data.resample_train_points()
+    assert not np.isin(data.train_x_bc[:37, 1], before[:, 1]).any()
+    net = network(2)
+    plain, weighted = (compiled(data, net, loss_weights=w) for w in (None, {"top": 3}))
+    assert plain.losshistory.loss_names == ["pde", "left", "top[0]", "top[1]", "floor"]
+    assert losses_of(weighted) / losses_of(plain) == pytest.approx([1, 1, 3, 3, 1], rel=1e-5)
+
+
+def test_an_initial_condition_has_points_of_its_own():
+    domain = GeometryXTime(line(), TimeDomain(2, 3))
+    points = dde.data.TimePDE(domain, None, dde.IC(domain, 0, num_points=11), 9).train_x_bc
+    assert points[:, 1].tolist() == [2] * 11
+
+
+def test_a_periodic_image_lies_on_a_shape_that_has_been_cut():
+    plate = Rectangle([0, 0], [2, 1]) - Rectangle([1, -1], [3, 2]) - Disk([0.5, 0.25], 0.1)
+    points = [[0, 0.25], [1, 0.25], [0.4, 0.25]]
+    np.testing.assert_allclose(plate.periodic_point(points, 0), np.array(points)[[1, 0, 2]])
+    np.testing.assert_allclose(plate.periodic_point([1, 0.5], 0), [0, 0.5])
+    data = problem(plate, conditions=dde.PeriodicBC(plate, 0, "left"), num_boundary=50)
+    assert {*data.train_x_bc[:, 0]} == {0, 1}
+    bracket = Rectangle([0, 0], [2, 1]) | Rectangle([0, 0], [1, 2])
+    np.testing.assert_allclose(bracket.periodic_point([[0, 1.5]], 0), [[1, 1.5]])
+    with pytest.raises(ValueError, match="has no image on the boundary at the other end"):
+        compiled(problem(bracket, conditions=dde.PeriodicBC(bracket, 0), num_boundary=50))
+
+
+@pytest.mark.parametrize(
+    "residual",
+    [
+        lambda x, u, net: u[x[:, 0] > 0.5] - 1,
+        lambda x, u, net: u[:1] - 1,
+        lambda x, u, net: u.mean().reshape(1, 1) - 1,
+    ],
+)
+def test_a_residual_may_have_fewer_rows_than_there_are_points(residual):
+    model = compiled(problem(pde=lambda x, u: residual(x, u, None), conditions=[]))
+    x = torch.tensor(model.data.train_x_all)
+    expected = residual(x, model.net(x), None).square().mean().item()
+    assert losses_of(model) == pytest.approx([expected], rel=1e-5)
+
+
+@pytest.mark.parametrize("count", [7, 32])
+def test_there_may_be_as_many_outputs_as_points(count):
+    data = problem(pde=lambda x, u: u - x, conditions=[], num_domain=count, num_boundary=0)
+    model, x = compiled(data, network(1, count)), torch.tensor(data.train_x_all)
+    assert losses_of(model) == pytest.approx([(model.net(x) - x).square().mean().item()], rel=1e-5)

@@ -33,5 +33,20 @@ TEST(Marching, CarriesAWaveAndItsSpeedFromWindowToWindow) {
   EXPECT_REFUSED(march(alone(), problem_with(), net, options, train), "a geometry with time");
 }
 
+TEST(Marching, AnyConditionAtTheFirstInstantHoldsInTheFirstWindowAlone) {
+  const TimeDomain time(0, 2);
+  const auto at_one = [](const Tensor&, const Tensor& u) { return u - 1; };
+  const auto decay = [](const Tensor& x, const Tensor& u) { return jacobian(u, x, 0, 0) + u; };
+  const PDE problem(time, decay,
+                    {OperatorBC(time, at_one, {.where = [](const Point& t) { return t[0] == 0; }})},
+                    {.num_domain = 30, .num_boundary = 2});
+  const Network whole = march(alone(), problem, FNN({1, 8, 1}, "tanh"),
+                              {.windows = 2, .model = quiet_double}, [](Model& model, int) {
+                                model.compile(GaussNewton());
+                                model.train({.iterations = 40});
+                              });
+  EXPECT_NEAR(whole.predict(Points::Constant(1, 1, 2)).item<double>(), std::exp(-2), 1e-5);
+}
+
 }  // namespace
 }  // namespace pinn::test

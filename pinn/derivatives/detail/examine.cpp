@@ -110,6 +110,20 @@ std::optional<std::string> obstacle_in(const Work& work) {
   }
 }
 
+/// The kernel takes a matrix product one multiplication at a time, as it would any formula.
+bool is_dense(const Formulas& formulas) {
+  const std::vector<Node>& nodes = formulas.graph.nodes();
+  std::int64_t scalings = 0;
+  std::int64_t others = 0;
+  for (const int id : formulas.graph.needed_for(formulas.residuals)) {
+    const Node& node = nodes[id];
+    const auto is_constant = [&](int i) { return nodes[node.operands[i]].op == Op::constant; };
+    if (node.op == Op::constant || node.op == Op::add) continue;
+    ++(node.op == Op::multiply && (is_constant(0) || is_constant(1)) ? scalings : others);
+  }
+  return scalings > 300 && scalings > 4 * others;
+}
+
 Equations counted(const FNN& fnn, Equations equations, const Tensor& points) {
   equations.count = count_equations(fnn, equations, points);
   return equations;
@@ -129,7 +143,7 @@ class Examination {
     bool mixes = false;
     const auto obstacle = obstacle_in([&] {
       try {
-        require_one_formula();
+        findings.is_dense = is_dense(one_formula());
       } catch (const Mixing&) {
         mixes = true;
       }
@@ -166,7 +180,7 @@ class Examination {
 
   /// Code that reads a tensor's memory or its size escapes the recorder, but then its formulas
   /// change with the points.
-  void require_one_formula() const {
+  [[nodiscard]] Formulas one_formula() const {
     std::vector<Tensor> blocks = points_.split(32);
     if (network_.fnn.code() != nullptr) {
       // Placeholders stand for all of such a network, so that the equations still show any mixing.
@@ -175,11 +189,12 @@ class Examination {
       static_cast<void>(record(bare, equations_, blocks.front()));
       throw Uncovered("has a network that is code");
     }
-    const Formulas first =
+    Formulas first =
         record(network_.fnn, equations_, std::exchange(blocks.front(), points_.slice(0, 0, 1)));
     for (const Tensor& block : blocks) {
       if (record(network_.fnn, equations_, block) != first) throw Uncovered(values_from_outside);
     }
+    return first;
   }
 
   [[nodiscard]] Signature signature() const {

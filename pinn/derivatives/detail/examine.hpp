@@ -21,6 +21,8 @@ struct Findings {
   bool pointwise = false;
   /// Why the taylor engine cannot run them, going on from "it".
   std::optional<std::string> obstacle = "needs all of its points at once";
+  /// Whether they are mostly products with large matrices, at which autograd is the faster.
+  bool is_dense = false;
 };
 
 // Both put a small stand-in for the network inside the network's own transforms. They evaluate the

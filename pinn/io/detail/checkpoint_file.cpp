@@ -32,9 +32,15 @@ std::string CheckpointReader::settings() const {
 }
 
 State CheckpointReader::state(const FNN& fnn) const {
+  State whole = state();
+  whole.put("parameters",
+            naming_file(path_, [&] { return read_network_like(fnn, file_).parameters(); }));
+  return whole;
+}
+
+State CheckpointReader::state() const {
   return naming_file(path_, [&] {
     State state;
-    state.put("parameters", read_network_like(fnn, file_).parameters());
     for (const std::string& name : file_.names()) {
       if (!name.starts_with(state_prefix)) continue;
       state.put(name.substr(state_prefix.size()), file_.numbers(name));

@@ -26,6 +26,8 @@ class CheckpointReader {
   explicit CheckpointReader(const std::filesystem::path& path);
 
   [[nodiscard]] std::string settings() const;
+  /// Without the weights.
+  [[nodiscard]] State state() const;
   /// With the weights as "parameters". The saved network must be `fnn`.
   [[nodiscard]] State state(const FNN& fnn) const;
 

@@ -50,4 +50,10 @@ void CheckpointFolder::adopt(const std::filesystem::path& file) {
   for (; own_.size() > 2; own_.pop_front()) std::filesystem::remove(own_.front());
 }
 
+void CheckpointFolder::adopt_the_one_before(const std::filesystem::path& file) {
+  for (const std::filesystem::path& other : list()) {
+    if (serial_of(other) == serial_of(file) - 1) adopt(other);
+  }
+}
+
 }  // namespace pinn::detail

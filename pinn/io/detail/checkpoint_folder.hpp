@@ -22,6 +22,8 @@ class CheckpointFolder {
   [[nodiscard]] std::filesystem::path next_path(std::int64_t step) const;
   /// Counts a file as this run's, and removes all of those but the last two.
   void adopt(const std::filesystem::path& file);
+  /// The same for the file whose serial number comes just before, if that is still there.
+  void adopt_the_one_before(const std::filesystem::path& file);
 
  private:
   std::filesystem::path path_;

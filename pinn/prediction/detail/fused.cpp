@@ -33,13 +33,19 @@ Equations equations_of(const Network& network, const Operator& op) {
   return {.name = "predict", .residual = columns, .context = network.context()};
 }
 
+Tensor some_of(const Tensor& points) {
+  const std::int64_t stride = std::max<std::int64_t>(points.size(0) / examined_points, 1);
+  return points.slice(0, 0, {}, stride).contiguous();
+}
+
 Tensor swept(const Network& network, const Tensor& parameters, const Tensor& points,
              const Operator& op) {
   Equations equations = equations_of(network, op);
-  const Tensor some = points.slice(0, 0, {}, points.size(0) / examined_points).contiguous();
+  const Tensor some = some_of(points);
   equations.count = count_equations(network.fnn(), equations, some);
   if (std::max(equations.count, network.fnn().layers().back()) > most_columns) return {};
-  if (examine(network.fnn(), equations, some, Member()).obstacle) return {};
+  const Findings findings = examine(network.fnn(), equations, some, Member());
+  if (findings.obstacle || findings.is_dense) return {};
 
   TaylorEvaluator evaluator(network.fnn(), equations, at::get_num_threads());
   const std::vector<double> weights(equations.count, 1);
@@ -71,6 +77,14 @@ Tensor fused_prediction(const Network& network, const Tensor& x, const Operator&
     return result.defined() ? result.to(x.device()) : result;
   } catch (const std::exception&) {
     return {};  // the caller's own attempt reports it, with the real points
+  }
+}
+
+bool is_pointwise(const Network& network, const Tensor& x, const Operator& op) {
+  try {
+    return examine(network.fnn(), equations_of(network, op), some_of(x), Member()).pointwise;
+  } catch (const std::exception&) {
+    return false;  // it may hold an array with a row for each point
   }
 }
 

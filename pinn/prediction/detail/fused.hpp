@@ -13,4 +13,8 @@ inline constexpr std::int64_t least_fused_points = 8192;
 /// the network and `op` or would be no faster, or if either throws.
 [[nodiscard]] Tensor fused_prediction(const Network& network, const Tensor& x, const Operator& op);
 
+/// Whether `op` gives each point a result of its own, so that `x` can be taken in blocks. It is
+/// examined at 128 of the points, and does not pass if it throws there.
+[[nodiscard]] bool is_pointwise(const Network& network, const Tensor& x, const Operator& op);
+
 }  // namespace pinn::detail

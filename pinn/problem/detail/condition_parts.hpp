@@ -38,6 +38,7 @@ struct ConditionParts {
   /// As in `CustomBC`.
   std::function<Points(const Points& points)> pick;
   bool sees_interior = false;
+  std::function<Points(const Draw& draw)> own_points;
   /// Makes the rows anew for each draw of the boundary.
   std::function<Points(Draw draw)> draw;
 };

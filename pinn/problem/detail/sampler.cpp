@@ -159,13 +159,17 @@ PointSet Sampler::picked_rows(const ConditionParts& parts, const std::string& na
   // Resampling the interior alone leaves the points of conditions.
   Draw inner = interior_;
   inner.round = boundary_.round;
-  const Points points =
-      (parts.sees_interior ? joined(edges(), drawn(Region::interior, inner)) : edges()).all();
+  const auto offered = [&] {
+    if (parts.own_points) return not_excluded(set_of(parts.own_points(boundary_)));
+    return parts.sees_interior ? joined(edges(), drawn(Region::interior, inner)) : edges();
+  };
+  const Points points = offered().all();
   Points rows = points.rows() > 0 ? parts.pick(points) : Points();
   if (rows.rows() == 0) {
     throw refusal_of(name, fmt::format("matches none of the {} points; check its predicate, or "
-                                       "raise num_boundary or num_initial",
-                                       points.rows()));
+                                       "raise num_{}",
+                                       points.rows(),
+                                       parts.own_points ? "points" : "boundary or num_initial"));
   }
   if (rows.cols() % parts.group != 0 || rows.cols() < parts.group * parts.dim) {
     throw refusal_of(name, fmt::format("has rows of {} numbers, which cannot hold {} of {} axes",

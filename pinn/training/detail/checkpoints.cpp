@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -45,8 +46,18 @@ State state_to_resume(const std::filesystem::path& path, const FNN& fnn, const T
   return step;
 }
 
-Checkpointer::Checkpointer(Trainer& trainer, const std::filesystem::path& directory)
-    : trainer_(trainer), folder_(directory) {
+void take_over(Trainer& trainer, Trainer& earlier) {
+  const State state = from_rank_0(trainer.ranks(), earlier.state());
+  together(trainer.ranks(), [&] {
+    trainer.each([&](Worker& worker) {
+      worker.load(state);
+      worker.reload_points();
+    });
+  });
+}
+
+Checkpointer::Checkpointer(Trainer& trainer, const std::filesystem::path& directory, Resumption hooks)
+    : trainer_(trainer), folder_(directory), notes_(trainer, std::move(hooks)) {
   together(trainer.ranks(), [&] {
     if (trainer.ranks().rank() == 0) folder_.prepare();
   });
@@ -66,9 +77,19 @@ std::filesystem::path Checkpointer::newest() {
   together(ranks, [&] {
     if (ranks.rank() != 0) return;
     const std::vector<std::filesystem::path> paths = list();
-    if (!paths.empty()) folder_.adopt(last_path_ = paths.back());
+    if (!paths.empty()) last_path_ = paths.back();
   });
   return last_path_ = from_rank_0(ranks, last_path_.string());
+}
+
+void Checkpointer::adopt(const std::string& settings, const State& state) {
+  if (const auto difference = difference_between(CheckpointReader(last_path_).settings(),
+                                                 notes_.comparable(settings, state))) {
+    throw std::invalid_argument(
+        fmt::format("{} is of another run: {}", last_path_.string(), *difference));
+  }
+  if (state.arrays.contains("run.has_earlier")) folder_.adopt_the_one_before(last_path_);
+  folder_.adopt(last_path_);
 }
 
 State Checkpointer::read_newest() {
@@ -77,11 +98,7 @@ State Checkpointer::read_newest() {
   last_path_ = paths.back();
   try {
     const CheckpointReader file(last_path_);
-    if (const auto difference = difference_between(file.settings(), trainer_.lead().settings())) {
-      throw std::invalid_argument(
-          fmt::format("{} is of another run: {}", last_path_.string(), *difference));
-    }
-    folder_.adopt(last_path_);
+    adopt(trainer_.lead().settings(), file.state());
     return file.state(trainer_.lead().replica().territory->whole());
   } catch (const DamagedCheckpoint& error) {
     if (paths.size() == 1) throw;
@@ -97,8 +114,9 @@ void Checkpointer::resume(TrainResult& result) {
     if (ranks.rank() == 0) state = read_newest();
   });
   state = from_rank_0(ranks, state);
-  if (state.arrays.empty()) return;
+  if (state.arrays.empty()) return notes_.restore(state, result, {});
   together(ranks, [&] {
+    notes_.restore_loss_weights(state);
     result.iterations = result.resumed_at = last_iterations_ = state.count("iterations");
     load_history(state, "history.", result.history);
     trainer_.each([&](Worker& worker) { worker.load(state); });
@@ -107,6 +125,7 @@ void Checkpointer::resume(TrainResult& result) {
   const Replica& replica = trainer_.lead().replica();
   trainer_.say(fmt::format("resuming at step {} on {} points, from {}", replica.step,
                            replica.sampler.collocation().size, last_path_.string()));
+  notes_.restore(state, result, last_path_);
 }
 
 std::filesystem::path Checkpointer::save(const TrainResult& result, const State& more) {
@@ -115,6 +134,8 @@ std::filesystem::path Checkpointer::save(const TrainResult& result, const State&
   trainer_.each(&Worker::verify);
   State state = ranks.rank() == 0 || trainer_.is_decomposed() ? trainer_.state() : State();
   state.arrays.insert(more.arrays.begin(), more.arrays.end());
+  notes_.save(state);
+  if (!last_path_.empty()) state.put_count("run.has_earlier", 1);
   together(ranks, [&] {
     if (ranks.rank() != 0) return;
     last_path_ = folder_.next_path(trainer_.lead().replica().step);

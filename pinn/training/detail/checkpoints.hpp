@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include <pinn/io/detail/checkpoint_folder.hpp>
-#include <pinn/training/detail/trainer.hpp>
+#include <pinn/training/detail/run_notes.hpp>
 
 namespace pinn::detail {
 
@@ -18,17 +18,24 @@ void write_checkpoint(const std::filesystem::path& path, const Worker& worker, S
 [[nodiscard]] State state_to_resume(const std::filesystem::path& path, const FNN& fnn,
                                     const Trainer* trainer);
 
+/// Collective. Goes on where `earlier` has stopped, with its optimiser's memory but not its best
+/// weights, since the problem has changed. The network and the optimiser must be the same.
+void take_over(Trainer& trainer, Trainer& earlier);
+
 /// Saves and resumes one run. Its calls are collective, and only rank 0 touches the files.
 class Checkpointer {
  public:
   /// Throws now, not at the first checkpoint, if the directory cannot be written.
-  Checkpointer(Trainer& trainer, const std::filesystem::path& directory);
+  Checkpointer(Trainer& trainer, const std::filesystem::path& directory, Resumption hooks);
 
   /// Brings the workers and `result` to where the newest checkpoint was taken, if there is one.
   void resume(TrainResult& result);
-  /// The newest checkpoint, which then counts as this run's. If there is none, the log says so, and
-  /// the path is empty.
+  /// The newest checkpoint. If there is none, the log says so, and the path is empty.
   [[nodiscard]] std::filesystem::path newest();
+  /// On rank 0. Throws unless that checkpoint, which has `state`, is of a run with these settings.
+  /// It then counts as this run's, as does the one before it that its run wrote.
+  void adopt(const std::string& settings, const State& state);
+  [[nodiscard]] RunNotes& notes() { return notes_; }
   /// Returns the file, which is the last one again if there has been no step since. It has the
   /// arrays of `more` too.
   std::filesystem::path save(const TrainResult& result, const State& more = {});
@@ -43,6 +50,7 @@ class Checkpointer {
 
   Trainer& trainer_;
   CheckpointFolder folder_;
+  RunNotes notes_;
   std::filesystem::path last_path_;
   std::int64_t last_iterations_ = -1;
 };

@@ -42,6 +42,21 @@ std::vector<std::int64_t> own_points_of(const PDE& problem) {
   return counts;
 }
 
+/// Whether two lines of terms differ only where the saved one has a condition by its place in
+/// Python's list, as release 0.1 had, and the present one by the name of its part.
+bool are_same_terms(const std::string& saved, const std::string& present) {
+  const auto split = [](const std::string& line) {
+    std::vector<std::string> pieces;
+    std::istringstream stream(line);
+    for (std::string piece; std::getline(stream, piece, '"');) pieces.push_back(piece);
+    return pieces;
+  };
+  return saved.starts_with("terms: ") &&
+         std::ranges::equal(split(saved), split(present), [](const auto& was, const auto& is) {
+           return was == is || (was.starts_with("bcs[") && !is.starts_with("bcs["));
+         });
+}
+
 }  // namespace
 
 std::string settings_of(const Replica& replica) {
@@ -81,7 +96,7 @@ std::optional<std::string> difference_between(const std::string& saved,
     if (name.starts_with(per_replica_points)) continue;
     std::istringstream present_lines(present);
     for (std::string is; std::getline(present_lines, is);) {
-      if (!is.starts_with(name) || is == was) continue;
+      if (!is.starts_with(name) || is == was || are_same_terms(was, is)) continue;
       return fmt::format("it has {}, but this one has {}", was, is.substr(name.size()));
     }
   }

@@ -72,7 +72,10 @@ Term::Term(const Replica& replica, const TermSource& source, Engine engine)
 }
 
 void Term::choose_engine(const TermSource& source, Engine engine) {
-  const std::optional<std::string>& obstacle = findings_.obstacle;
+  std::optional<std::string> obstacle = findings_.obstacle;
+  if (!obstacle && findings_.is_dense && engine == Engine::automatic) {
+    obstacle = "is mostly products with large matrices, which are faster there";
+  }
   if (obstacle && engine == Engine::taylor) {
     throw std::invalid_argument(fmt::format(
         "the taylor engine cannot run \"{}\": it {}; use the automatic engine", name_, *obstacle));

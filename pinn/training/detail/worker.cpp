@@ -276,8 +276,9 @@ void Worker::reload_points() {
 }
 
 void Worker::set_loss_weights(const std::vector<double>& weights) {
+  const std::vector<double> before = parts_.loss.weights();
   parts_.loss.set_weights(weights);
-  forget_losses();
+  if (parts_.loss.weights() != before) forget_losses();
 }
 
 void Worker::rescale(std::vector<double> factors, std::optional<Preconditioner> preconditioner) {

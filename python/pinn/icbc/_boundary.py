@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from .. import grad
+from .. import _core, grad
 from .._calls import Touched, Untouchable, WithLazyArray, as_tensor, per_point
 from .._types import Array, ArrayFunction
 from ..geometry import Geometry
@@ -25,9 +25,25 @@ class BC(Named):
         geom: Says which points are on the boundary.
         on_boundary: A predicate `(x, flag)`, or the name of a part of the boundary.
         component: The column of the solution that is held.
+        num_points: If not 0, it picks among so many points of its own on its part of the
+            boundary, in place of the problem's. They are drawn anew with those.
+        name: What logs, reports and `loss_weights` call it. By default it is its part's name.
     """
 
-    def __init__(self, geom: Geometry, on_boundary: Selector, component: int = 0) -> None:
+    num_points = 0
+    _compiled_in: tuple[str, ...] = (*Named._compiled_in, "num_points")
+
+    def __init__(
+        self,
+        geom: Geometry,
+        on_boundary: Selector,
+        component: int = 0,
+        *,
+        num_points: int = 0,
+        name: str = "",
+    ) -> None:
+        if num_points < 0 or (num_points and not geom._is_native()):
+            raise ValueError("num_points must be positive, and needs one of the library's shapes")
         names = getattr(geom, "boundary_names", [])
         if isinstance(on_boundary, str) and on_boundary not in ["", *names]:
             raise ValueError(f"the boundary has no part {on_boundary!r}; its parts are {names}")
@@ -35,7 +51,8 @@ class BC(Named):
             raise TypeError("a condition needs a predicate (x, flag), or the name of a part")
         self.geom = geom
         self.component = component
-        self._selector = on_boundary
+        self._selector, self.num_points = on_boundary, int(num_points)
+        self._name = name or (on_boundary if isinstance(on_boundary, str) else "")
 
     def filter(self, X: Array) -> Array:
         """The rows of `X` that it applies to."""
@@ -69,7 +86,13 @@ class BC(Named):
             points = self.collocation_points(X)
             return np.hstack([points, data_at(points)]) if len(points) else points
 
-        term.pick(rows_among, residual, self._sees_interior(term, self._selector))
+        term.pick(rows_among, residual, self._sees_interior(term, self._selector), 1, self._own_points())
+
+    def _own_points(self) -> Callable[[_core.Draw], Array] | None:
+        return (lambda draw: self._sample(draw.of(self.num_points))) if self.num_points else None
+
+    def _sample(self, draw: _core.Draw) -> Array:
+        return self.geom._hull().sample_part("".join(self._part(self._selector)), draw)
 
     def _flags(self, X: Array, *part: str) -> Array:
         return self.geom.on_boundary(X, *part)
@@ -119,9 +142,9 @@ class BC(Named):
 
 class _WithValue(BC):
     def __init__(
-        self, geom: Geometry, func: ArrayFunction, on_boundary: Selector = "", component: int = 0
+        self, geom: Geometry, func: ArrayFunction, on_boundary: Selector = "", component: int = 0, **options: Any
     ) -> None:
-        super().__init__(geom, on_boundary, component)
+        super().__init__(geom, on_boundary, component, **options)
         self.func = func
 
 
@@ -137,11 +160,14 @@ class IC(DirichletBC):
     """u = func(X) at the first instant. The flag that `on_initial` gets says whether x is there."""
 
     def __init__(
-        self, geom: Geometry, func: ArrayFunction, on_initial: Selector = "", component: int = 0
+        self, geom: Geometry, func: ArrayFunction, on_initial: Selector = "", component: int = 0, **options: Any
     ) -> None:
         if not hasattr(geom, "on_initial") or (on_initial and isinstance(on_initial, str)):
             raise TypeError("an IC needs a geometry with time, and takes no part of the boundary")
-        super().__init__(geom, func, on_initial, component)
+        super().__init__(geom, func, on_initial, component, **options)
+
+    def _sample(self, draw: _core.Draw) -> Array:
+        return self.geom._hull().sample(_core.Region.initial, draw)
 
     def _flags(self, X: Array, *part: str) -> Array:
         return np.ravel(self.geom.on_initial(X))  # type: ignore[attr-defined]
@@ -161,7 +187,7 @@ class NeumannBC(_WithValue):
 class RobinBC(BC):
     """∂u/∂n = func(X, y), with NumPy points X and a tensor y of all components."""
 
-    _compiled_in = ()
+    _compiled_in = ("num_points",)
 
     def __init__(
         self,
@@ -169,8 +195,9 @@ class RobinBC(BC):
         func: Callable[[Array, Tensor], Any],
         on_boundary: Selector = "",
         component: int = 0,
+        **options: Any,
     ) -> None:
-        super().__init__(geom, on_boundary, component)
+        super().__init__(geom, on_boundary, component, **options)
         self.func = func
 
     def _equation(self, name: str) -> Equation:
@@ -197,8 +224,9 @@ class OperatorBC(BC):
         on_boundary: Selector = "",
         *,
         normals: bool = False,
+        **options: Any,
     ) -> None:
-        super().__init__(geom, on_boundary)
+        super().__init__(geom, on_boundary, **options)
         self.func, self._takes_normals = func, normals
 
     def _equation(self, name: str) -> Equation:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from .. import _core
-from .._calls import Columns, in_model
+from .._calls import Columns, in_model, kept_in
 from ..geometry import Shape
 from ._term import Named, Term
 
@@ -39,9 +39,11 @@ class Integral:
         def equations(x: Tensor, u: Tensor, normals: Tensor) -> list[Tensor]:
             return columns(integrand(x, u, normals) if on_boundary else integrand(x, u), len(x))
 
-        self._core = _core.Integral(
-            geom._hull(), in_model(equations), on_boundary, boundary or "", num_points, at
-        )
+        self._functions: list[Any] = []
+        with kept_in(self._functions):
+            self._core = _core.Integral(
+                geom._hull(), in_model(equations), on_boundary, boundary or "", num_points, at
+            )
         self._arguments = geom, integrand, boundary, num_points, at
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -51,8 +53,8 @@ class Integral:
 class IntegralBC(Named):
     """Holds an integral at `values`: a number, or one for each entry of the integrand."""
 
-    def __init__(self, integral: Integral, values: ArrayLike) -> None:
-        self.integral, self.values = integral, np.ravel(values)
+    def __init__(self, integral: Integral, values: ArrayLike, *, name: str = "") -> None:
+        self.integral, self.values, self._name = integral, np.ravel(values), name
 
     def _build(self, term: Term) -> None:
         values = term.shared(self.values).tolist()

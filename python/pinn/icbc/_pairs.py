@@ -1,5 +1,7 @@
 """Conditions that tie two points. A row is both with their data, and their residuals add up."""
 
+from typing import Any
+
 import numpy as np
 from torch import Tensor
 
@@ -34,9 +36,8 @@ class _Paired(BC):
                 return points
             return np.hstack(np.split(np.hstack([points, data_at(points)]), 2))
 
-        term.pick(
-            rows_among, residual, any(self._sees_interior(term, s) for s in self._selectors()), 2
-        )
+        sees_interior = any(self._sees_interior(term, one) for one in self._selectors())
+        term.pick(rows_among, residual, sees_interior, 2, self._own_points())
 
     def _selectors(self) -> list[Selector]:
         return [self._selector]
@@ -59,15 +60,28 @@ class PeriodicBC(_Paired):
         on_boundary: Selector = "",
         derivative_order: int = 0,
         component: int = 0,
+        **options: Any,
     ) -> None:
-        super().__init__(geom, on_boundary, component)
+        super().__init__(geom, on_boundary, component, **options)
         if not 0 <= derivative_order <= 4 or not 0 <= component_x < geom.dim:
             raise ValueError(f"a PeriodicBC ties derivative 0 to 4 along one of {geom.dim} axes")
         self.component_x, self.derivative_order = component_x, derivative_order
 
     def collocation_points(self, X: Array) -> Array:
         points = self.filter(X)
-        return np.vstack([points, self.geom.periodic_point(points, self.component_x)])
+        images = self.geom.periodic_point(points, self.component_x)
+        if len(points) and self.geom._is_native():
+            self._require_one_period(points, np.abs(images - points)[:, self.component_x])
+        return np.vstack([points, images])
+
+    def _require_one_period(self, points: Array, shifts: Array) -> None:
+        lower, upper = (corner[self.component_x] for corner in self.geom._hull().tight_bounds)
+        falls_short = (shifts > 0) & (shifts < 0.999 * (upper - lower))
+        if falls_short.any() or not shifts.any():
+            raise ValueError(
+                f"a PeriodicBC picks {points[falls_short.argmax()]}, which has no image on the "
+                f"boundary at the other end of axis {self.component_x}"
+            )
 
     def _equation(self, name: str) -> Equation:
         def residual(x: Tensor, u: Tensor, signs: Tensor) -> Tensor:
@@ -94,8 +108,11 @@ class Interface2DBC(_Paired):
         on_boundary1: Selector,
         on_boundary2: Selector,
         direction: str = "normal",
+        **options: Any,
     ) -> None:
-        super().__init__(geom, on_boundary1)
+        super().__init__(geom, on_boundary1, **options)
+        if self.num_points:
+            raise ValueError("an Interface2DBC takes the problem's points, and no num_points")
         if direction not in ("normal", "tangent") or geom.dim != 2:
             raise ValueError('an Interface2DBC is in the plane, and "normal" or "tangent"')
         self.func, self.direction, self._other = func, direction, on_boundary2

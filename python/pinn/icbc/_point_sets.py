@@ -27,6 +27,7 @@ class PointSetOperatorBC(Named):
         func: As an `OperatorBC`'s.
         batch_size: How many of the points each step takes, at random; by default all.
         shuffle: Batches are always random.
+        name: What logs, reports and `loss_weights` call it.
     """
 
     def __init__(
@@ -36,6 +37,8 @@ class PointSetOperatorBC(Named):
         func: Callable[[Tensor, Tensor, Array], Any],
         batch_size: int | None = None,
         shuffle: bool = True,
+        *,
+        name: str = "",
     ) -> None:
         what = f"a {type(self).__name__}"
         if batch_size and not shuffle:
@@ -49,7 +52,7 @@ class PointSetOperatorBC(Named):
         self.values = as_array(table)
         #: With all their digits, for a model that computes in float64 whatever the default is.
         self._exact = as_array(points, np.float64), table
-        self.func, self.batch_size = func, batch_size
+        self.func, self.batch_size, self._name = func, batch_size, name
 
     def collocation_points(self, X: Array) -> Array:
         return self.points
@@ -92,9 +95,11 @@ class PointSetBC(PointSetOperatorBC):
         component: int | Sequence[int] = 0,
         batch_size: int | None = None,
         shuffle: bool = True,
+        *,
+        name: str = "",
     ) -> None:
         columns = np.atleast_1d(component).tolist()
         observed = functools.partial(_components, component, columns)
-        super().__init__(points, values, observed, batch_size, shuffle)
+        super().__init__(points, values, observed, batch_size, shuffle, name=name)
         checked = per_point(values, len(self.points), "the values of a PointSetBC", len(columns))
         self.values, self.component = as_array(checked), component

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .. import _core, _ranks
-from .._calls import Columns, WithLazyArray, as_array, in_model
+from .._calls import Columns, WithLazyArray, as_array, in_model, lent
 from .._types import Array
 from ..geometry import Geometry, GeometryXTime
 
@@ -61,12 +61,13 @@ class Term:
         residual: Callable[[Tensor, Tensor, Tensor], Any],
         sees_interior: bool,
         group: int = 1,
+        own_points: Callable[[_core.Draw], Array] | None = None,
     ) -> None:
         """As the library's `CustomBC`."""
         columns, self._last_pick = self._columns, _LastPick(rows_among)
         equations = in_model(lambda x, u, data: columns(residual(x, u, data), x.shape[0]))
         self.core = _core.custom_condition(
-            self.geometry.dim, self._last_pick, equations, self.name, sees_interior, group
+            self.geometry.dim, lent(self._last_pick), equations, self.name, sees_interior, group, own_points and lent(own_points)
         )
 
     def share_rows(self) -> None:
@@ -98,7 +99,8 @@ def term_of(condition: Any, name: str, geometry: Geometry, is_shared: bool) -> T
         _at_all_times(condition, geometry)._build(term)
         return term
     error = WithLazyArray(lambda x, u, X: condition.error(X, x, u, 0, x.shape[0]))
-    term.pick(condition.collocation_points, lambda x, u, _: _padded(error(x, u), len(x)), True)
+    own_points = condition._own_points() if hasattr(condition, "_own_points") else None
+    term.pick(condition.collocation_points, lambda x, u, _: _padded(error(x, u), len(x)), True, 1, own_points)
     return term
 
 

@@ -50,17 +50,19 @@ class Arguments {
   void add(const Cell& cell) {
     const bool is_another = cell.point != none && point_ != none && cell.point != point_;
     point_ = is_another ? several : std::max(point_, cell.point);
+    is_detached_ = is_detached_ || cell.is_detached;
     values_.push_back(cell.value);
   }
 
   [[nodiscard]] Cell apply(const ScalarFunction& function) const {
     if (values_.empty()) throw Uncovered("reduces an empty tensor");
-    return {.value = function(values_), .point = point_};
+    return {.value = function(values_), .point = point_, .is_detached = is_detached_};
   }
 
  private:
   std::vector<Expr> values_;
   int point_ = none;
+  bool is_detached_ = false;
 };
 
 Array collect(const Sizes& sizes, const std::vector<Arguments>& groups,

@@ -28,6 +28,7 @@ struct Pending : at::ObserverContext {
   /// It works on followed tensors, but there is no rule for it.
   bool without_rule = false;
   bool reads_fractions = false;
+  bool passes_detached = false;
   /// Whether the operators that it calls are hidden.
   bool opaque = true;
 };
@@ -35,6 +36,12 @@ struct Pending : at::ObserverContext {
 bool holds_fractions(const c10::IValue& argument) {
   return argument.isTensor() && argument.toTensor().defined() &&
          argument.toTensor().is_floating_point();
+}
+
+/// Whether `output`, or the first tensor of that list, shares the memory of `input`.
+bool shows(const c10::IValue& output, const c10::IValue& input) {
+  const c10::IValue& first = output.isList() ? output.toListRef().front() : output;
+  return !input.isTensor() || first.toTensor().is_alias_of(input.toTensor());
 }
 
 /// The formula of a number once it is stored in `tensor`.
@@ -100,7 +107,7 @@ class Recorder final : public Differentiator {
   /// The formula of each column, which must be the same at all points.
   std::vector<int> columns_of(const Tensor& matrix) {
     require_no_failure();
-    if (shadows_.is_cut_off(matrix)) note(detaches);
+    if (shadows_.is_cut_off(matrix) || shadows_.hides_gradient(matrix)) note(detaches);
     const std::vector<Cell> cells = shadows_.read(matrix).cells;
     const std::int64_t width = matrix.size(1);
     std::vector<int> columns(width);
@@ -114,6 +121,13 @@ class Recorder final : public Differentiator {
     return columns;
   }
 
+  /// The same for formulas that will be differentiated by the points.
+  std::vector<int> differentiable_columns_of(const Tensor& matrix) {
+    std::vector<int> columns = columns_of(matrix);
+    if (std::ranges::any_of(shadows_.read(matrix).cells, &Cell::is_detached)) note(detaches);
+    return columns;
+  }
+
   /// Throws what keeps the formulas from standing for the code, if anything does.
   void require_cover() const {
     require_no_failure();
@@ -122,7 +136,7 @@ class Recorder final : public Differentiator {
 
   Tensor gradient(const Tensor& y, int column, const Tensor& x) override {
     if (!x.is_same(points_)) throw Uncovered("differentiates by something other than the points");
-    const Expr f{.graph = &shadows_.graph(), .id = columns_of(y)[column]};
+    const Expr f{.graph = &shadows_.graph(), .id = differentiable_columns_of(y)[column]};
     std::vector<Expr> slopes(x.size(1));
     for (int axis = 0; axis < x.size(1); ++axis) slopes[axis] = deferred_derivative(f, axis);
     return placeholder(slopes);
@@ -157,6 +171,7 @@ class Recorder final : public Differentiator {
     }
     if (!call.matters()) return;
     if (const char* escape = call.escape()) note(escape);
+    pending.passes_detached = call.passes_detached();
     pending.result = call.result();
     pending.reads_fractions = std::ranges::any_of(record.inputs(), holds_fractions);
     if (pending.result) return;
@@ -179,8 +194,11 @@ class Recorder final : public Differentiator {
         if (!shadows_.follows(output)) {
           note(unknown(record));
           follow_blindly(record.inputs().front(), output);
-        } else if (output.isTensor()) {
-          Shadows::vouch_for(output.toTensor());
+          continue;
+        }
+        if (output.isTensor()) Shadows::vouch_for(output.toTensor());
+        if (pending.passes_detached && shows(output, record.inputs().front())) {
+          shadows_.mark_detached(output);
         }
       }
     }
@@ -265,7 +283,7 @@ Formulas record(const Surroundings& network, const Equations& equations, const T
   const Scope scope(equations.context, recorder.variables());
   const Tensor& x = recorder.points();
   try {
-    formulas.inputs = recorder.columns_of(network.features(x, recorder.data()));
+    formulas.inputs = recorder.differentiable_columns_of(network.features(x, recorder.data()));
     std::vector<Expr> outputs(network.outputs);
     for (int i = 0; i < std::ssize(outputs); ++i) outputs[i] = formulas.graph.output(i);
     const Tensor u = network.solution(x, recorder.placeholder(outputs), recorder.data());

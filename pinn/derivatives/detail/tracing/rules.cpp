@@ -90,13 +90,19 @@ bool Call::writes_in_place() const { return operator_of(record_).schema().is_mut
 bool Call::selects() const { return operator_of(record_).hasTag(at::Tag::dynamic_output_shape); }
 
 const char* Call::escape() const {
-  const auto is_cut_off = [&](const c10::IValue& value) { return shadows_.is_cut_off(value); };
-  if (name_ == "detach" || !c10::GradMode::is_enabled() ||
-      std::ranges::any_of(arguments_, is_cut_off)) {
+  const auto is_cut_off = [&](const c10::IValue& value) {
+    return shadows_.is_cut_off(value) || shadows_.hides_gradient(value);
+  };
+  if (!c10::GradMode::is_enabled() || std::ranges::any_of(arguments_, is_cut_off) ||
+      (passes_detached() && writes_in_place())) {
     return detaches;
   }
   // Python's `tolist` and `numpy` call this just before they read.
   return name_ == "resolve_neg" ? "reads a tensor's memory" : nullptr;
+}
+
+bool Call::passes_detached() const {
+  return name_ == "detach" || shadows_.is_detached(arguments_.front());
 }
 
 bool Call::slices_past(std::int64_t rows) const {

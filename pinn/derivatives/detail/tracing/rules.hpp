@@ -31,6 +31,8 @@ class Call {
   [[nodiscard]] bool selects() const;
   /// What it does that takes numbers out of autograd's sight, going on from "it"; null if nothing.
   [[nodiscard]] const char* escape() const;
+  /// Whether it is `detach`, or takes a detached tensor first, as a view of one does.
+  [[nodiscard]] bool passes_detached() const;
   /// Whether it slices a tensor of so many rows at a row that only a larger one would have.
   [[nodiscard]] bool slices_past(std::int64_t rows) const;
 

@@ -44,15 +44,41 @@ void Shadows::vouch_for(const Tensor& tensor) {
   if (tensor._version() == 0) tensor.unsafeGetTensorImpl()->bump_version();
 }
 
+void Shadows::mark_detached(const c10::IValue& value) {
+  any_tensor(value, [&](const Tensor& tensor) {
+    detached_.emplace(tensor.unsafeGetTensorImpl(), tensor);
+    return false;
+  });
+}
+
+bool Shadows::is_detached(const c10::IValue& value) const {
+  return any_tensor(
+      value, [&](const Tensor& tensor) { return detached_.contains(tensor.unsafeGetTensorImpl()); });
+}
+
+bool Shadows::hides_gradient(const c10::IValue& value) const {
+  const auto is_trained = [&](int id) {
+    return graph_.nodes()[id].op == Op::jet || graph_.nodes()[id].op == Op::variable;
+  };
+  return any_tensor(value, [&](const Tensor& tensor) {
+    if (!is_detached(tensor)) return false;
+    std::vector<int> roots;
+    for (const Cell& cell : read(tensor).cells) roots.push_back(cell.value.id);
+    return std::ranges::any_of(graph_.needed_for(roots), is_trained);
+  });
+}
+
 Array Shadows::read(const Tensor& tensor) const {
   if (tensor.is_complex()) throw Uncovered("uses complex numbers");
   const Shadow* shadow = find(tensor);
   const std::vector<std::int64_t> offsets = offsets_in_storage(tensor);
   Array array{.sizes = tensor.sizes().vec(), .cells = std::vector<Cell>(offsets.size())};
+  const bool detached = is_detached(tensor);
   Tensor numbers;
   for (std::size_t i = 0; i < offsets.size(); ++i) {
     if (shadow != nullptr && offsets[i] < std::ssize(shadow->cells)) {
       array.cells[i] = shadow->cells[offsets[i]];
+      array.cells[i].is_detached |= detached;
     }
     if (array.cells[i].value.id != none) continue;
     if (!numbers.defined()) numbers = tensor.to(at::kDouble).contiguous();

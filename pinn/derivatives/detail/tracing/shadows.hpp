@@ -23,6 +23,11 @@ class Shadows {
   [[nodiscard]] bool is_cut_off(const c10::IValue& value) const;
   /// Tells `is_cut_off` that an operator has made this tensor.
   static void vouch_for(const Tensor& tensor);
+  /// Tells `read` that these tensors come from `detach`, or are views of one that does.
+  void mark_detached(const c10::IValue& value);
+  [[nodiscard]] bool is_detached(const c10::IValue& value) const;
+  /// Whether it is detached from weights or variables, which formulas cannot express.
+  [[nodiscard]] bool hides_gradient(const c10::IValue& value) const;
   /// Numbers that were never written are constants, with the values they have now.
   [[nodiscard]] Array read(const Tensor& tensor) const;
   void write(const Tensor& tensor, const std::vector<Cell>& cells);
@@ -38,6 +43,8 @@ class Shadows {
 
   Graph& graph_;
   std::unordered_map<const c10::StorageImpl*, Shadow> shadows_;
+  /// The tensors are held so that their addresses are not reused.
+  std::unordered_map<const c10::TensorImpl*, Tensor> detached_;
 };
 
 }  // namespace pinn::detail

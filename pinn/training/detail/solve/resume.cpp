@@ -2,23 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <pinn/detail/support/refusal.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/checkpoint_file.hpp>
 #include <pinn/training/detail/history_arrays.hpp>
-#include <pinn/training/detail/settings.hpp>
 #include <pinn/training/detail/solve/resume.hpp>
 
 namespace pinn::detail {
 namespace {
 
-void require_same_problem(const std::filesystem::path& path, const Worker& worker) {
+std::string lasting_settings(const Worker& worker) {
   std::string settings = worker.problem_settings();
   // The first line has the layers.
   if (worker.replica().may_grow) settings.erase(0, settings.find('\n') + 1);
-  if (const auto difference = difference_between(CheckpointReader(path).settings(), settings)) {
-    throw refusal("{} is of another run: {}", path.string(), *difference);
-  }
+  return settings;
 }
 
 }  // namespace
@@ -34,20 +30,22 @@ State Position::state() const {
 std::optional<Position> resume_solving(Model& model, Checkpointer& checkpoints,
                                        TrainResult& result) {
   const std::filesystem::path path = checkpoints.newest();
-  if (path.empty()) return {};
+  State state;
+  if (path.empty()) {
+    checkpoints.notes().restore(state, result, path);
+    return {};
+  }
   Trainer& trainer = model.trainer();
   Communicator& ranks = trainer.ranks();
   together(ranks, [&] {
-    if (ranks.rank() == 0) require_same_problem(path, trainer.lead());
+    if (ranks.rank() != 0) return;
+    state = CheckpointReader(path).state();
+    checkpoints.adopt(lasting_settings(trainer.lead()), state);
   });
   model.restore(path);
-  State state;
-  together(ranks, [&] {
-    if (ranks.rank() != 0) return;
-    state = CheckpointReader(path).state(trainer.lead().replica().territory->whole());
-  });
   state = from_rank_0(ranks, state);
   together(ranks, [&] {
+    checkpoints.notes().restore_loss_weights(state);
     result.iterations = result.resumed_at = state.count("iterations");
     load_history(state, "history.", result.history);
     trainer.each([&](Worker& worker) {
@@ -58,6 +56,7 @@ std::optional<Position> resume_solving(Model& model, Checkpointer& checkpoints,
     });
   });
   trainer.say(fmt::format("resuming at step {}, from {}", model.step(), path.string()));
+  checkpoints.notes().restore(state, result, path);
   if (!state.arrays.contains("solve.stage")) return {};
   return Position{state.count("solve.stage"), state.count("solve.stage_began"),
                   static_cast<int>(state.count("solve.first_layer"))};
