@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # ./run package-check. Installs the last commit as docs/python.md says, with Debian's compiler and
 # PyPI's newest torch: from a git URL, and from a wheel. Each goes into an empty virtual
-# environment outside the checkout, and solves on two ranks there. It builds the library twice.
+# environment outside the checkout, and solves on two ranks there.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -29,14 +29,18 @@ solve() {
   echo "$1: solved with torch $(python -c 'import torch; print(torch.__version__)')"
 }
 
+# pip keeps the wheel that it builds from a commit, so the library is compiled once.
+export PIP_CACHE_DIR=$scratch/cache
+unset PIP_NO_CACHE_DIR
+url=git+file://$root@$(git -C "$root" rev-parse HEAD)
+
 enter_new from-git
 pip install --quiet torch
 before=$(pip show torch | grep ^Version)
-pip install --quiet "git+file://$root"
+pip install --quiet "$url"
 [[ $(pip show torch | grep ^Version) == "$before" ]]
 solve from-git
-git clone --quiet "$root" source
-pip wheel --quiet --no-deps --wheel-dir wheels ./source
+pip wheel --quiet --no-deps --wheel-dir wheels "$url"
 
 enter_new from-wheel
 pip install --quiet --only-binary :all: wheels/pinn-*.whl

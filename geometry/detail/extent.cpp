@@ -18,7 +18,8 @@ Points outline_of(const Geometry& geometry) {
 }
 
 /// The point of the shape that is nearest to the coordinate `bound`, on the line through `x`.
-double last_inside(const Shape& shape, const Point& x, int axis, double bound, Tolerance tolerance) {
+double last_inside(const Shape& shape, const Point& x, int axis, double bound,
+                   Tolerance tolerance) {
   constexpr int steps = 1024;
   Vector probe = x;
   const auto holds = [&](double place) {

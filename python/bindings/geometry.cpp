@@ -57,7 +57,11 @@ void bind_values(py::module_& module) {
         return Draw{total, sequence_named(sequence), seed};
       }))
       .def_readonly("total", &Draw::total)
-      .def("of", [](Draw draw, std::int64_t total) { draw.total = total; return draw; })
+      .def("of",
+           [](Draw draw, std::int64_t total) {
+             draw.total = total;
+             return draw;
+           })
       .def_property_readonly("sequence", [](const Draw& draw) { return name_of(draw.sequence); })
       .def_readonly("seed", &Draw::seed)
       .def_readonly("round", &Draw::round);
@@ -144,14 +148,16 @@ void bind_geometry(py::module_& module) {
            [](Self g, const Points& x) {
              return test_rows(x, [&](const Point& p) { return g.on_initial(p, epsilon); });
            })
-      .def_property_readonly("tight_bounds", [](Self g) {
-        const Bounds bounds = detail::tight_bounds(g);
-        return std::pair(bounds.lower, bounds.upper);
-      })
-      .def("periodic_images", [](Self g, Points x, int axis) {
-        for (auto row : x.rowwise()) row = g.periodic_image(row, axis);
-        return x;
-      })
+      .def_property_readonly("tight_bounds",
+                             [](Self g) {
+                               const Bounds bounds = detail::tight_bounds(g);
+                               return std::pair(bounds.lower, bounds.upper);
+                             })
+      .def("periodic_images",
+           [](Self g, Points x, int axis) {
+             for (auto row : x.rowwise()) row = g.periodic_image(row, axis);
+             return x;
+           })
       .def("normals", normals_at)
       .def("signed_distances", distances_at)
       .def("distance_factor", &Geometry::distance_factor)

@@ -137,9 +137,11 @@ void bind_networks(py::module_& module) {
   module.attr("LEAST_FUSED_POINTS") = detail::least_fused_points;
   module.def("adapt", py::overload_cast<const Runtime&, const BatchSource&>(adapt), WithoutGil())
       .def("load", load, WithoutGil())
-      .def("holds_code", [](const std::filesystem::path& path) {
-        return detail::naming_file(path, [&] { return detail::open_model(path).has_attribute("code"); });
-      })
+      .def("holds_code",
+           [](const std::filesystem::path& path) {
+             return detail::naming_file(
+                 path, [&] { return detail::open_model(path).has_attribute("code"); });
+           })
       .def("load_like", load_like, WithoutGil())
       .def("save", save, WithoutGil())
       .def("read_columns", read_columns);

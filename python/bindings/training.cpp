@@ -117,7 +117,8 @@ void bind_options(py::module_& module) {
       .def_readwrite("attention", &CompileOptions::attention)
       .def_readwrite("causality", &CompileOptions::causality);
   py::class_<Resumption>(module, "Resumption")
-      .def(py::init<decltype(Resumption::save), decltype(Resumption::restore), decltype(Resumption::warn)>());
+      .def(py::init<decltype(Resumption::save), decltype(Resumption::restore),
+                    decltype(Resumption::warn)>());
   py::class_<TrainOptions>(module, "TrainOptions")
       // By pointer, or Python would get a copy of the step.
       .def(py::init([](const std::function<void(Step*)>& on_step) {
@@ -196,11 +197,15 @@ void bind_model(py::module_& module) {
              const std::vector<Stage>& stages, bool balance, double spent) {
             // The script has spent some of the time on compiling.
             const double left = std::max(hooks.time_limit - spent, hooks.time_limit / 2);
-            return solve(model, {tolerance, left, stages, hooks.callbacks, hooks.on_evaluation,
-                                 hooks.show_progress, error, balance, hooks.checkpoints, hooks.resumption});
+            return solve(
+                model, {tolerance, left, stages, hooks.callbacks, hooks.on_evaluation,
+                        hooks.show_progress, error, balance, hooks.checkpoints, hooks.resumption});
           },
           WithoutGil())
-      .def("take_over", [](Self model, Self earlier) { detail::take_over(model.trainer(), earlier.trainer()); }, WithoutGil())
+      .def(
+          "take_over",
+          [](Self model, Self earlier) { detail::take_over(model.trainer(), earlier.trainer()); },
+          WithoutGil())
       .def("leave_width_open", &Model::leave_width_open)
       .def("report", &Model::report)
       .def("restore_best", &Model::restore_best, WithoutGil())

@@ -114,7 +114,9 @@ class _Window:
         if isinstance(condition, IntegralBC):
             kept = self._has(self._points_of(condition))
             if kept.any() and not kept.all():
-                raise ValueError("an integral spans several windows of time, so it cannot be marched")
+                raise ValueError(
+                    "an integral spans several windows of time, so it cannot be marched"
+                )
             return condition if kept.any() else None
         if self._is_initial(condition):
             return condition if is_first else None

@@ -144,7 +144,10 @@ class Training:
         self.may_resume, step = False, self._compilation.core.step
         evaluations = so_far.history.evaluations
         if evaluations or notes:
-            self._first_step, self._is_between_evaluations = step - so_far.resumed_at, bool(evaluations)
+            self._first_step, self._is_between_evaluations = (
+                step - so_far.resumed_at,
+                bool(evaluations),
+            )
             self._compilation.pull()
             self._notes.restore(evaluations, notes)
             self._state.step = self._pulled_at = step

@@ -132,7 +132,8 @@ TEST(Shapes, PeriodicImagesAreOnTheOppositeSide) {
   EXPECT_EQ(box.periodic_image(at({-1, 0.5}), 0), at({0.3, 0.5}));
   EXPECT_EQ(box.periodic_image(at({0.1, 2}), 1), at({0.1, 0}));
   EXPECT_REFUSED(box.periodic_image(at({0, 0}), 2), "no axis 2");
-  const Geometry cut = Rectangle({0, 0}, {2, 1}) - Rectangle({1, -1}, {3, 2}) - Disk({0.5, 0.5}, 0.3);
+  const Geometry cut =
+      Rectangle({0, 0}, {2, 1}) - Rectangle({1, -1}, {3, 2}) - Disk({0.5, 0.5}, 0.3);
   EXPECT_TRUE(cut.periodic_image(at({0, 0.25}), 0).isApprox(at({1, 0.25}), 1e-14));
   EXPECT_EQ(cut.periodic_image(at({1, 0.25}), 0), at({0, 0.25}));
 }

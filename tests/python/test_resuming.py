@@ -83,7 +83,9 @@ def test_with_callbacks_of_every_kind(crashes, patience):
     for step in crashes:
         with pytest.raises(MemoryError):
             all_that_a_run_leaves("broken", step, patience)
-    resumed, unbroken = (all_that_a_run_leaves(name, None, patience) for name in ("broken", "whole"))
+    resumed, unbroken = (
+        all_that_a_run_leaves(name, None, patience) for name in ("broken", "whole")
+    )
     np.testing.assert_equal(resumed, unbroken)
     assert unbroken["history"]["steps"][-1] == (45 if patience == 100 else 31)
 
@@ -131,6 +133,8 @@ def test_a_file_fits_whether_or_not_a_layer_is_frozen(saved_frozen, is_compiled)
     second.compile("adam", lr=0.01, external_trainable_variables=c)
     if is_compiled:
         second.restore(first.save("m"))
-    np.testing.assert_array_equal([*weights_of(second), c.item()], [*weights_of(first), trained.item()])
+    np.testing.assert_array_equal(
+        [*weights_of(second), c.item()], [*weights_of(first), trained.item()]
+    )
     assert second.train(2)[1].step == 5
     assert torch.equal(second.net.linears[0].weight, first.net.linears[0].weight) != saved_frozen

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <exception>
-#include <tuple>
 #include <vector>
 
 #include <ATen/Parallel.h>
@@ -9,6 +8,7 @@
 
 #include <pinn/derivatives/detail/examine.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
+#include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/team.hpp>
 #include <pinn/prediction/detail/fused.hpp>
@@ -38,10 +38,21 @@ Tensor some_of(const Tensor& points) {
   return points.slice(0, 0, {}, stride).contiguous();
 }
 
+/// False if the operator holds an array with a row for each point. Any other fault of its own also
+/// comes out when the caller applies it to all the points.
+bool takes_some(const Network& network, const Equations& equations, const Tensor& some) {
+  try {
+    return count_equations(network.fnn(), equations, some) > 0;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
 Tensor swept(const Network& network, const Tensor& parameters, const Tensor& points,
              const Operator& op) {
   Equations equations = equations_of(network, op);
   const Tensor some = some_of(points);
+  if (!takes_some(network, equations, some)) return {};
   equations.count = count_equations(network.fnn(), equations, some);
   if (std::max(equations.count, network.fnn().layers().back()) > most_columns) return {};
   const Findings findings = examine(network.fnn(), equations, some, Member());
@@ -70,22 +81,20 @@ Tensor fused_prediction(const Network& network, const Tensor& x, const Operator&
   }
   const Tensor parameters = network.parameters();
   if (!parameters.is_cpu()) return {};
-  std::ignore = chosen_kernel();  // a bad PINN_SIMD is an error, and no reason to fall back
   try {
     const Tensor result =
         swept(network, parameters, x.detach().to(parameters.options()).contiguous(), op);
     return result.defined() ? result.to(x.device()) : result;
-  } catch (const std::exception&) {
-    return {};  // the caller's own attempt reports it, with the real points
+  } catch (const Uncovered&) {
+    return {};  // at other points than those that were examined
   }
 }
 
 bool is_pointwise(const Network& network, const Tensor& x, const Operator& op) {
-  try {
-    return examine(network.fnn(), equations_of(network, op), some_of(x), Member()).pointwise;
-  } catch (const std::exception&) {
-    return false;  // it may hold an array with a row for each point
-  }
+  const Equations equations = equations_of(network, op);
+  const Tensor some = some_of(x);
+  return takes_some(network, equations, some) &&
+         examine(network.fnn(), equations, some, Member()).pointwise;
 }
 
 }  // namespace pinn::detail

@@ -166,10 +166,10 @@ PointSet Sampler::picked_rows(const ConditionParts& parts, const std::string& na
   const Points points = offered().all();
   Points rows = points.rows() > 0 ? parts.pick(points) : Points();
   if (rows.rows() == 0) {
-    throw refusal_of(name, fmt::format("matches none of the {} points; check its predicate, or "
-                                       "raise num_{}",
-                                       points.rows(),
-                                       parts.own_points ? "points" : "boundary or num_initial"));
+    throw refusal_of(
+        name, fmt::format("matches none of the {} points; check its predicate, or "
+                          "raise num_{}",
+                          points.rows(), parts.own_points ? "points" : "boundary or num_initial"));
   }
   if (rows.cols() % parts.group != 0 || rows.cols() < parts.group * parts.dim) {
     throw refusal_of(name, fmt::format("has rows of {} numbers, which cannot hold {} of {} axes",

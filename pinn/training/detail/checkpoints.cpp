@@ -56,7 +56,8 @@ void take_over(Trainer& trainer, Trainer& earlier) {
   });
 }
 
-Checkpointer::Checkpointer(Trainer& trainer, const std::filesystem::path& directory, Resumption hooks)
+Checkpointer::Checkpointer(Trainer& trainer, const std::filesystem::path& directory,
+                           Resumption hooks)
     : trainer_(trainer), folder_(directory), notes_(trainer, std::move(hooks)) {
   together(trainer.ranks(), [&] {
     if (trainer.ranks().rank() == 0) folder_.prepare();

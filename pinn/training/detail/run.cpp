@@ -54,7 +54,8 @@ Run::Run(Trainer& trainer, const TrainOptions& options)
   require_same(trainer.ranks(), settings_of(options, step()));
   if (!options.checkpoints.directory.empty()) {
     signals_ = std::make_unique<SignalWatch>();
-    checkpoints_ = std::make_unique<Checkpointer>(trainer, options.checkpoints.directory, options.resumption);
+    checkpoints_ =
+        std::make_unique<Checkpointer>(trainer, options.checkpoints.directory, options.resumption);
     if (options.checkpoints.resume) checkpoints_->resume(result_);
   }
   together(trainer.ranks(), [&] {

@@ -84,7 +84,8 @@ void RunNotes::compare_losses(const State& state, const History& history,
     const double allowed = 1e-3 * std::sqrt(then[i]) + rounding * std::sqrt(first);
     if (std::abs(std::sqrt(now[i]) - std::sqrt(then[i])) <= allowed) continue;
     const std::string warning = fmt::format(
-        "the problem has changed since {} was written: the loss of \"{}\" was {:.3e}, and is {:.3e} "
+        "the problem has changed since {} was written: the loss of \"{}\" was {:.3e}, and is "
+        "{:.3e} "
         "with the same weights",
         path.string(), history.loss_names[i], then[i], now[i]);
     if (!hooks_.warn) return trainer_.say("warning: " + warning);

@@ -86,7 +86,9 @@ class BC(Named):
             points = self.collocation_points(X)
             return np.hstack([points, data_at(points)]) if len(points) else points
 
-        term.pick(rows_among, residual, self._sees_interior(term, self._selector), 1, self._own_points())
+        term.pick(
+            rows_among, residual, self._sees_interior(term, self._selector), 1, self._own_points()
+        )
 
     def _own_points(self) -> Callable[[_core.Draw], Array] | None:
         return (lambda draw: self._sample(draw.of(self.num_points))) if self.num_points else None
@@ -142,7 +144,12 @@ class BC(Named):
 
 class _WithValue(BC):
     def __init__(
-        self, geom: Geometry, func: ArrayFunction, on_boundary: Selector = "", component: int = 0, **options: Any
+        self,
+        geom: Geometry,
+        func: ArrayFunction,
+        on_boundary: Selector = "",
+        component: int = 0,
+        **options: Any,
     ) -> None:
         super().__init__(geom, on_boundary, component, **options)
         self.func = func
@@ -160,7 +167,12 @@ class IC(DirichletBC):
     """u = func(X) at the first instant. The flag that `on_initial` gets says whether x is there."""
 
     def __init__(
-        self, geom: Geometry, func: ArrayFunction, on_initial: Selector = "", component: int = 0, **options: Any
+        self,
+        geom: Geometry,
+        func: ArrayFunction,
+        on_initial: Selector = "",
+        component: int = 0,
+        **options: Any,
     ) -> None:
         if not hasattr(geom, "on_initial") or (on_initial and isinstance(on_initial, str)):
             raise TypeError("an IC needs a geometry with time, and takes no part of the boundary")

@@ -67,7 +67,13 @@ class Term:
         columns, self._last_pick = self._columns, _LastPick(rows_among)
         equations = in_model(lambda x, u, data: columns(residual(x, u, data), x.shape[0]))
         self.core = _core.custom_condition(
-            self.geometry.dim, lent(self._last_pick), equations, self.name, sees_interior, group, own_points and lent(own_points)
+            self.geometry.dim,
+            lent(self._last_pick),
+            equations,
+            self.name,
+            sees_interior,
+            group,
+            own_points and lent(own_points),
         )
 
     def share_rows(self) -> None:
@@ -100,7 +106,13 @@ def term_of(condition: Any, name: str, geometry: Geometry, is_shared: bool) -> T
         return term
     error = WithLazyArray(lambda x, u, X: condition.error(X, x, u, 0, x.shape[0]))
     own_points = condition._own_points() if hasattr(condition, "_own_points") else None
-    term.pick(condition.collocation_points, lambda x, u, _: _padded(error(x, u), len(x)), True, 1, own_points)
+    term.pick(
+        condition.collocation_points,
+        lambda x, u, _: _padded(error(x, u), len(x)),
+        True,
+        1,
+        own_points,
+    )
     return term
 
 

@@ -20,7 +20,8 @@ inline constexpr int several = std::numeric_limits<int>::max();
 struct Cell {
   Expr value;
   int point = none;
-  /// Whether part of the formula has been through `detach`, so that its derivative is not autograd's.
+  /// Whether part of the formula has been through `detach`, so that its derivative is not
+  /// autograd's.
   bool is_detached = false;
 };
 

@@ -52,8 +52,9 @@ void Shadows::mark_detached(const c10::IValue& value) {
 }
 
 bool Shadows::is_detached(const c10::IValue& value) const {
-  return any_tensor(
-      value, [&](const Tensor& tensor) { return detached_.contains(tensor.unsafeGetTensorImpl()); });
+  return any_tensor(value, [&](const Tensor& tensor) {
+    return detached_.contains(tensor.unsafeGetTensorImpl());
+  });
 }
 
 bool Shadows::hides_gradient(const c10::IValue& value) const {

@@ -48,7 +48,8 @@ Solver::Solver(Model& model, const SolveOptions& options, double start)
                      worker.replica().context.trained};
   if (options.checkpoints.directory.empty()) return;
   deadline_.on_signal([this](int signal) { checkpoints_->leave_for(signal, result_, state()); });
-  checkpoints_ = std::make_unique<Checkpointer>(trainer_, options.checkpoints.directory, options.resumption);
+  checkpoints_ =
+      std::make_unique<Checkpointer>(trainer_, options.checkpoints.directory, options.resumption);
 }
 
 SolveResult Solver::solve() && {
