@@ -25,24 +25,24 @@ def balance(x: Tensor, u: Tensor) -> list[Tensor]:
     return [d(sx, x, 0, 0) + d(sxy, x, 0, 1), d(sxy, x, 0, 0) + d(sy, x, 0, 1)]
 
 
+def traction(x: Tensor, u: Tensor, n: Tensor) -> list[Tensor]:
+    sx, sy, sxy = stress(x, u)
+    return [sx * n[:, :1] + sxy * n[:, 1:], sxy * n[:, :1] + sy * n[:, 1:]]
+
+
 def on(part: str, tractions: Callable[..., list[Tensor]]) -> dde.OperatorBC:
-    return dde.OperatorBC(plate, lambda x, u, _: tractions(x, *stress(x, u)), part).named(part)
-
-
-def on_hole(x: Tensor, sx: Tensor, sy: Tensor, sxy: Tensor) -> list[Tensor]:
-    nx, ny = x[:, :1] / a, x[:, 1:] / a
-    return [sx * nx + sxy * ny, sxy * nx + sy * ny]
+    return dde.OperatorBC(plate, lambda x, u, _: tractions(*stress(x, u)), part).named(part)
 
 
 plate = dde.geometry.Rectangle([0, 0], [0.1, 0.05]) - dde.geometry.Disk([0, 0], a).named("hole")
 conditions = [
     dde.DirichletBC(plate, 0, "left", component=0).named("left, u"),
     dde.DirichletBC(plate, 0, "bottom", component=1).named("bottom, v"),
-    on("left", lambda x, sx, sy, sxy: [sxy]),
-    on("bottom", lambda x, sx, sy, sxy: [sxy]),
-    on("right", lambda x, sx, sy, sxy: [sx - load, sxy]),
-    on("top", lambda x, sx, sy, sxy: [sy, sxy]),
-    on("hole", on_hole),
+    on("left", lambda sx, sy, sxy: [sxy]),
+    on("bottom", lambda sx, sy, sxy: [sxy]),
+    on("right", lambda sx, sy, sxy: [sx - load, sxy]),
+    on("top", lambda sx, sy, sxy: [sy, sxy]),
+    dde.OperatorBC(plate, traction, "hole", normals=True).named("hole"),
 ]
 data = dde.data.PDE(plate, balance, conditions, output_names=["u (m)", "v (m)"])
 model = dde.Model(data, outputs=2)

@@ -40,7 +40,7 @@ bool holds_fractions(const c10::IValue& argument) {
 
 /// Whether `output`, or the first tensor of that list, shares the memory of `input`.
 bool shows(const c10::IValue& output, const c10::IValue& input) {
-  const c10::IValue& first = output.isList() ? output.toListRef().front() : output;
+  const c10::IValue first = output.isList() ? output.toListRef().front() : output;
   return !input.isTensor() || first.toTensor().is_alias_of(input.toTensor());
 }
 
