@@ -173,28 +173,28 @@ class Columns:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._widths: set[tuple[int, ...]] = set()
+        #: The widths that the terms have had, and at how many points.
+        self._counts: dict[tuple[int, ...], int] = {}
 
     def __call__(self, result: Any, count: int) -> list[Tensor]:
         terms = result if isinstance(result, list | tuple) else [result]
-        equations: list[Tensor] = []
-        widths = []
         for term in terms:
             if not isinstance(term, Tensor):
                 raise TypeError(f"{self.name} must give tensors, not {type(term).__name__}")
-            width = term.shape[1] if term.dim() == 2 else 1
-            if width == count > 16:
-                self._refuse_broadcast()
-            equations += term.split(1, 1) if width > 1 else (term,)  # type: ignore[no-untyped-call]
-            widths.append(width)
-        self._widths.add(tuple(widths))
+        widths = tuple(term.shape[1] if term.dim() == 2 else 1 for term in terms)
+        self._counts.setdefault(widths, count)
+        if len(self._counts) > 1 and any(n > 1 and n in seen for seen, n in self._counts.items()):
+            self._refuse_broadcast()
+        equations: list[Tensor] = []
+        for term, width in zip(terms, widths, strict=True):
+            equations += term.split(1, 1) if width > 1 else (term,)
         return equations
 
     def widths(self) -> tuple[int, ...]:
         """Of each term, once it has been called with several numbers of points."""
-        if len(self._widths) > 1:
+        if len(self._counts) > 1:
             self._refuse_broadcast()
-        return next(iter(self._widths))
+        return next(iter(self._counts))
 
     def _refuse_broadcast(self) -> NoReturn:
         raise ValueError(

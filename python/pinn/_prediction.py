@@ -60,7 +60,7 @@ def _splits(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | Non
     # The operator is tried on the columns of a stand-in, which is small and on the host.
     with torch.enable_grad():
         outputs = net(points[:2].clone().requires_grad_()).shape[-1]
-    stand_in = _core.FNN([points.shape[1], 1, outputs], "tanh", _core.FNNOptions())
+    stand_in = _core.FNN([[points.shape[1]], [1], [outputs]], "tanh", _core.FNNOptions())
     weights = torch.zeros(points.shape[1] + 1 + 2 * outputs, dtype=points.dtype)
     network = _core.Network(stand_in, weights, points.shape[1], {})
     with new_loan(), interruptible():

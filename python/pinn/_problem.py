@@ -150,9 +150,18 @@ def _residual(
     def residual(x: Tensor, u: Tensor, auxiliary: Tensor) -> list[Tensor]:
         if pde is None:
             return columns(x.new_zeros(len(x), 1), len(x))
-        return columns(pde(x, u, auxiliary) if with_auxiliary else pde(x, u), x.shape[0])
+        result, count = pde(x, u, auxiliary) if with_auxiliary else pde(x, u), x.shape[0]
+        return [_filled_up(equation, count) for equation in columns(result, count)]
 
     return in_model(residual)
+
+
+def _filled_up(equation: Tensor, count: int) -> Tensor:
+    """A residual on some of the points gets a row for each, and keeps its mean square."""
+    if equation.dim() not in (1, 2) or not 0 < (rows := equation.shape[0]) < count:
+        return equation
+    zeros = equation.new_zeros(count - rows, *equation.shape[1:])
+    return torch.cat([equation * (count / rows) ** 0.5, zeros])
 
 
 def _flux(flux: Callable[..., Any], with_auxiliary: bool) -> Callable[..., list[Tensor]]:

@@ -74,6 +74,8 @@ class Training:
                 with self._compilation.at_work(), self._in_script():
                     _ranks.gather(self._begin)
                 self._follow_change()
+                if self.may_resume:  # the checkpoint has later points than the run began with
+                    self._model._fix_test_set(self._state, self._compilation)
                 result = self._train(loop)
                 while self._follow_change():
                     result = self._train(loop)

@@ -541,11 +541,14 @@ class Model:
         state.update_best()
         self.losshistory.append(state.step, state.loss_train, state.loss_test, state.metrics_test)
 
-    def _measure(self, state: TrainState, compilation: Compilation) -> None:
-        """Gives `state` the prediction and the metrics of the weights that the module has now."""
+    def _fix_test_set(self, state: TrainState, compilation: Compilation) -> None:
         data = copy.copy(self._problem())
         data._points = compilation.points()
         state._watch(lambda: data.test_x)
+
+    def _measure(self, state: TrainState, compilation: Compilation) -> None:
+        """Gives `state` the prediction and the metrics of the weights that the module has now."""
+        self._fix_test_set(state, compilation)
         now = compilation.snapshot()
         state._prediction = compilation.frozen_prediction(lambda: state.X_test, now)
         state.metrics_test = [metric(*_truth_and_prediction(state)) for metric in self.metrics]

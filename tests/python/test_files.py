@@ -153,7 +153,7 @@ def test_a_module_of_ones_own_is_restored_whole_or_refused():
     for net, message in [
         (fourier(8), "but the model's is"),
         (changed, "differ"),
-        (network(), "code"),
+        (network(), "holds a network MsFFN"),
     ]:
         with pytest.raises(RuntimeError, match=message):
             dde.Model(problem(), net).restore(path)
