@@ -87,6 +87,7 @@ class Compilation:
         self.push()
         with self.at_work(), watching_variables() as used, watching_leaves() as reached:
             self.core.compile(optimizer, options)
+        self.problem.filling.is_compiled = True
         for variable in self.variables:
             if id(variable) in reached:
                 warnings.warn(

@@ -39,7 +39,7 @@ class Problem:
             for condition, name in zip(data.bcs, _names_of(data.bcs), strict=True)
         ]
         self._has_pde, self._has_names = data.pde is not None, bool(data.names)
-        self._columns = Columns("the PDE")
+        self._columns, self.filling = Columns("the PDE"), _Filling()
         options = _options_of(data)
         if is_shared:
             options.anchors, options.exclusions = _ranks.from_rank_0(
@@ -47,7 +47,7 @@ class Problem:
             )
         if outputs and data.soln and _width_of(data.soln, data.geom) == outputs:
             options.solution = lent(_on_tensors(data.soln))
-        residual = _residual(data.pde, self._columns, takes_auxiliary(data.pde, data))
+        residual = _residual(data.pde, self._columns, self.filling, takes_auxiliary(data.pde, data))
         conditions = [term.core for term in self.terms]
         self.core = _core.PDE(data.geom._hull(), residual, conditions, options)
 
@@ -145,23 +145,37 @@ def _options_of(data: "PDE") -> _core.PDEOptions:
 
 
 def _residual(
-    pde: Callable[..., Any] | None, columns: Columns, with_auxiliary: bool
+    pde: Callable[..., Any] | None, columns: Columns, filling: "_Filling", with_auxiliary: bool
 ) -> Callable[..., list[Tensor]]:
     def residual(x: Tensor, u: Tensor, auxiliary: Tensor) -> list[Tensor]:
         if pde is None:
             return columns(x.new_zeros(len(x), 1), len(x))
         result, count = pde(x, u, auxiliary) if with_auxiliary else pde(x, u), x.shape[0]
-        return [_filled_up(equation, count) for equation in columns(result, count)]
+        return [filling(equation, count) for equation in columns(result, count)]
 
     return in_model(residual)
 
 
-def _filled_up(equation: Tensor, count: int) -> Tensor:
-    """A residual on some of the points gets a row for each, and keeps its mean square."""
-    if equation.dim() not in (1, 2) or not 0 < (rows := equation.shape[0]) < count:
-        return equation
-    zeros = equation.new_zeros(count - rows, *equation.shape[1:])
-    return torch.cat([equation * (count / rows) ** 0.5, zeros])
+class _Filling:
+    """Gives a residual on some of the points a row for each, and keeps its mean square.
+
+    The library sees that this mixes points only if it happens while the model is compiled.
+    """
+
+    def __init__(self) -> None:
+        self.is_compiled = self._has_filled = False
+
+    def __call__(self, equation: Tensor, count: int) -> Tensor:
+        if equation.dim() not in (1, 2) or not 0 < (rows := equation.shape[0]) < count:
+            return equation
+        if self.is_compiled and not self._has_filled:
+            raise ValueError(
+                f"the PDE gives {rows} rows for {count} points, but gave a row for each when it "
+                "was compiled; multiply by the mask, and do not index with it"
+            )
+        self._has_filled = True
+        zeros = equation.new_zeros(count - rows, *equation.shape[1:])
+        return torch.cat([equation * (count / rows) ** 0.5, zeros])
 
 
 def _flux(flux: Callable[..., Any], with_auxiliary: bool) -> Callable[..., list[Tensor]]:

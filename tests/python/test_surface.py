@@ -155,16 +155,22 @@ def test_a_periodic_image_lies_on_a_shape_that_has_been_cut():
 @pytest.mark.parametrize(
     "residual",
     [
-        lambda x, u, net: u[x[:, 0] > 0.5] - 1,
-        lambda x, u, net: u[:1] - 1,
-        lambda x, u, net: u.mean().reshape(1, 1) - 1,
+        lambda x, u: u[x[:, 0] > 0.5] - 1,
+        lambda x, u: u[:1] - 1,
+        lambda x, u: u.mean().reshape(1, 1) - 1,
     ],
 )
 def test_a_residual_may_have_fewer_rows_than_there_are_points(residual):
-    model = compiled(problem(pde=lambda x, u: residual(x, u, None), conditions=[]))
+    model = compiled(problem(pde=residual, conditions=[]))
     x = torch.tensor(model.data.train_x_all)
-    expected = residual(x, model.net(x), None).square().mean().item()
+    expected = residual(x, model.net(x)).square().mean().item()
     assert losses_of(model) == pytest.approx([expected], rel=1e-5)
+
+
+def test_a_mask_that_drops_no_point_of_the_first_look_is_refused():
+    data = problem(pde=lambda x, u: u[x[:, 0] > 2e-4], conditions=[], num_domain=20_000, num_boundary=0)
+    with pytest.raises(ValueError, match="multiply by the mask"):
+        losses_of(compiled(data))
 
 
 @pytest.mark.parametrize("count", [7, 32])
