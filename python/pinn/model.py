@@ -557,7 +557,10 @@ class Model:
 def _truth_and_prediction(state: TrainState) -> tuple[Array, Array]:
     truth, prediction = as_array(state.y_test), as_array(state.y_pred_test)
     if truth.shape != prediction.shape:
-        raise ValueError(f"the solution has shape {truth.shape}, the network {prediction.shape}")
+        mismatch = f"the solution has shape {truth.shape}, the network {prediction.shape}"
+        if truth.shape != (len(prediction), 1):
+            raise ValueError(mismatch)
+        warnings.warn(f"{mismatch}, so the metrics compare every output with it", stacklevel=1)
     return truth, prediction
 
 

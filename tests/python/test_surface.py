@@ -173,6 +173,19 @@ def test_a_mask_that_drops_no_point_of_the_first_look_is_refused():
         losses_of(compiled(data))
 
 
+def test_a_solution_of_one_column_is_compared_with_every_output():
+    def model(solution):
+        data = problem(pde=lambda x, u: u - x, conditions=[], solution=solution)
+        return compiled(data, network(1, 3), metrics=["mean squared error"])
+
+    with pytest.warns(UserWarning, match="the metrics compare every output"):
+        state = model(np.sin).train(1)[1]
+    expected = np.mean((state.y_pred_test - np.sin(state.X_test)) ** 2)
+    assert state.metrics_test == pytest.approx([expected])
+    with pytest.raises(ValueError, match=r"the solution has shape \(\d+, 2\)"):
+        model(lambda x: np.c_[x, x]).train(1)
+
+
 @pytest.mark.parametrize("count", [7, 32])
 def test_there_may_be_as_many_outputs_as_points(count):
     data = problem(pde=lambda x, u: u - x, conditions=[], num_domain=count, num_boundary=0)
