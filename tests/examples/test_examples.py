@@ -10,6 +10,26 @@ import pytest
 EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples").glob("*.cpp"))
 
 
+#: The optimiser, its steps, the interior points, and a bound on the error.
+SHORT_RUNS = {
+    "allen_cahn": ("soap", 3000, 1000, 0.05),
+    "burgers": ("soap", 3000, 1500, 0.1),
+    "burgers_xpinn": ("gauss-newton", 40, 1500, 0.15),
+    "cavity": ("soap", 3000, 700, 0.05),
+    "cylinder": ("soap", 800, 400, 0.02),
+    "elasticity": ("soap", 1500, 400, 0.05),
+    "heat": ("gauss-newton", 20, 200, 1e-3),
+    "kdv": ("soap", 2000, 600, 0.1),
+    "kovasznay": ("soap", 1000, 300, 0.03),
+    "poisson_100d": ("adam", 2000, 128, 0.1),
+    "poisson_lshape": ("gauss-newton", 20, 300, 0.01),
+    "two_materials": ("gauss-newton", 40, 500, 1e-3),
+    "wave": ("soap", 1500, 500, 0.02),
+}
+#: The errors of these have tests of their own, below or in test_helmholtz.py.
+OTHERS = "euler_beam helmholtz helmholtz_decomposed inverse_diffusion inverse_lorenz poisson_mesh"
+
+
 @pytest.fixture
 def example(run, tmp_path):
     def example(name, *flags, **options):
@@ -31,6 +51,21 @@ def test_it_learns_on_taylor_alike_on_one_and_two_ranks(example, tmp_path, name)
     assert two["l2_relative_error"] or two["figures"]
     with h5py.File(tmp_path / "out/history.h5") as history:
         assert two["best_loss"] < history["train_loss"][0].sum()
+
+
+@pytest.mark.parametrize("name", sorted({*EXAMPLES} - {*OTHERS.split()}))
+def test_a_short_run_comes_near_the_truth(example, name):
+    optimizer, steps, points, bound = SHORT_RUNS[name]
+    precision = "float64" if optimizer == "gauss-newton" else "float32"
+    flags = ["--optimizer", optimizer, "--iterations", steps, "--num-domain", points]
+    summary = example(name, *flags, "--precision", precision, "--threads=1")
+    errors = [value for figure, value in summary["figures"].items() if "error" in figure]
+    assert max(errors or [summary["l2_relative_error"]]) < bound
+
+
+def test_overlapping_subdomains_solve_helmholtz(example):
+    summary = example("helmholtz_decomposed", "--wavenumber=4", "--time-limit=300", "--threads=1")
+    assert summary["l2_relative_error"] < 1e-8
 
 
 @pytest.mark.parametrize(
@@ -134,6 +169,7 @@ def test_vtk_reads_cells_that_keep_to_the_geometry(example, tmp_path):
     example("poisson_mesh", "--iterations=1")
     points, fields, volume, _ = read_fields(tmp_path / "out/solution.vtkhdf")
     x, y, z = 1.4 * points.T
-    assert np.hypot(np.hypot(x, y) - 1, z).max() < 0.4 + 1e-6
+    sagitta = 0.6 * (1 - np.cos(np.pi / 64))  # by which the mesh's facets cut into the hole
+    assert np.hypot(np.hypot(x, y) - 1, z).max() < 0.4 + sagitta + 1e-6
     assert volume * 1.4**3 == pytest.approx(2 * np.pi**2 * 0.16, rel=0.03)
     np.testing.assert_allclose(fields["u_exact"], np.sin(2 * points + 1).prod(1), atol=1e-6)
