@@ -41,7 +41,11 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2) # which is the first to know that nvcc has
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
 endif()
-find_package(CUDAToolkit 12 REQUIRED)
+block()
+  # For a project that requires 3.25, that CMake's module fails if the toolkit has no nvToolsExt.
+  set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
+  find_package(CUDAToolkit 12 REQUIRED)
+endblock()
 
 set(PINN_CUDA_LIBRARIES
   CUDA::cudart "${NCCL_LIBRARY}" "${LibTorch_C10_CUDA_LIBRARY}" "${LibTorch_CUDA_LIBRARY}")

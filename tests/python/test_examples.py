@@ -1,4 +1,4 @@
-"""The Python examples that call solve run to their end. The manual has the errors of full runs."""
+"""Short runs of the Python examples that call solve. The manual has the errors of full runs."""
 
 import json
 import runpy
@@ -12,18 +12,52 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture
-def few_steps(monkeypatch):
-    solve = dde.Model.solve
-    stages = [dde.Stage("gauss-newton", 4)]
-    monkeypatch.setattr(dde.Model, "solve", lambda model, **_: solve(model, 0, 600, stages=stages))
+def run_for(monkeypatch):
+    """Gives the names of an example whose solve takes that many steps, whatever the clock says."""
+
+    def run_for(name, steps):
+        solve, stages = dde.Model.solve, [dde.Stage("gauss-newton", steps)]
+        monkeypatch.setattr(dde.Model, "solve", lambda m, **_: solve(m, 0, 600, stages=stages))
+        return runpy.run_path(str(EXAMPLES / f"{name}.py"))
+
+    return run_for
 
 
-@pytest.mark.parametrize("name", ["fin_design", "heat_sink", "plate_with_hole", "rod_inverse"])
-def test_an_example_that_is_cut_short_says_so(few_steps, name):
+def test_the_heat_sink_says_that_it_has_failed(run_for):
     with pytest.warns(RuntimeWarning, match="solve has not converged"):
-        runpy.run_path(str(EXAMPLES / f"{name}.py"))
-    summary = json.loads(Path(f"results/{name}/summary.json").read_text())
+        run_for("heat_sink", 4)
+    summary = json.loads(Path("results/heat_sink/summary.json").read_text())
     assert (summary["engine"], summary["report"]["converged"]) == ("taylor", False)
+
+
+def test_the_plate_has_the_stress_concentration_of_finite_elements(run_for):
+    names = run_for("plate_with_hole", 120)
+    assert names["model"].engine == "taylor"
+    assert names["kt"] == pytest.approx(names["KT"], rel=0.01)
+
+
+def test_the_rod_has_the_coefficients_of_the_classical_fit(run_for):
+    names = run_for("rod_inverse", 60)
+    assert [names["alpha"].item(), names["h"].item()] == pytest.approx([1.20166e-5, 252.75], 0.02)
+
+
+def test_the_fin_has_the_peaks_of_the_series(run_for):
+    names = run_for("fin_design", 110)
+    assert names["model"].engine == "taylor"
+    for h, (thickness, peak) in names["BEST"].items():
+        assert names["model"].predict([[0, 0, h, thickness]]).item() == pytest.approx(peak, abs=1)
+
+
+def test_the_air_takes_the_heat_that_the_pipe_gives(run_for):
+    names = run_for("hot_pipe", 60)
+    model, block, k = names["model"], names["block"], names["k"]
+
+    def total(flux, part):
+        return model.integrate(dde.icbc.Integral(block, flux, part, 4000))[0]
+
+    given = total(lambda x, T, n: k * (dde.grad.jacobian(T, x) * n).sum(1), "pipe")
+    assert given > 0
+    assert total(lambda x, T, n: 10 * (T - 293), "faces") == pytest.approx(given, rel=0.01)
 
 
 def test_the_drum_has_the_frequency_of_the_first_zero_of_a_bessel_function():

@@ -45,7 +45,7 @@ def test_an_operator_gives_the_same_values_in_the_same_form(float64, operator, i
     sizes = []
     found = model.predict(X, lambda x, u: sizes.append(len(x)) or operator(x, u))
     expect_same(found, in_small_parts(model, operator))
-    assert (len(X) not in sizes) == is_fused
+    assert (max(sizes) < 8192) == is_fused  # the module itself takes blocks of that size
     expect_same(model.predict(X), in_small_parts(model, None))
 
 
