@@ -168,7 +168,9 @@ def test_a_residual_may_have_fewer_rows_than_there_are_points(residual):
 
 
 def test_a_mask_that_drops_no_point_of_the_first_look_is_refused():
-    data = problem(pde=lambda x, u: u[x[:, 0] > 2e-4], conditions=[], num_domain=20_000, num_boundary=0)
+    data = problem(
+        pde=lambda x, u: u[x[:, 0] > 2e-4], conditions=[], num_domain=20_000, num_boundary=0
+    )
     with pytest.raises(ValueError, match="multiply by the mask"):
         losses_of(compiled(data))
 
