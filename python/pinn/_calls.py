@@ -47,7 +47,7 @@ def kept_in(keeper: list[Any]) -> Iterator[None]:
 
 
 def lent(function: Callable[..., T]) -> Callable[..., T]:
-    """Refers to it weakly, since the garbage collector sees no cycle that runs through the library."""
+    """Refers to it weakly, since the garbage collector sees no cycle through the library."""
     if scope.keeper is None:
         return function
     scope.keeper.append(function)
