@@ -4,6 +4,7 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=8
 #SBATCH --gpus-per-node=8
+#SBATCH --cpus-per-task=4
 #SBATCH --time=04:00:00
 #SBATCH --signal=USR1@120
 #SBATCH --requeue
@@ -12,7 +13,9 @@
 programs=(build/cuda-*/examples/helmholtz)
 export PINN_DEVICES=cuda PINN_TIMEOUT=300
 
-srun --mpi=pmi2 "${programs[0]}" --scaling weak --num-domain 100000 --iterations 10000000 \
+# Unless it is told to, Slurm does not end the other ranks when one fails.
+srun --mpi=pmi2 --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+  "${programs[0]}" --scaling weak --num-domain 100000 --iterations 10000000 \
   --checkpoint-every 10000 --resume --output "results/job-$SLURM_JOB_ID"
 status=$?
 

@@ -34,6 +34,7 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/grouped.cpp
   derivatives/detail/jacobian.cpp
   derivatives/detail/layerwise/layerwise.cpp
+  derivatives/detail/layerwise/tables.cpp
   derivatives/detail/linearizer.cpp
   derivatives/detail/patches/patch_plans.cpp
   derivatives/detail/patches/patches.cpp
@@ -44,6 +45,7 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/tracing/rules.cpp
   derivatives/detail/tracing/shadows.cpp
   derivatives/operators.cpp
+  detail/ferry.cpp
   detail/scope.cpp
   detail/state.cpp
   detail/tensors.cpp

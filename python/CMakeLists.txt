@@ -1,4 +1,6 @@
-find_package(pybind11 2.12 REQUIRED CONFIG)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m pybind11 --cmakedir
+  OUTPUT_VARIABLE pybind11_package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(pybind11 2.12 REQUIRED CONFIG HINTS "${pybind11_package}")
 if(NOT LibTorch_PYTHON_LIBRARY)
   message(FATAL_ERROR "The Python module needs the torch of ${Python_EXECUTABLE}: install it first.")
 endif()

@@ -89,6 +89,8 @@ if(PINN_BUILD_EXAMPLES)
   target_link_libraries(pinn_tests PRIVATE references)
 endif()
 
+add_subdirectory(simulated)
+
 if(PINN_BUILD_EXAMPLES AND PINN_BUILD_PYTHON)
   foreach(program IN ITEMS deserter load_model)
     add_executable(${program} programs/${program}.cpp)

@@ -1,79 +1,101 @@
-"""Tests and times the GPU path on the GPUs of this machine. ./run gpu-check calls it."""
+"""Tests and times the GPU path on the GPUs of this machine, with the most telling checks first."""
 
-import json
+import argparse
 import os
 import re
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
+import time
 from pathlib import Path
+from typing import NamedTuple, TextIO
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ["PINN_BUILD"])
 SECONDS_FOR_EACH = 600
+TIMED_OUT = 124, -9
 
-Check = tuple[str, Callable[[], bool]]
+
+class Check(NamedTuple):
+    command: list[str | Path]
+    variables: dict[str, str]
 
 
-def passes(*command: str | Path, ranks: int = 1, **variables: str) -> bool:
+def check(*command: str | Path, ranks: int = 1, **variables: str) -> Check:
     launcher = [os.environ["PINN_MPIEXEC"], "-n", str(ranks)] if ranks > 1 else []
-    limited = ["timeout", "--kill-after=10", str(SECONDS_FOR_EACH), *launcher, *command]
-    environment = os.environ | {"PINN_DEVICES": "cuda", "PINN_TIMEOUT": "120"} | variables
-    return subprocess.run(limited, env=environment, check=False).returncode == 0
+    usual = {"PINN_DEVICES": "cuda", "PINN_TIMEOUT": "120", "PYTHONUNBUFFERED": "1"}
+    return Check([*launcher, *command], usual | variables)
 
 
-def find_gpus() -> list[str]:
-    """Their ids. Where there is none, it says why and exits."""
-    info = subprocess.check_output([BUILD / "programs/pinn-info"], text=True)
-    print(info, flush=True)
-    gpus: list[str] = re.findall(r"^  (cuda:\d+) ", info, re.MULTILINE)
-    if not gpus:
-        sys.exit("gpu-check: pinn can use no GPU, so nothing was checked")
-    return gpus
-
-
-def engines_agree() -> bool:
-    return passes(BUILD / "tests/pinn_tests", "--gtest_filter=Taylor.*:Recording.*")
-
-
-def job_passes(replicas: int, ranks: int, **variables: str) -> bool:
+def job(replicas: int, ranks: int, **variables: str) -> Check:
     """The communicator suite, and training against a run on one CPU."""
-    program = BUILD / "tests/ranks_tests"
     variables["PINN_TEST_REPLICAS"] = str(replicas)
-    return passes(program, "--gtest_brief=1", ranks=ranks, **variables)
+    return check(BUILD / "tests/ranks_tests", "--gtest_brief=1", ranks=ranks, **variables)
 
 
-def solves_helmholtz() -> bool:
-    with tempfile.TemporaryDirectory() as output:
-        if not passes(BUILD / "examples/helmholtz", "--engine=taylor", "--output", output):
-            return False
-        summary = json.loads((Path(output) / "summary.json").read_text())
-    return bool(summary["device"] == "cuda" and summary["l2_relative_error"] < 1e-2)
+def checks_for(gpus: int) -> dict[str, Check]:
+    engines = BUILD / "tests/pinn_tests", "--gtest_brief=1", "--gtest_filter=Taylor.*:Recording.*"
+    scripts = sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", "tests/python/test_gpu.py"
+    short_run = BUILD / "examples/helmholtz", "--iterations=6", "--output", BUILD / "sanitized"
+    bench = ROOT / "run", "bench"
+    return {
+        "engines": check(*engines),
+        "one-gpu": job(1, 1, PINN_DEVICES="cuda:0"),
+        "python": check(*scripts),
+        "step": check(*bench, "step", "--gpu", "--rounds=5", "--target=10"),
+        "nccl-ranks": job(gpus, gpus, PINN_BACKEND="nccl"),
+        **({"nccl-threads": job(gpus, 1, PINN_BACKEND="nccl")} if gpus > 1 else {}),
+        "shared-gpu": job(2, 2, PINN_DEVICES="cuda:0"),
+        "memcheck": check(
+            *("compute-sanitizer", "--error-exitcode=1", *short_run),
+            PINN_DEVICES="cuda:0",
+        ),
+        "accuracy": check(*bench, "accuracy", "--gpu", "--seconds=10", "--peer-limit=30"),
+    }
 
 
-def checks(gpus: list[str]) -> Iterator[Check]:
-    first, count = gpus[0], len(gpus)
-    yield "taylor equals autograd on each GPU", engines_agree
-    yield "one GPU", partial(job_passes, 1, 1, PINN_DEVICES=first)
-    yield f"NCCL over {count} ranks", partial(job_passes, count, count, PINN_BACKEND="nccl")
-    if count > 1:
-        yield f"NCCL over {count} threads", partial(job_passes, count, 1, PINN_BACKEND="nccl")
-    yield "two ranks that share a GPU", partial(job_passes, 2, 2, PINN_DEVICES=first)
-    yield "Helmholtz to an error under 1e-2", solves_helmholtz
-    benchmark = (ROOT / "run", "bench", "step", "--gpu", "--target=10")
-    yield "a step 10 times as fast as DeepXDE's", partial(passes, *benchmark)
+def outcome_of(chosen: Check, seconds: float, log: TextIO) -> str:
+    if seconds < 1:
+        return "NOT RUN, for lack of time"
+    began = time.monotonic()
+    status = subprocess.call(
+        ["timeout", "--kill-after=10", f"{seconds:.0f}", *chosen.command],
+        env=os.environ | chosen.variables,
+        cwd=ROOT,
+        stdout=log,
+        stderr=log,
+    )
+    verdict = "passed" if status == 0 else "TIMED OUT" if status in TIMED_OUT else "FAILED"
+    return f"{verdict} after {time.monotonic() - began:.0f} s"
 
 
 def main() -> None:
-    results = {}
-    for name, check in checks(find_gpus()):
-        print(f"== {name}", flush=True)
-        results[name] = check()
-    for name, passed in results.items():
-        print(f"{name}: {'passed' if passed else 'FAILED'}")
-    sys.exit(not all(results.values()))
+    info = subprocess.check_output([BUILD / "programs/pinn-info"], text=True)
+    gpus = len(re.findall(r"^  cuda:\d+ ", info, re.MULTILINE))
+    checks = checks_for(gpus)
+    parser = argparse.ArgumentParser(prog="./run gpu-check", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=checks, default=list(checks))
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="for all the checks")
+    parser.add_argument("--output", type=Path, default=Path("results/gpu-check"))
+    options = parser.parse_args()
+    print(info, flush=True)
+    if gpus == 0:
+        sys.exit("gpu-check: pinn can use no GPU, so nothing was checked")
+
+    end, all_passed = time.monotonic() + options.seconds, True
+    options.output.mkdir(parents=True, exist_ok=True)
+    with (
+        (options.output / "summary.txt").open("w") as summary,
+        (options.output / "log.txt").open("w") as log,
+    ):
+        print(info, file=summary, flush=True)
+        for name in options.only:
+            print(f"== {name}", file=log, flush=True)
+            outcome = outcome_of(checks[name], min(end - time.monotonic(), SECONDS_FOR_EACH), log)
+            all_passed &= outcome.startswith("passed")
+            for file in (sys.stdout, summary):
+                print(f"{name}: {outcome}", file=file, flush=True)
+    print(f"What the checks printed is in {log.name}")
+    sys.exit(not all_passed)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ build_with() {
 address() {
   build_with "-fsanitize=address,undefined -fno-sanitize-recover=undefined" \
     geometry_tests mesh_tests pinn_tests ranks_tests pinn_python pinn-predict helmholtz load_model
-  tests=(--exclude-regex '^tests/(distributed|examples)/|test_(helmholtz|installation|jobs)')
+  tests=(--exclude-regex '^simulated|^tests/(distributed|examples)/|test_(helmholtz|installation|jobs)')
   # MPICH reads past a buffer of its own as it starts. It and LibTorch keep memory to the end.
   echo interceptor_via_fun:MPIDI_UCX_comm_addr_exchange >"$build/suppressions"
   export ASAN_OPTIONS="detect_leaks=0:suppressions='$build/suppressions'"

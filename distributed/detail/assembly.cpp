@@ -47,9 +47,11 @@ std::vector<Member> members_of(const Placement& placement, const Launch& launch,
   return members;
 }
 
-std::shared_ptr<Communicator> peers_of(const Member& member, Link link, double timeout) {
+std::shared_ptr<Communicator> peers_of(const Member& member, Link link, const Team& team) {
   if (link == Link::none) return single_communicator();
-  if (link == Link::nccl) return nccl_communicator(real_nccl(), *member.hosts, timeout);
+  if (link == Link::nccl) {
+    return nccl_communicator(real_nccl(), *member.hosts, team.charter().timeout, team.size() > 1);
+  }
   return link == Link::staged_mpi ? staged_communicator(member.hosts) : member.hosts;
 }
 
@@ -92,7 +94,7 @@ std::shared_ptr<Team> assemble(const RuntimeOptions& wishes) {
   const auto team = std::make_shared<Team>(charter_of(options, launch, placement, link),
                                            members_of(placement, launch, options.timeout));
   team->each([&](int i) {
-    team->members()[i].peers = peers_of(team->members()[i], link, options.timeout);
+    team->members()[i].peers = peers_of(team->members()[i], link, *team);
   });
   return team;
 }

@@ -65,6 +65,12 @@ class StagedCommunicator final : public Communicator {
 
 }  // namespace
 
+void Communicator::allgather(const at::Tensor& all, std::span<const std::int64_t> offsets) {
+  for (int root = 0; root < size(); ++root) {
+    broadcast(all.slice(0, offsets[root], offsets[root + 1]), root);
+  }
+}
+
 void Communicator::await(const std::function<bool()>& done) { wait_until(done, forever); }
 
 std::shared_ptr<Communicator> single_communicator() {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <ATen/core/Tensor.h>
@@ -30,6 +32,8 @@ class Communicator {
   /// Sums a float32 or float64 tensor over the ranks, in place. All get the same bits.
   virtual void allreduce(const at::Tensor& values) = 0;
   virtual void broadcast(const at::Tensor& values, int root) = 0;
+  /// Rank r has filled the bytes of `all` from `offsets[r]` to `offsets[r + 1]`, and gets the rest.
+  virtual void allgather(const at::Tensor& all, std::span<const std::int64_t> offsets);
   /// Starts to send and receive, with one parcel at most for each peer, who has the matching one.
   /// All call it, even with none. Until it is complete, they leave the tensors alone and make no
   /// other call.

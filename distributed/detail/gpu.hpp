@@ -28,9 +28,12 @@ void start_gpus(bool tf32);
 
 /// A `cudaStream_t`.
 [[nodiscard]] void* current_stream();
+/// What a build without CUDA has in place of its kernels. Only the tests' simulation can run one.
+void launch_host_code(const std::function<void()>& kernel, void* stream);
 /// Returns a test of whether all work that has been queued so far is done.
 [[nodiscard]] std::function<bool()> mark_queue();
 /// Records what `work` queues as a CUDA graph, without running it. Returns what launches the graph.
+/// It first waits for the device, with no timeout.
 [[nodiscard]] std::function<void()> capture(const std::function<void()>& work);
 /// Of tensors, in bytes.
 [[nodiscard]] std::int64_t peak_gpu_memory();

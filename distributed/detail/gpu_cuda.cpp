@@ -1,4 +1,6 @@
 #include <bit>
+#include <map>
+#include <mutex>
 #include <span>
 
 #include <ATen/Context.h>
@@ -116,6 +118,43 @@ class RealNccl final : public NcclCalls {
   ncclComm_t communicator_ = nullptr;
 };
 
+/// A stream of the current GPU that nothing else has meanwhile. The default one cannot be captured.
+/// LibTorch keeps a cuBLAS workspace for each stream, and may free it with any graph that was
+/// captured there. So living graphs never share a stream, and that of a dead one is used again.
+class SideStream {
+ public:
+  SideStream() {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = spare_.extract(device_)) {
+      stream_ = found.mapped();
+    } else {
+      C10_CUDA_CHECK(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+    }
+  }
+  ~SideStream() {
+    const std::scoped_lock lock(mutex_);
+    spare_.emplace(device_, stream_);
+  }
+  SideStream(const SideStream&) = delete;
+  SideStream& operator=(const SideStream&) = delete;
+
+  [[nodiscard]] c10::cuda::CUDAStream stream() const {
+    return c10::cuda::getStreamFromExternal(stream_, device_);
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::multimap<c10::DeviceIndex, cudaStream_t> spare_;
+
+  c10::DeviceIndex device_ = c10::cuda::current_device();
+  cudaStream_t stream_ = nullptr;
+};
+
+struct CapturedGraph {
+  SideStream side;
+  at::cuda::CUDAGraph graph;
+};
+
 }  // namespace
 
 const Gpus& gpus() {
@@ -138,26 +177,27 @@ void start_gpus(bool tf32) {
 void* current_stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
 
 std::function<bool()> mark_queue() {
-  const auto event = std::make_shared<c10::Event>(at::kCUDA);
+  // Destroyed while another GPU is current, an event would open a context on that one.
+  const auto destroy = [device = c10::cuda::current_device()](const c10::Event* done) {
+    const c10::cuda::CUDAGuard current(device);
+    delete done;
+  };
+  const std::shared_ptr<c10::Event> event(new c10::Event(at::kCUDA), destroy);
   event->record(c10::cuda::getCurrentCUDAStream());
   return [event] { return event->query(); };
 }
 
 std::function<void()> capture(const std::function<void()>& work) {
-  // The default stream cannot be captured. cuBLAS keeps a workspace for each stream that it meets,
-  // so a thread always takes the same one.
-  thread_local std::optional<c10::cuda::CUDAStream> side;
-  if (!side || side->device_index() != c10::cuda::current_device()) {
-    side = c10::cuda::getStreamFromPool();
-  }
-  const c10::cuda::CUDAStreamGuard on_side(*side);
-  const auto graph = std::make_shared<at::cuda::CUDAGraph>();
+  // The pool of a graph that is gone serves no other allocation until this.
+  c10::cuda::CUDACachingAllocator::emptyCache();
+  const auto made = std::make_shared<CapturedGraph>();
+  const c10::cuda::CUDAStreamGuard on_side(made->side.stream());
   // Other threads go on with their own GPUs meanwhile.
-  graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
+  made->graph.capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
   const std::exception_ptr failure = attempt(work);
-  const std::exception_ptr unfinished = attempt([&] { graph->capture_end(); });
+  const std::exception_ptr unfinished = attempt([&] { made->graph.capture_end(); });
   if (failure || unfinished) std::rethrow_exception(failure ? failure : unfinished);
-  return [graph] { graph->replay(); };
+  return [made] { made->graph.replay(); };
 }
 
 std::int64_t peak_gpu_memory() {

@@ -19,6 +19,9 @@ std::string gpu_versions() { return "no CUDA, no NCCL"; }
 // With no GPU to choose, nothing calls these.
 void start_gpus(bool /*tf32*/) { throw std::logic_error(no_cuda); }
 void* current_stream() { throw std::logic_error(no_cuda); }
+void launch_host_code(const std::function<void()>& /*kernel*/, void* /*stream*/) {
+  throw std::logic_error(no_cuda);
+}
 std::function<bool()> mark_queue() { throw std::logic_error(no_cuda); }
 std::function<void()> capture(const std::function<void()>& /*work*/) {
   throw std::logic_error(no_cuda);

@@ -62,7 +62,7 @@ bool completes(MPI_Request& request, double seconds) {
 
 /// What a rank is about to do.
 struct Intent {
-  enum class Kind : std::uint8_t { allreduce, broadcast, exchange, exit };
+  enum class Kind : std::uint8_t { allreduce, broadcast, allgather, exchange, exit };
 
   Kind kind = Kind::exit;
   std::size_t bytes = 0;
@@ -121,6 +121,21 @@ class MpiCommunicator final : public Communicator {
     declare({.kind = Intent::Kind::broadcast, .bytes = values.nbytes()});
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibcast(values.data_ptr(), checked_count(values.nbytes()), MPI_BYTE, root, world_, &request);
+    finish(request);
+  }
+
+  void allgather(const at::Tensor& all, std::span<const std::int64_t> offsets) override {
+    if (offsets.back() > std::numeric_limits<int>::max()) {  // which one MPI call cannot address
+      Communicator::allgather(all, offsets);
+      return;
+    }
+    declare({.kind = Intent::Kind::allgather, .bytes = all.nbytes()});
+    const std::vector<int> starts(offsets.begin(), offsets.end());
+    std::vector<int> counts(size_);
+    for (int rank = 0; rank < size_; ++rank) counts[rank] = starts[rank + 1] - starts[rank];
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all.data_ptr(), counts.data(), starts.data(),
+                    MPI_BYTE, world_, &request);
     finish(request);
   }
 

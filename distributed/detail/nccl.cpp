@@ -22,8 +22,8 @@ void require_started(const NcclCalls::Error& error) {
 /// have queued work that will never finish.
 class NcclCommunicator final : public Communicator {
  public:
-  NcclCommunicator(std::unique_ptr<NcclCalls> nccl, Communicator& hosts, double timeout)
-      : nccl_(std::move(nccl)), rank_(hosts.rank()), size_(hosts.size()), timeout_(timeout) {
+  NcclCommunicator(std::unique_ptr<NcclCalls> nccl, Communicator& hosts, double timeout, bool other_gpus)
+      : nccl_(std::move(nccl)), rank_(hosts.rank()), size_(hosts.size()), timeout_(timeout), other_gpus_(other_gpus) {
     NcclCalls::Id id{};
     together(hosts, [&] {
       if (rank_ == 0) require_started(nccl_->unique_id(id));
@@ -37,7 +37,7 @@ class NcclCommunicator final : public Communicator {
 
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
-  [[nodiscard]] bool capturable() const override { return true; }
+  [[nodiscard]] bool capturable() const override { return !other_gpus_; }
 
   void allreduce(const at::Tensor& values) override {
     queue(values, [&] {
@@ -98,13 +98,14 @@ class NcclCommunicator final : public Communicator {
   int rank_;
   int size_;
   double timeout_;
+  bool other_gpus_;
 };
 
 }  // namespace
 
 std::shared_ptr<Communicator> nccl_communicator(std::unique_ptr<NcclCalls> nccl,
-                                                Communicator& hosts, double timeout) {
-  return std::make_shared<NcclCommunicator>(std::move(nccl), hosts, timeout);
+                                                Communicator& hosts, double timeout, bool other_gpus) {
+  return std::make_shared<NcclCommunicator>(std::move(nccl), hosts, timeout, other_gpus);
 }
 
 }  // namespace pinn::detail

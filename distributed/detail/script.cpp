@@ -21,7 +21,10 @@ void Player::play() {
   const bool as_graph =
       member_.device.is_cuda() && member_.peers->capturable() && Timeline::current() == nullptr;
   if (as_graph && plain_runs_ == 2) {
-    if (!graph_) graph_ = capture([&] { run(script_); });
+    if (!graph_) {
+      member_.synchronize();
+      graph_ = capture([&] { run(script_); });
+    }
     graph_();
   } else {
     run(script_);

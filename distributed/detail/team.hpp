@@ -25,6 +25,11 @@ struct Member {
   /// For tensors on the device.
   std::shared_ptr<Communicator> peers;
 
+  /// The same replica, for work that is done on the CPU even where there is a GPU.
+  [[nodiscard]] Member on_host() const {
+    return queues ? Member{.id = "cpu", .hosts = hosts, .peers = hosts} : *this;
+  }
+
   /// Returns a test of whether the work queued so far is done.
   [[nodiscard]] std::function<bool()> mark() const;
   /// Waits for the work queued so far, but not past the timeout for another replica's part in it.

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <c10/core/Device.h>
+#include <c10/core/DeviceGuard.h>
 
 #include <pinn/detail/launch_on_gpu.hpp>
 #include <pinn/distributed/detail/gpu.hpp>
@@ -13,11 +13,21 @@ namespace pinn::detail {
 
 /// Calls `body(i)` for each i under `count`, in any order. On a GPU it only queues that.
 template <class Body>
-void launch([[maybe_unused]] c10::Device device, std::int64_t count, const Body body) {
+void launch(c10::Device device, std::int64_t count, const Body body) {
+  if (device.is_cpu()) {
+    for (std::int64_t i = 0; i < count; ++i) body(i);
+    return;
+  }
+  const c10::DeviceGuard current(device);
 #ifdef PINN_WITH_CUDA
-  if (device.is_cuda()) return launch_on_gpu(body, count, current_stream());
+  launch_on_gpu(body, count, current_stream());
+#else
+  launch_host_code(
+      [body, count] {
+        for (std::int64_t i = count - 1; i >= 0; --i) body(i);
+      },
+      current_stream());
 #endif
-  for (std::int64_t i = 0; i < count; ++i) body(i);
 }
 
 }  // namespace pinn::detail

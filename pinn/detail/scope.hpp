@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <pinn/detail/ferry.hpp>
 #include <pinn/variable.hpp>
 
 namespace pinn::detail {
@@ -25,7 +26,7 @@ struct Context {
 /// The `values` of the `trained`, as a vector.
 [[nodiscard]] Tensor trained_values(const Context& context, at::ScalarType dtype);
 
-/// While one lives, it answers on its thread.
+/// While one lives, it answers on its thread, and users' tensors meet where the parameters are.
 class Scope {
  public:
   /// `parameters` ends in the values of the trained variables.
@@ -45,6 +46,7 @@ class Scope {
   const Context& context_;
   const Tensor& parameters_;
   const Scope* outer_;
+  Ferry ferry_;
   mutable bool has_lent_weights_ = false;
 };
 

@@ -101,7 +101,8 @@ Tensor per_point(const Tensor& values, const Tensor& x, std::int64_t columns,
   const Tensor matrix = is_column ? values.reshape({values.numel(), 1}) : values;
   if (matrix.dim() == 2 && matrix.size(0) == rows &&
       (columns == any_columns || matrix.size(1) == columns)) {
-    return matrix.scalar_type() == x.scalar_type() ? matrix : matrix.to(x.scalar_type());
+    const bool is_like_x = matrix.scalar_type() == x.scalar_type() && matrix.device() == x.device();
+    return is_like_x ? matrix : matrix.to(x.device(), x.scalar_type());
   }
   const std::string message = fmt::format(
       "{} has shape {} for {} points, but must have shape ({}, {})", what, shape_of(values), rows,

@@ -29,7 +29,8 @@ Tensor spread(const Runtime& runtime, const Network& network, const Tensor& firs
   std::vector<Tensor> parts(team.size());
   detail::together(ranks, [&] {
     team.each([&](int i) {
-      const detail::Member& member = team.members()[i];
+      const detail::Member& given = team.members()[i];
+      const detail::Member member = network.fnn().patchwork() != nullptr ? given.on_host() : given;
       const Shard mine = shard_of(rows.size(0), member.hosts->rank(), member.hosts->size());
       parts[i] =
           work({network.fnn(), parameters.to(member.device), network.dim(), network.options()},

@@ -156,8 +156,11 @@ void add_steps(detail::Hdf5Writer& file, const Points& times, const Arrays& arra
   file.set_integer("VTKHDF/Steps/NSteps", steps);
   file.add_array("VTKHDF/Steps/Values", detail::to_tensor(times, at::kDouble).flatten());
   file.add_array("VTKHDF/Steps/NumberOfParts", at::full({steps}, 1, at::kLong));
-  for (const std::string name : {"Part", "Point", "Cell", "ConnectivityId"}) {
+  for (const std::string name : {"Part", "Point"}) {
     file.add_array("VTKHDF/Steps/" + name + "Offsets", at::zeros({steps}, at::kLong));
+  }
+  for (const std::string name : {"Cell", "ConnectivityId"}) {  // a column for each topology
+    file.add_array("VTKHDF/Steps/" + name + "Offsets", at::zeros({steps, 1}, at::kLong));
   }
   for (const auto& [name, _] : arrays) {
     file.add_array("VTKHDF/Steps/PointDataOffsets/" + name,

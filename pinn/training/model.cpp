@@ -102,7 +102,8 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
   const ModelOptions shared = agreed(ranks, options);
   detail::together(ranks, [&] {
     const PDE whole = as_solved_by(fnn, problem, shared.precision);
-    for (const detail::Member& member : runtime.team().members()) {
+    for (const detail::Member& given : runtime.team().members()) {
+      const detail::Member member = fnn.patchwork() != nullptr ? given.on_host() : given;
       const auto territory = std::make_shared<const detail::Territory>(whole, fnn, member);
       const Tensor weights = detail::initial_parameters(territory->held(), shared.seed,
                                                         detail::dtype_of(shared.precision));

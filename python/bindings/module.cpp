@@ -2,6 +2,7 @@
 
 #include <torch/csrc/Exceptions.h>
 
+#include <pinn/detail/ferry.hpp>
 #include <pinn/distributed/devices.hpp>
 #include <pinn/training/history.hpp>
 
@@ -38,11 +39,16 @@ Runtime start_runtime(const std::string& strategy, const std::string& backend,
 
 void bind_runtime(py::module_& module) {
   module.def("under_mpi", under_mpi).def("gpu_count", [] { return local_devices().size() - 1; });
+  module.def("ferrying_to", [](at::Device device, const py::function& work) {
+    const detail::Ferry ferry(device);
+    return work();
+  });
   py::class_<Runtime>(module, "Runtime")
       .def(py::init(&start_runtime))
       .def_property_readonly("rank", &Runtime::rank)
       .def_property_readonly("ranks", &Runtime::ranks)
       .def_property_readonly("replicas", &Runtime::replicas)
+      .def_property_readonly("devices", &Runtime::devices)
       .def("broadcast",
            [](const Runtime& runtime, const std::string& bytes) {
              return py::bytes(runtime.broadcast(bytes));

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, device
 
 from ._types import Array, FilePath, Flags
 
@@ -19,11 +19,13 @@ class NonFiniteLoss(ArithmeticError): ...
 
 def under_mpi() -> bool: ...
 def gpu_count() -> int: ...
+def ferrying_to(destination: device, work: Callable[[], Any], /) -> Any: ...
 
 class Runtime:
     rank: int
     ranks: int
     replicas: int
+    devices: list[str]
     def __init__(
         self,
         strategy: str,

@@ -1,6 +1,7 @@
 """Evaluates a module at NumPy points."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from ._live import new_loan
 from ._problem import takes_auxiliary
 from ._types import Array
 from .data import PDE
+from .nn._decomposed import Decomposed
 from .nn._fnn import FNN, flattened
 
 _BLOCK = 8192
@@ -23,7 +25,13 @@ _BLOCK = 8192
 def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | None = None) -> Any:
     """An array, or a list of them if the operator gives a list."""
     like = next(net.parameters())
-    points = torch.tensor(np.ascontiguousarray(x), dtype=like.dtype, device=like.device)
+    suits_gpu = like.is_cpu and len(x) > _BLOCK and not isinstance(net, Decomposed)
+    device = (_ranks.gpu() if suits_gpu else None) or like.device
+    points = torch.tensor(np.ascontiguousarray(x), dtype=like.dtype, device=device)
+    return _core.ferrying_to(device, partial(_predict, net, points, operator, data))
+
+
+def _predict(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None) -> Any:
     with new_loan():  # so that no other model's weights are taken for this network's
         if (fused := _fused(net, points, operator, data)) is not None:
             return fused
@@ -59,9 +67,10 @@ def _splits(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | Non
         return True
     # The operator is tried on the columns of a stand-in, which is small and on the host.
     with torch.enable_grad():
-        outputs = net(points[:2].clone().requires_grad_()).shape[-1]
+        few = points[:2].clone().requires_grad_()
+        outputs = _core.ferrying_to(few.device, partial(net, few)).shape[-1]
     stand_in = _core.FNN([[points.shape[1]], [1], [outputs]], "tanh", _core.FNNOptions())
-    weights = torch.zeros(points.shape[1] + 1 + 2 * outputs, dtype=points.dtype)
+    weights = torch.zeros(points.shape[1] + 1 + 2 * outputs, dtype=points.dtype, device="cpu")
     network = _core.Network(stand_in, weights, points.shape[1], {})
     with new_loan(), interruptible():
         return network.is_pointwise(points.cpu(), _AsColumns(operator, data))

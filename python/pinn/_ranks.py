@@ -46,6 +46,12 @@ def runtime() -> _core.Runtime:
     return _runtime or start()
 
 
+def gpu() -> torch.device | None:
+    """The first that this rank works on."""
+    first = runtime().devices[0] if _core.gpu_count() else "cpu"
+    return torch.device(first) if first.startswith("cuda") else None
+
+
 def rank() -> int:
     return _runtime.rank if _runtime else 0
 

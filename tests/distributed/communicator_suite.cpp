@@ -78,6 +78,24 @@ TEST_P(Communicators, BroadcastAnyTypeFromEveryRoot) {
   });
 }
 
+TEST_P(Communicators, GatherUnevenAndEmptyParts) {
+  on_each([](const Member& member) {
+    for (std::size_t round = 0; round < sizes.size(); ++round) {
+      const auto of = [&](int rank) {
+        const at::Tensor ramp = at::arange(sizes[(round + rank) % sizes.size()], at::kLong);
+        return ramp.add(rank).to(rank % 2 == 0 ? at::kByte : at::kDouble).unsqueeze(1);
+      };
+      const auto text_of = [&](int rank) { return std::string((round + rank) % 3, 'a' + rank); };
+      const std::vector parts = detail::gather(*member.hosts, of(member.hosts->rank()));
+      const std::vector texts = detail::gather_texts(*member.hosts, text_of(member.hosts->rank()));
+      for (int rank = 0; rank < member.hosts->size(); ++rank) {
+        EXPECT_TRUE(parts.at(rank).equal(of(rank)));
+        EXPECT_EQ(texts.at(rank), text_of(rank));
+      }
+    }
+  });
+}
+
 TEST_P(Communicators, ExchangeParcelsOfAnySizeWithNeighbours) {
   on_each([](const Member& member) {
     const int rank = member.peers->rank();

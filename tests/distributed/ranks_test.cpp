@@ -326,9 +326,10 @@ TEST_F(Job, AStepHasOneAllreduceAndAQueueIsNeverDrained) {
 
 TEST_F(Job, CatchesReplicasThatDriftApart) {
   if (job.replicas() == 1) GTEST_SKIP();
-  detail::Member& member = job.team().members().back();
-  const auto tap = std::make_shared<Tap>(member.peers);
-  member.peers = tap;
+  std::shared_ptr<Tap> tap;
+  for (detail::Member& member : job.team().members()) {  // all, so that none makes a graph
+    member.peers = tap = std::make_shared<Tap>(member.peers);
+  }
   const auto spoil = [&](Step& step) { tap->spoils = is_last_rank(job) && step.number() == 13; };
   EXPECT_REFUSED(compiled(problem_with(), {}, quiet_double, job).train({99, 10, {spoil}}),
                  "have drifted from those of replica 0 by step 20");

@@ -69,11 +69,9 @@ class Subdomains : public testing::Test {
 
   Runtime job = world();
   Adam adam{.lr = 1e-2};
-  bool is_on_taylor = !job.team().members().front().queues;
 };
 
 TEST_F(Subdomains, AreScaledAndJudgedAsOnOneRank) {
-  if (!is_on_taylor) GTEST_SKIP() << "on autograd, subdomains are not linearised";
   for (const FNN& net : {overlapping(), abutting()}) {
     const auto ending_on = [&](const Runtime& runtime) {
       Model model = model_of(runtime, net, adam);
@@ -95,10 +93,7 @@ TEST_F(Subdomains, AgreeWithOneRankAfterFiftyStepsOfAdam) {
 TEST_F(Subdomains, TakeTheFirstStepsOfOneRankWithTheOtherOptimisers) {
   for (const FNN& net : {overlapping(), abutting()}) {
     EXPECT_LT(drift(10, net, LBFGS()), 1e-8);
-    if (is_on_taylor) {
-      EXPECT_LT(drift(10, net, GaussNewton{.damping = 1, .adaptive = false, .corrections = 1}),
-                1e-8);
-    }
+    EXPECT_LT(drift(10, net, GaussNewton{.damping = 1, .adaptive = false, .corrections = 1}), 1e-8);
   }
 }
 

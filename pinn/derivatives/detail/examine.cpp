@@ -153,8 +153,11 @@ class Examination {
     findings.obstacle = obstacle;
     if (obstacle) return findings;
     // What keeps the engine itself from starting is an error, and no obstacle.
-    const auto taylor = taylor_evaluator(network_.fnn, equations_, member, 1);
-    findings.obstacle = obstacle_in([&] { require_same_results(*taylor, member.device); });
+    try {
+      require_same_results(*taylor_evaluator(network_.fnn, equations_, member, 1), member.device);
+    } catch (const Uncovered& reason) {
+      findings.obstacle = reason.what();
+    }
     return findings;
   }
 
@@ -273,11 +276,7 @@ int count_equations(const FNN& fnn, const Equations& equations, const Tensor& po
 Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,
                  const Member& member) {
   const c10::AutoGradMode differentiable(true);
-  Findings findings = Examination(fnn, equations, points).findings(member);
-  if (!findings.obstacle && fnn.patchwork() != nullptr && member.queues) {
-    findings.obstacle = "has a decomposed network, for which a GPU has no kernel";
-  }
-  return findings;
+  return Examination(fnn, equations, points).findings(member);
 }
 
 std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn, const Equations& equations,

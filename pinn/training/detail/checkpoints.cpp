@@ -115,7 +115,10 @@ void Checkpointer::resume(TrainResult& result) {
     if (ranks.rank() == 0) state = read_newest();
   });
   state = from_rank_0(ranks, state);
-  if (state.arrays.empty()) return notes_.restore(state, result, {});
+  if (state.arrays.empty()) {
+    notes_.restore(state, result, {});
+    return;
+  }
   together(ranks, [&] {
     notes_.restore_loss_weights(state);
     result.iterations = result.resumed_at = last_iterations_ = state.count("iterations");

@@ -85,11 +85,14 @@ void RunNotes::compare_losses(const State& state, const History& history,
     if (std::abs(std::sqrt(now[i]) - std::sqrt(then[i])) <= allowed) continue;
     const std::string warning = fmt::format(
         "the problem has changed since {} was written: the loss of \"{}\" was {:.3e}, and is "
-        "{:.3e} "
-        "with the same weights",
+        "{:.3e} with the same weights",
         path.string(), history.loss_names[i], then[i], now[i]);
-    if (!hooks_.warn) return trainer_.say("warning: " + warning);
-    return together(trainer_.ranks(), [&] { hooks_.warn(warning); });
+    if (hooks_.warn) {
+      together(trainer_.ranks(), [&] { hooks_.warn(warning); });
+    } else {
+      trainer_.say("warning: " + warning);
+    }
+    return;
   }
 }
 

@@ -117,6 +117,7 @@ double TotalLoss::agreed(double number) {
 void TotalLoss::agree(const Tensor& values) {
   replica_.member.peers->broadcast(values.slice(0, replica_.territory->own().end), 0);
   replica_.territory->fetch_copies(values)();
+  replica_.member.synchronize();
 }
 
 Tensor TotalLoss::products(const Tensor& rows, const Tensor& vector) {

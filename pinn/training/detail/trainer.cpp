@@ -63,6 +63,9 @@ void Trainer::announce() {
                   on_vectors ? fmt::format(" ({})", chosen_kernel().name) : "",
                   name_of(replica.options.precision), weight_count(replica.territory->whole()),
                   replica.sampler.collocation().size));
+  if (team_.members().front().queues && !replica.member.queues) {
+    say("a decomposed network has no GPU kernel, so it is trained on the CPU");
+  }
   for (const Term& term : lead().loss().terms()) {
     if (!term.remark().empty()) say(term.remark());
   }

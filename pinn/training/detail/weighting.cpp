@@ -60,7 +60,9 @@ bool Weighting::update() {
   const bool attends = attention_ && is_due(*attention_);
   const bool orders = causality_ && (is_due(*causality_) || !causal_.defined());
   const bool balances = balancing_ && (is_due(*balancing_) || !balance_.defined());
-  if (attends || orders || balances) replica_.refresh_copies();
+  if (!attends && !orders && !balances) return false;
+  replica_.member.synchronize();
+  replica_.refresh_copies();
   if (attends || orders) {
     Tensor table;
     together(*replica_.member.hosts, [&] { table = loss_.squares_and_times(); });
@@ -72,7 +74,7 @@ bool Weighting::update() {
     apply();
   }
   if (balancing_ && balances) balance(*balancing_);
-  return attends || orders || balances;
+  return true;
 }
 
 void Weighting::attend(const Attention& options, const Tensor& squares) {

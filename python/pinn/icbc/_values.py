@@ -33,7 +33,7 @@ class Value:
         """A column."""
         with watching_variables() as used:
             try:
-                values = in_model(lambda _: self._call(points))(torch.tensor(points))
+                values = in_model(lambda _: self._call(points))(torch.tensor(points, device="cpu"))
             except Exception:
                 if not used:
                     raise

@@ -60,7 +60,7 @@ def adapt(rows: ArrayLike | Iterable[ArrayLike]) -> Normalization:
     Every rank must call it, with its own rows (N, inputs), or with an iterator of such batches.
     """
     batches = rows if hasattr(rows, "__next__") else [rows]
-    tensors = (torch.tensor(as_array(batch, np.float64)) for batch in batches)  # type: ignore[union-attr]
+    tensors = (torch.tensor(as_array(batch, np.float64), device="cpu") for batch in batches)  # type: ignore[union-attr]
     found = _core.adapt(_ranks.runtime(), lambda: next(tensors, None))
     return Normalization(found.mean, found.variance)
 

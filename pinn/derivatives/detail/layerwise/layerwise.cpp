@@ -27,9 +27,11 @@ Tensor outputs_of(const Block& block, const Tensor& jets) {
 template <class T>
 class Scribe {
  public:
-  Scribe(const Planning& planning, const Request& request, std::int64_t workspace_bytes)
+  Scribe(const Planning& planning, const Request& request, const Tables& tables,
+         std::int64_t workspace_bytes)
       : network_(planning.network()),
         plan_(planning.plan()),
+        tables_(tables),
         request_(request),
         last_(std::ssize(network_.layers) - 1),
         block_(std::clamp<Index>(workspace_bytes / (rows_needed() * sizeof(T)), 1,
@@ -37,9 +39,10 @@ class Scribe {
         workspace_(at::empty({rows_needed() * block_}, request.parameters.options())),
         ones_(at::ones({block_}, workspace_.options())),
         channels_(upload(plan_.channels)),
-        inputs_program_{upload(plan_.inputs.steps), upload(plan_.inputs.results)},
-        residuals_program_{upload(plan_.residuals.steps), upload(plan_.residuals.results)},
-        weights_(upload(std::vector<Lane<T>>(request.weights.begin(), request.weights.end()))) {
+        inputs_program_(tables.inputs()),
+        residuals_program_(tables.residuals()),
+        weights_(lanes(tables.weights()), request.weights.size()) {
+    std::ranges::copy(tables.memory(), std::back_inserter(*owned_));
     owned_->insert(owned_->end(),
                    {workspace_, request.parameters, request.points, request.residuals});
   }
@@ -59,7 +62,7 @@ class Scribe {
 
   [[nodiscard]] const Layer& layer(Index l) const { return network_.layers[l]; }
   [[nodiscard]] Index program_rows() const {
-    return std::max(std::ssize(plan_.inputs.steps), std::ssize(plan_.residuals.steps));
+    return std::max(std::ssize(tables_.inputs().steps), std::ssize(tables_.residuals().steps));
   }
   /// The numbers that the workspace holds for each point.
   [[nodiscard]] Index rows_needed() const {
@@ -266,6 +269,7 @@ class Scribe {
 
   const Architecture& network_;
   const Plan& plan_;
+  const Tables& tables_;
   const Request& request_;
   Index last_;
   Index block_;
@@ -311,13 +315,31 @@ LayerwiseEvaluator::LayerwiseEvaluator(FNN fnn, Equations equations, std::int64_
 
 std::shared_ptr<const Script> LayerwiseEvaluator::begin(const Request& request) {
   if (request.points.size(0) == 0) return nullptr;
-  if (planning_.refresh(request) || !same_memory(request, request_)) script_ = nullptr;
-  if (script_) return script_;
-  request_ = request;
-  with_number_type(request.parameters, [&]<class T>(T) {
-    script_ = std::make_shared<Script>(Scribe<T>(planning_, request, workspace_bytes_).write());
-  });
+  if (planning_.refresh(request)) are_tables_current_ = false;
+  const Plan& plan = planning_.plan();
+  // A look at the losses, as for a log line, must leave the step its script, and so its graph.
+  if (!request.gradient.defined()) return write(request, Tables(plan, request));
+  if (!tables_ || !same_memory(request, request_) || !tables_->have_room_for(plan)) {
+    script_ = nullptr;
+    tables_.reset();
+    auto tables = std::make_unique<Tables>(plan, request);
+    script_ = write(request, *tables);
+    tables_ = std::move(tables);
+    request_ = request;
+  } else if (!are_tables_current_) {
+    tables_->fill(plan, request.weights);
+  }
+  are_tables_current_ = true;
   return script_;
+}
+
+std::shared_ptr<const Script> LayerwiseEvaluator::write(const Request& request,
+                                                        const Tables& tables) const {
+  std::shared_ptr<const Script> script;
+  with_number_type(request.parameters, [&]<class T>(T) {
+    script = std::make_shared<Script>(Scribe<T>(planning_, request, tables, workspace_bytes_).write());
+  });
+  return script;
 }
 
 }  // namespace pinn::detail

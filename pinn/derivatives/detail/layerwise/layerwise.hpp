@@ -4,11 +4,13 @@
 
 #include <cstdint>
 
+#include <pinn/derivatives/detail/layerwise/tables.hpp>
 #include <pinn/derivatives/detail/planning.hpp>
 
 namespace pinn::detail {
 
-/// `begin` touches the device only when the formulas or the request have changed.
+/// `begin` touches the device only when the formulas or the request have changed. The script for a
+/// gradient stays the same when only numbers do.
 class LayerwiseEvaluator final : public Evaluator {
  public:
   /// Blocks are as large as fits in `workspace_bytes`.
@@ -17,10 +19,14 @@ class LayerwiseEvaluator final : public Evaluator {
   std::shared_ptr<const Script> begin(const Request& request) override;
 
  private:
+  [[nodiscard]] std::shared_ptr<const Script> write(const Request& request, const Tables& tables) const;
+
   Planning planning_;
   std::int64_t workspace_bytes_;
   /// What the script was written for.
   Request request_;
+  std::unique_ptr<Tables> tables_;
+  bool are_tables_current_ = false;
   std::shared_ptr<const Script> script_;
 };
 

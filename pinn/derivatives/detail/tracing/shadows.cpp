@@ -82,7 +82,7 @@ Array Shadows::read(const Tensor& tensor) const {
       array.cells[i].is_detached |= detached;
     }
     if (array.cells[i].value.id != none) continue;
-    if (!numbers.defined()) numbers = tensor.to(at::kDouble).contiguous();
+    if (!numbers.defined()) numbers = tensor.to(at::kCPU, at::kDouble).contiguous();
     array.cells[i].value = graph_.constant(numbers.const_data_ptr<double>()[i]);
   }
   return array;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <pinn/derivatives/detail/evaluator.hpp>
+#include <pinn/derivatives/detail/symbolic/plan.hpp>
+
+namespace pinn::detail {
+
+struct ProgramView;
+
+/// A plan's programs and the loss weights, in the device's memory. The kernels read them as they
+/// run, so other numbers can be put there behind the back of a CUDA graph.
+class Tables {
+ public:
+  Tables(const Plan& plan, const Request& request);
+
+  /// Whether `plan` has the same channels, and no longer programs.
+  [[nodiscard]] bool have_room_for(const Plan& plan) const;
+  /// Queues the copies, and does not wait for them.
+  void fill(const Plan& plan, std::span<const double> weights) const;
+
+  [[nodiscard]] ProgramView inputs() const;
+  [[nodiscard]] ProgramView residuals() const;
+  [[nodiscard]] const Tensor& weights() const { return weights_; }
+  [[nodiscard]] std::vector<Tensor> memory() const;
+
+ private:
+  /// The bytes of a `Program`.
+  struct Code {
+    Code(const Program& program, at::Device device);
+    [[nodiscard]] ProgramView view() const;
+    void fill(Program program) const;
+
+    Tensor steps;
+    Tensor results;
+  };
+
+  Channels channels_;
+  Code inputs_;
+  Code residuals_;
+  Tensor weights_;
+};
+
+}  // namespace pinn::detail

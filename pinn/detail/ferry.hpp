@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include <c10/core/Device.h>
+
+namespace pinn::detail {
+
+/// Users' functions run on the host when they are recorded, and on a GPU at other times, so the
+/// tensors that they capture cannot be in the right place for both. While a ferry lives, an
+/// operator on this thread whose tensors are on several devices gets them all on `device`, or where
+/// the one that it writes to is. In a process without a GPU, it does nothing.
+class Ferry {
+ public:
+  explicit Ferry(c10::Device device);
+  ~Ferry();
+  Ferry(const Ferry&) = delete;
+  Ferry& operator=(const Ferry&) = delete;
+
+ private:
+  std::optional<c10::Device> outer_;
+};
+
+}  // namespace pinn::detail

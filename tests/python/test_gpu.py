@@ -1,0 +1,137 @@
+"""Scripts on a GPU, against the same on the CPU. CI runs them on the simulation."""
+
+import numpy as np
+import pytest
+import torch
+from problems import compiled, inverse, network, poisson, problem, square, weights_of
+
+import pinn as dde
+
+pytestmark = [
+    pytest.mark.skipif(dde._core.gpu_count() == 0, reason="there is no GPU"),
+    pytest.mark.usefixtures("float64"),
+]
+
+
+def on(devices, work):
+    dde.config.set_strategy(devices=devices, threads=1)
+    dde.config.set_random_seed(3)
+    return work()
+
+
+def assert_as_on_the_cpu(work):
+    np.testing.assert_allclose(on("cuda:0", work), on("cpu", work), rtol=1e-8, atol=1e-10)
+
+
+@pytest.mark.parametrize("home", ["cpu", "cuda"])
+def test_captured_tensors_may_be_anywhere(home):
+    def work():
+        slopes = torch.tensor([[1.0], [2.0]]).to(home)
+
+        def pde(x, u):
+            return poisson(x, u) + x @ slopes
+
+        net = network(2)
+        net.apply_output_transform(lambda x, y: y * (x @ slopes))
+        model = compiled(problem(square(), pde), net, metrics=["l2 relative error"])
+        model.train(8)
+        model.write_results("results")
+        model.write_vtk("field.vtkhdf")
+        x = model.data.train_x
+        return np.concatenate([weights_of(model), model.predict(x, pde).ravel()])
+
+    assert_as_on_the_cpu(work)
+
+
+def test_the_default_device_may_be_the_gpu():
+    def ending(default):
+        dde.config.set_random_seed(3)
+        start = network().state_dict()
+        torch.set_default_device(default)
+        try:
+            net, source = network(), dde.Variable(1.0)
+            net.load_state_dict(start)
+            net.apply_output_transform(lambda x, y: y * torch.ones(1, 1) + torch.tensor([0.5]))
+            model = compiled(inverse(source), net, external_trainable_variables=source)
+            model.train(8, display_every=3)
+            model.restore(model.save("model"))
+            many = np.linspace(0, 1, 9000)[:, None]
+            return [*model.predict(many, poisson).ravel(), source.item()]
+        finally:
+            torch.set_default_device(None)
+
+    np.testing.assert_allclose(ending("cuda"), on("cpu", lambda: ending("cpu")), atol=1e-10)
+
+
+def test_many_points_are_predicted_on_the_gpu():
+    seen = set()
+
+    def slope(x, u):
+        seen.add((x.device.type, len(x) > 100))
+        return dde.grad.jacobian(u, x)
+
+    assert_as_on_the_cpu(lambda: compiled().predict(np.linspace(0, 1, 9000)[:, None], slope))
+    assert ("cuda", True) in seen
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "L-BFGS", "gauss-newton"])
+def test_optimisers_take_the_steps_of_the_cpu(optimizer):
+    def work():
+        dde.optimizers.set_LBFGS_options(maxiter=4)
+        model = compiled(optimizer=optimizer)
+        model.train(4, display_every=2)
+        return model.predict(model.data.train_x)
+
+    assert_as_on_the_cpu(work)
+
+
+def test_a_residual_calls_its_own_network():
+    def work():
+        net = network()
+        model = compiled(problem(pde=lambda x, u: poisson(x, u) + net(1 - x)), net)
+        model.train(6)
+        return weights_of(model)
+
+    assert_as_on_the_cpu(work)
+
+
+def test_a_decomposed_network_is_trained_on_the_cpu_and_the_log_says_so(capfd):
+    def work():
+        halves = dde.geometry.Partition.bisection(square(), 2, 0.5)
+        model = compiled(problem(square()), dde.nn.Decomposed(network(2), halves), "gauss-newton")
+        model.train(2)
+        return weights_of(model)
+
+    assert_as_on_the_cpu(work)
+    assert capfd.readouterr().out.count("is trained on the CPU") == 1
+
+
+JOB = """
+import numpy as np
+from problems import *
+dde.config.set_default_float("float64")
+endings = []
+for devices in ({devices!r}, "cpu"):
+    dde.config.set_strategy(devices=devices, threads=1)
+    dde.config.set_random_seed(3)
+    model = compiled(problem(square()))
+    model.train(12, display_every=5, callbacks=[dde.callbacks.PDEPointResampler(period=4)])
+    model.restore(model.save("model"))
+    converge(model, 3)
+    endings.append(model.predict(np.random.rand(20000, 2), poisson, split=True))
+np.testing.assert_allclose(*endings, atol=1e-8)
+"""
+
+
+@pytest.mark.parametrize(
+    ("ranks", "devices", "route"),
+    [
+        (2, "cuda:0", "over MPI by way of the host"),
+        (2, "cuda:0,cuda:1", "over NCCL"),
+        (None, "cuda:0,cuda:1", "over NCCL"),
+    ],
+)
+def test_two_replicas_agree_with_the_cpu(script, ranks, devices, route):
+    if devices.count("cuda") > dde._core.gpu_count():
+        pytest.skip("there is one GPU")
+    assert route in script(JOB.format(devices=devices), ranks)
