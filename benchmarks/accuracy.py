@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from matplotlib import pyplot
 
-from step import PEER_ENVIRONMENT
+from step import ON_A_CPU, ON_A_GPU, PEER_ENVIRONMENT
 from workers.accuracy_worker import PROBLEMS
 
 #: A row of seconds and error for each time that it was taken.
@@ -34,7 +34,7 @@ def curve_of(problem: str, contender: str, seed: int, seconds: float, options: A
     path = options.output / f"{problem}-{contender}-{seed}.txt"
     if not (options.resume and path.exists()):
         command = [sys.executable, str(WORKER), problem, contender, str(seed), str(seconds)]
-        environment = os.environ | PEER_ENVIRONMENT | {"PINN_DEVICES": "cpu"}
+        environment = os.environ | PEER_ENVIRONMENT | (ON_A_GPU if options.gpu else ON_A_CPU)
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             sys.exit(f"{command} failed:\n{done.stderr}")
@@ -89,9 +89,11 @@ def main() -> None:
     parser.add_argument("--peer-limit", type=float, default=math.inf, help="cuts DeepXDE's short")
     parser.add_argument("--output", type=Path, default=Path("results/accuracy"))
     parser.add_argument("--resume", action="store_true", help="keeps the runs that are there")
+    parser.add_argument("--gpu", action="store_true", help="runs all on the first GPU")
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    if not options.gpu:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     problems = options.problem or [*PROBLEMS]
     size = (4 * len(problems), 3.6)

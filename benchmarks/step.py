@@ -2,7 +2,7 @@
 
 pinn runs from C++, and from DeepXDE's script. All start from the same points and weights, and must
 have the same loss after the first steps. Times are medians over the rounds, and ratios are medians
-of each round's ratio. With --gpu, pinn and DeepXDE take turns on the first GPU.
+of each round's ratio. With --gpu they take turns on the first GPU, JAX only if it has its plugin.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 from workers.cases import PROBLEMS
@@ -24,11 +25,17 @@ from workers.cases import PROBLEMS
 PROGRAMS = Path(os.environ["PINN_BUILD"]) / "benchmarks"
 PEER_ENVIRONMENT = {
     "DDE_BACKEND": "pytorch",
-    "JAX_PLATFORMS": "cpu",
     "OMP_NUM_THREADS": "1",
     # Without these, glibc hands large blocks back to the kernel and the peers pay for page faults.
     "MALLOC_MMAP_THRESHOLD_": str(2**30),
     "MALLOC_TRIM_THRESHOLD_": str(2**31),
+}
+ON_A_CPU = {"CUDA_VISIBLE_DEVICES": "", "PINN_DEVICES": "cpu", "JAX_PLATFORMS": "cpu"}
+ON_A_GPU = {
+    "PINN_DEVICES": "cuda:0",
+    "JAX_PLATFORMS": "cuda",
+    "JAX_DEFAULT_MATMUL_PRECISION": "highest",  # as in torch, and not TF32
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
 }
 AVX2_ENVIRONMENT = {
     "PINN_SIMD": "avx2",
@@ -128,7 +135,7 @@ def lead_over(peer: int, table: list[list[float]]) -> float:
 def on_one_core(cases: list[Case], rounds: int) -> Iterator[float]:
     """Prints a table, and yields each lead over DeepXDE."""
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    os.environ |= {"CUDA_VISIBLE_DEVICES": "", "PINN_DEVICES": "cpu"}
+    os.environ |= ON_A_CPU
     print(", ".join(f"{package} {version(package)}" for package in ("deepxde", "torch", "jax")))
     print(" " * 22 + "pinn ms  DeepXDE ms   JAX ms  x DeepXDE  x JAX  of peak  GFLOP/s  Python")
     for case in cases:
@@ -148,7 +155,7 @@ def on_one_core(cases: list[Case], rounds: int) -> Iterator[float]:
 
 
 def on_two_threads(case: Case, rounds: int) -> None:
-    os.environ["PINN_DEVICES"] = "cpu"
+    os.environ |= ON_A_CPU
     with ExitStack() as stack:
         command = str(PROGRAMS / "pinn_worker"), *arguments_for(case, stack)
         workers = [Worker(stack, *command, threads) for threads in "21"]
@@ -157,15 +164,16 @@ def on_two_threads(case: Case, rounds: int) -> None:
 
 
 def on_a_gpu(cases: list[Case], rounds: int) -> Iterator[float]:
-    os.environ["PINN_DEVICES"] = "cuda:0"
-    print(" " * 22 + "pinn ms  DeepXDE ms  x DeepXDE")
+    os.environ |= ON_A_GPU
+    peers = ["deepxde", "jax"] if find_spec("jax_plugins") else ["deepxde"]
+    print(" " * 22 + "pinn ms" + "".join(f"{peer + ' ms':>12}  times" for peer in peers))
     for case in cases:
         with ExitStack() as stack:
-            table = take_turns(start_workers(case, stack, "deepxde"), 100, rounds)
-        ours, deepxde = map(statistics.median, zip(*table, strict=True))
-        lead = lead_over(1, table)
-        print(f"{case.name:<20}{1e3 * ours:9.3f}{1e3 * deepxde:12.3f}{lead:11.1f}", flush=True)
-        yield lead
+            table = take_turns(start_workers(case, stack, *peers), 100, rounds)
+        ours, *theirs = map(statistics.median, zip(*table, strict=True))
+        cells = (f"{1e3 * t:12.3f}{lead_over(i, table):7.1f}" for i, t in enumerate(theirs, 1))
+        print(f"{case.name:<20}{1e3 * ours:9.3f}", *cells, sep="", flush=True)
+        yield lead_over(1, table)
 
 
 def main() -> None:

@@ -97,6 +97,8 @@ if(PINN_BUILD_EXAMPLES AND PINN_BUILD_PYTHON)
     target_link_libraries(${program} PRIVATE pinn::pinn)
   endforeach()
 
+  add_custom_target(gpu_checks DEPENDS pinn-info pinn_tests ranks_tests benchmarks)
+
   file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" test_*.py)
   foreach(file IN LISTS python_tests)
     add_test(NAME ${file} COMMAND "${Python_EXECUTABLE}" -m pytest -q -p no:cacheprovider ${file}

@@ -1,10 +1,13 @@
 # Sourced by ./run. Makes the cached environment on first use, enters it, and builds in it.
 #
 # PINN_CACHE        where environments and caches live (default ~/.cache/pinn)
-# PINN_ENVIRONMENT  "conda", "cuda", "debian" or "system". With micromamba, mamba or conda, the
-#                   default is cuda if there is a GPU and conda if not; without them it is debian.
+# PINN_ENVIRONMENT  "conda", "cuda", "debian", "bundle" or "system". In an unpacked bundle the
+#                   default is bundle. Elsewhere, with micromamba, mamba or conda, it is cuda if
+#                   there is a GPU and conda if not; without them it is debian.
 
 cache=${PINN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pinn}
+bundle=$root/bundle.tar.xz
+is_offline=false
 cmake_options=(-G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPINN_WERROR="${PINN_WERROR:-OFF}")
 
 debian_packages=(g++ cmake ninja-build ccache mpich libmpich-dev libhdf5-dev libeigen3-dev
@@ -65,13 +68,36 @@ enter_cuda() {
 
 # Installs nothing: for a container or a cluster's modules.
 enter_system() {
-  prefix=$cache/system
+  prefix=${1-$cache/system}
+  is_offline=true
   mkdir -p "$prefix/bin"
   printf '#!/bin/sh\nexec %q "$@"\n' "$(python3 -c 'import sys; print(sys.executable)')" >"$prefix/bin/python"
   chmod +x "$prefix/bin/python"
   export PATH=$prefix/bin:$PATH
   command -v ccache >/dev/null || cmake_options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=)
   mpirun=mpirun
+}
+
+unpack_bundle() {
+  mkdir "$1"
+  python3 -m tarfile --extract "$bundle" "$1"
+}
+
+# The system's compilers and torch, with the libraries that ./run bundle packed.
+enter_bundle() {
+  [[ -e $bundle ]] || fail "there is no $bundle; ./run bundle makes an archive that has it"
+  prefix=$cache/bundle-$(fingerprint <"$bundle")
+  make_once "$prefix" unpack_bundle
+  enter_system "$prefix"
+  local libraries=$prefix/lib/x86_64-linux-gnu
+  export PATH=$prefix/mpich/bin:$PATH PYTHONPATH=$prefix/python${PYTHONPATH:+:$PYTHONPATH}
+  export CMAKE_PREFIX_PATH=$prefix:$prefix/mpich${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+  # The older kind of run path also serves the libraries that HDF5 needs in its turn.
+  export LDFLAGS="-Wl,--disable-new-dtags,-rpath,$libraries ${LDFLAGS-}"
+  cmake_options+=(-DMPI_HOME="$prefix/mpich" -DHDF5_NO_FIND_PACKAGE_CONFIG_FILE=ON
+    -DHDF5_C_COMPILER_EXECUTABLE=OFF -DHDF5_C_INCLUDE_DIR="$prefix/include/hdf5/serial"
+    -DHDF5_hdf5_LIBRARY_RELEASE="$libraries/libhdf5_serial.so")
+  if has_gpu; then cmake_options+=(-DCMAKE_CUDA_ARCHITECTURES=native); fi
 }
 
 make_debian() {
@@ -101,15 +127,18 @@ enter_debian() {
 
 enter_environment() {
   local usual=debian
-  if conda_program >/dev/null; then
+  if [[ -e $bundle ]]; then
+    usual=bundle
+  elif conda_program >/dev/null; then
     if has_gpu; then usual=cuda; else usual=conda; fi
   fi
   case ${PINN_ENVIRONMENT:-$usual} in
     conda) enter_conda conda environment.yml ;;
     cuda) enter_cuda ;;
     debian) enter_debian ;;
+    bundle) enter_bundle ;;
     system) enter_system ;;
-    *) fail "PINN_ENVIRONMENT is '$PINN_ENVIRONMENT'; choose conda, cuda, debian or system" ;;
+    *) fail "PINN_ENVIRONMENT is '$PINN_ENVIRONMENT'; choose conda, cuda, debian, bundle or system" ;;
   esac
   export PINN_CACHE=$cache CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
@@ -144,7 +173,7 @@ make_extras() {
 # $1 names them, and $2 lists them.
 enter_extras() {
   local requirements=$root/$2 extras
-  [[ ${PINN_ENVIRONMENT-} != system ]] || return 0
+  ! $is_offline || return 0
   extras=$cache/$1-$(cat "$requirements" - <<<"$prefix" | fingerprint)
   make_once "$extras" make_extras
   export PATH=$extras/bin:$PATH

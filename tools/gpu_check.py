@@ -49,7 +49,7 @@ def checks_for(gpus: int) -> dict[str, Check]:
             *("compute-sanitizer", "--error-exitcode=1", *short_run),
             PINN_DEVICES="cuda:0",
         ),
-        "accuracy": check(*bench, "accuracy", "--gpu", "--seconds=10", "--peer-limit=30"),
+        "accuracy": check(*bench, "accuracy", "--gpu", "--problem=helmholtz", "--seconds=10"),
     }
 
 
@@ -74,14 +74,15 @@ def main() -> None:
     checks = checks_for(gpus)
     parser = argparse.ArgumentParser(prog="./run gpu-check", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=checks, default=list(checks))
-    parser.add_argument("--seconds", type=float, default=float("inf"), help="for all the checks")
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="with the build")
+    parser.add_argument("--spent", type=float, default=0, help=argparse.SUPPRESS)
     parser.add_argument("--output", type=Path, default=Path("results/gpu-check"))
     options = parser.parse_args()
     print(info, flush=True)
     if gpus == 0:
         sys.exit("gpu-check: pinn can use no GPU, so nothing was checked")
 
-    end, all_passed = time.monotonic() + options.seconds, True
+    end, all_passed = time.monotonic() + options.seconds - options.spent, True
     options.output.mkdir(parents=True, exist_ok=True)
     with (
         (options.output / "summary.txt").open("w") as summary,

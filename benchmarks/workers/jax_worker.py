@@ -103,11 +103,15 @@ class Program:
         self.state = (layers, *moments, jnp.zeros(()))
 
     def time(self, steps: int) -> list[float]:
+        # A wait after each step would leave a GPU idle, so there the steps are timed together.
+        together = 1 if jax.default_backend() == "cpu" else steps
         seconds = []
-        for _ in range(steps):
+        for _ in range(steps // together):
             began = time.perf_counter()
-            self.state = jax.block_until_ready(self.step(self.state))
-            seconds.append(time.perf_counter() - began)
+            for _ in range(together):
+                self.state = self.step(self.state)
+            jax.block_until_ready(self.state)
+            seconds.append((time.perf_counter() - began) / together)
         return seconds
 
 

@@ -106,6 +106,22 @@ def test_a_decomposed_network_is_trained_on_the_cpu_and_the_log_says_so(capfd):
     assert capfd.readouterr().out.count("is trained on the CPU") == 1
 
 
+def test_many_captures_leave_memory_flat_and_other_graphs_whole():
+    def held():
+        return torch.cuda.memory_reserved() if torch.backends.cuda.is_built() else 0
+
+    def work():
+        first, sizes = compiled(), []
+        for _ in range(300 if torch.backends.cuda.is_built() else 5):
+            first.train(4, verbose=0)
+            compiled().train(4, verbose=0)
+            sizes.append(held())
+        assert max(sizes) <= max(sizes[:3]) + 2**26
+        return weights_of(first)
+
+    np.testing.assert_allclose(on("cuda:0", work), on("cpu", work), atol=1e-6)
+
+
 JOB = """
 import numpy as np
 from problems import *
