@@ -27,13 +27,15 @@ apt-get "${apt[@]}" download "${shared[@]}" libhdf5-dev libeigen3-dev libxsimd-d
   nlohmann-json3-dev libgtest-dev
 for package in *.deb; do dpkg --extract "$package" .; done
 if [[ -d lib ]]; then cp -a lib usr; fi
-rm -rf usr/bin usr/share/man usr/lib/*/libhdf5*.a
+rm -rf usr/bin usr/src usr/share/locale usr/share/man usr/lib/*/libhdf5*.a
 find usr/share/doc ! -type d ! -name copyright -delete
 find usr -xtype l -delete
 
-install_in() { python3 -m pip install --quiet --no-deps --no-compile --target "$@"; }
-install_in usr/mpich mpich
-install_in usr/python pybind11 pyaml "$(grep deepxde "$root/benchmarks/requirements.txt")" scikit-optimize
+export PIP_ROOT_USER_ACTION=ignore
+pip=(python3 -m pip install --quiet --ignore-installed --no-deps --no-compile)
+"${pip[@]}" --prefix usr/mpich mpich
+"${pip[@]}" --target usr/python pybind11 pyaml scikit-optimize \
+  "$(grep deepxde "$root/benchmarks/requirements.txt")"
 
 tar --create --xz --directory usr --file bundle.tar.xz .
 mkdir -p "$root/build"
