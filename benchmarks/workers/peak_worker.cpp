@@ -2,6 +2,7 @@
 // multiply-adds that never leave the widest registers it has, or those of PINN_SIMD.
 #include <algorithm>
 #include <array>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <iostream>
@@ -9,13 +10,16 @@
 
 namespace {
 
-template <int Bytes, int Chains>
+using Floats4 [[gnu::vector_size(16)]] = float;
+using Floats8 [[gnu::vector_size(32)]] = float;
+using Floats16 [[gnu::vector_size(64)]] = float;
+
+template <class Vector, int Chains>
 [[gnu::always_inline]] inline double operations_per_second() {
-  using Vector [[gnu::vector_size(Bytes)]] = float;
   constexpr long rounds = 200'000;
   static volatile float opaque = 0.5F;  // keeps the compiler from doing the sums itself
   const Vector factor = Vector{} + opaque;
-  Vector sums[Chains];  // NOLINT(modernize-avoid-c-arrays): std::array would drop the attribute
+  std::array<Vector, Chains> sums;
   for (Vector& sum : sums) sum = Vector{} + opaque;
 
   const auto start = std::chrono::steady_clock::now();
@@ -27,12 +31,12 @@ template <int Bytes, int Chains>
   for (const Vector& sum : sums) total += sum;
   opaque = total[0] / (2 * Chains);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return 2.0 * rounds * Chains * Bytes / sizeof(float) / elapsed.count();
+  return 2.0 * rounds * Chains * sizeof(Vector) / sizeof(float) / elapsed.count();
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx512f")]] double with_avx512() { return operations_per_second<64, 24>(); }
-[[gnu::target("avx2,fma")]] double with_avx2() { return operations_per_second<32, 12>(); }
+[[gnu::target("avx512f")]] double with_avx512() { return operations_per_second<Floats16, 24>(); }
+[[gnu::target("avx2,fma")]] double with_avx2() { return operations_per_second<Floats8, 12>(); }
 #endif
 
 double measure() {
@@ -41,9 +45,9 @@ double measure() {
   const std::string widest = asked != nullptr ? asked : "avx512";
   if (__builtin_cpu_supports("avx512f") && widest == "avx512") return with_avx512();
   if (__builtin_cpu_supports("avx2") && widest != "sse2") return with_avx2();
-  return operations_per_second<16, 12>();
+  return operations_per_second<Floats4, 12>();
 #else
-  return operations_per_second<16, 24>();
+  return operations_per_second<Floats4, 24>();
 #endif
 }
 
