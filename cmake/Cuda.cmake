@@ -7,6 +7,7 @@ if(NOT PINN_CUDA)
 endif()
 
 # A process must hold one NCCL, so look first beside torch, where its wheel puts it.
+cmake_path(GET LibTorch_CPU_LIBRARY PARENT_PATH torch_libraries)
 set(nccl_package "${torch_libraries}/../../nvidia/nccl")
 find_library(LibTorch_CUDA_LIBRARY torch_cuda HINTS "${torch_libraries}" NO_DEFAULT_PATH)
 find_library(LibTorch_C10_CUDA_LIBRARY c10_cuda HINTS "${torch_libraries}" NO_DEFAULT_PATH)

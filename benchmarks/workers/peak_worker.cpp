@@ -2,7 +2,6 @@
 // multiply-adds that never leave the widest registers it has, or those of PINN_SIMD.
 #include <algorithm>
 #include <array>
-#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <iostream>

@@ -93,9 +93,7 @@ std::shared_ptr<Team> assemble(const RuntimeOptions& wishes) {
 
   const auto team = std::make_shared<Team>(charter_of(options, launch, placement, link),
                                            members_of(placement, launch, options.timeout));
-  team->each([&](int i) {
-    team->members()[i].peers = peers_of(team->members()[i], link, *team);
-  });
+  team->each([&](int i) { team->members()[i].peers = peers_of(team->members()[i], link, *team); });
   return team;
 }
 

@@ -22,8 +22,13 @@ void require_started(const NcclCalls::Error& error) {
 /// have queued work that will never finish.
 class NcclCommunicator final : public Communicator {
  public:
-  NcclCommunicator(std::unique_ptr<NcclCalls> nccl, Communicator& hosts, double timeout, bool other_gpus)
-      : nccl_(std::move(nccl)), rank_(hosts.rank()), size_(hosts.size()), timeout_(timeout), other_gpus_(other_gpus) {
+  NcclCommunicator(std::unique_ptr<NcclCalls> nccl, Communicator& hosts, double timeout,
+                   bool other_gpus)
+      : nccl_(std::move(nccl)),
+        rank_(hosts.rank()),
+        size_(hosts.size()),
+        timeout_(timeout),
+        other_gpus_(other_gpus) {
     NcclCalls::Id id{};
     together(hosts, [&] {
       if (rank_ == 0) require_started(nccl_->unique_id(id));
@@ -104,7 +109,8 @@ class NcclCommunicator final : public Communicator {
 }  // namespace
 
 std::shared_ptr<Communicator> nccl_communicator(std::unique_ptr<NcclCalls> nccl,
-                                                Communicator& hosts, double timeout, bool other_gpus) {
+                                                Communicator& hosts, double timeout,
+                                                bool other_gpus) {
   return std::make_shared<NcclCommunicator>(std::move(nccl), hosts, timeout, other_gpus);
 }
 

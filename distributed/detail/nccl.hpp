@@ -33,6 +33,7 @@ class NcclCalls {
 /// Collective over `hosts`, which it needs only to start. For tensors on this replica's GPU.
 /// Its calls stay out of graphs if the process has `other_gpus`, as NCCL may then deadlock in one.
 [[nodiscard]] std::shared_ptr<Communicator> nccl_communicator(std::unique_ptr<NcclCalls> nccl,
-                                                              Communicator& hosts, double timeout, bool other_gpus = false);
+                                                              Communicator& hosts, double timeout,
+                                                              bool other_gpus = false);
 
 }  // namespace pinn::detail

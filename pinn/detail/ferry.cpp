@@ -58,7 +58,8 @@ bool may_move_arguments(const c10::FunctionSchema& schema) {
          std::ranges::none_of(schema.arguments(), is_written_list);
 }
 
-void ferry_across(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
+void ferry_across(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
+                  torch::jit::Stack* stack) {
   const c10::impl::ExcludeDispatchKeyGuard once(ferry_key);
   const std::vector<c10::Argument>& parameters = op.schema().arguments();
   const std::span arguments = std::span(*stack).last(parameters.size());

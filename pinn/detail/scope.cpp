@@ -23,7 +23,10 @@ Tensor trained_values(const Context& context, at::ScalarType dtype) {
 }
 
 Scope::Scope(const Context& context, const Tensor& parameters)
-    : context_(context), parameters_(parameters), outer_(std::exchange(innermost, this)), ferry_(parameters.device()) {}
+    : context_(context),
+      parameters_(parameters),
+      outer_(std::exchange(innermost, this)),
+      ferry_(parameters.device()) {}
 
 Scope::~Scope() { innermost = outer_; }
 

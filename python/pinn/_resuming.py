@@ -72,5 +72,8 @@ class RunNotes:
         weights = notes.get("best_weights", [])
         if state.best_loss_train < best_before and len(weights) == compilation.weights.count:
             like = compilation.weights.get()
-            self.best = torch.tensor(weights, dtype=like.dtype, device="cpu"), model._values_at[state.best_step]
+            self.best = (
+                torch.tensor(weights, dtype=like.dtype, device="cpu"),
+                model._values_at[state.best_step],
+            )
             state._best_prediction = compilation.frozen_prediction(lambda: state.X_test, self.best)

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from problems import compiled, inverse, network, poisson, problem, square, weights_of
 
 import pinn as dde
+from problems import compiled, inverse, network, poisson, problem, square, weights_of
 
 pytestmark = [
     pytest.mark.skipif(dde._core.gpu_count() == 0, reason="there is no GPU"),

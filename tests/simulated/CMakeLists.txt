@@ -1,4 +1,5 @@
 # The simulation takes the place of CUDA in LibTorch, so that must have none of its own.
+cmake_path(GET LibTorch_CPU_LIBRARY PARENT_PATH torch_libraries)
 if(EXISTS "${torch_libraries}/libtorch_cuda.so" OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   message(NOTICE "The tests on a simulated GPU are left out: they need Linux and a CPU-only LibTorch")
   return()

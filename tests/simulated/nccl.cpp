@@ -28,8 +28,8 @@ class SimulatedNccl final : public NcclCalls {
   Error init_rank(int size, const Id& id, int rank) override {
     device_ = simulated::current_device();
     is_in_one_process_ = size > 1 && (!launched_by_mpi() || mpi_launch(timeout).ranks->size() == 1);
-    wire_ = size == 1 || is_in_one_process_ ? among_threads(size, id, rank)
-                                            : mpi_launch(timeout).ranks;
+    wire_ =
+        size == 1 || is_in_one_process_ ? among_threads(size, id, rank) : mpi_launch(timeout).ranks;
     const at::Tensor users = at::zeros({simulated::most_devices}, at::kDouble);
     users[device_] = 1;
     wire_->allreduce(users);
@@ -43,9 +43,8 @@ class SimulatedNccl final : public NcclCalls {
 
   Error broadcast(void* values, std::size_t bytes, int root) override {
     if (simulated::device_of(values) != device_) return elsewhere;
-    return queue([wire = wire_, all = view(values, bytes, at::kByte), root] {
-      wire->broadcast(all, root);
-    });
+    return queue(
+        [wire = wire_, all = view(values, bytes, at::kByte), root] { wire->broadcast(all, root); });
   }
 
   Error exchange(const std::vector<Parcel>& parcels) override {

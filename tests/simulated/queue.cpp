@@ -50,8 +50,8 @@ thread_local Graph* being_captured = nullptr;
 thread_local bool in_replay = false;
 
 void forbid_in_capture(std::string_view what) {
-  TORCH_CHECK(!is_capturing(), "CUDA error: operation not permitted when stream is capturing: ",
-              what);
+  TORCH_CHECK(!is_capturing(),
+              "CUDA error: operation not permitted when stream is capturing: ", what);
 }
 
 }  // namespace

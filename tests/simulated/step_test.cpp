@@ -23,7 +23,8 @@ TEST(Simulated, APlainStepIsOneGraphWithNoWaitAndNoCopy) {
   std::vector<Counts> after;
   const auto note = [&](Step&) { after.push_back(counts()); };
   compiled(problem_with(), {}, quiet, on_gpu()).train({.iterations = 20, .callbacks = {note}});
-  for (const auto none : {&Counts::waits, &Counts::copies_to_host, &Counts::copies_from_host, &Counts::captures}) {
+  for (const auto none :
+       {&Counts::waits, &Counts::copies_to_host, &Counts::copies_from_host, &Counts::captures}) {
     EXPECT_EQ(after[18].*none, after[8].*none);
   }
   EXPECT_EQ(after[18].replays - after[8].replays, 10);
@@ -53,8 +54,8 @@ TEST(Simulated, LoggingAttentionAndAChangingNumberKeepTheGraph) {
 
 TEST(Simulated, NewLossWeightsKeepTheGraph) {
   const auto ending = [](const Runtime& runtime) {
-    Model model = compiled(problem_with(), {.balancing = Balancing{.period = 5}}, quiet_double,
-                           runtime);
+    Model model =
+        compiled(problem_with(), {.balancing = Balancing{.period = 5}}, quiet_double, runtime);
     model.train({.iterations = 60, .display_every = 7});
     return weights(model);
   };

@@ -337,7 +337,8 @@ std::shared_ptr<const Script> LayerwiseEvaluator::write(const Request& request,
                                                         const Tables& tables) const {
   std::shared_ptr<const Script> script;
   with_number_type(request.parameters, [&]<class T>(T) {
-    script = std::make_shared<Script>(Scribe<T>(planning_, request, tables, workspace_bytes_).write());
+    script =
+        std::make_shared<Script>(Scribe<T>(planning_, request, tables, workspace_bytes_).write());
   });
   return script;
 }

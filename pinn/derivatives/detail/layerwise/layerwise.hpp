@@ -19,7 +19,8 @@ class LayerwiseEvaluator final : public Evaluator {
   std::shared_ptr<const Script> begin(const Request& request) override;
 
  private:
-  [[nodiscard]] std::shared_ptr<const Script> write(const Request& request, const Tables& tables) const;
+  [[nodiscard]] std::shared_ptr<const Script> write(const Request& request,
+                                                    const Tables& tables) const;
 
   Planning planning_;
   std::int64_t workspace_bytes_;
