@@ -48,9 +48,13 @@ Exchange::Exchange(const Member& member, const Tensor& parameters, std::int64_t 
 
 News Exchange::news_in(const Tensor& flags, const News& mine) const {
   const std::vector<double> counts = values_of(flags);
-  if (counts[failed] > 0) share_failure(*member_.hosts, mine.failure);
-  for (const double count : {counts[interior], counts[boundary]}) {
-    if (count == 0 || count == member_.hosts->size()) continue;
+  const auto is_of_some = [&](Flag flag) {
+    return counts[flag] > 0 && counts[flag] < member_.hosts->size();
+  };
+  if (counts[failed] > 0 || is_of_some(interior) || is_of_some(boundary)) {
+    // Whoever catches the error may read the device, and that wait would have no timeout.
+    member_.synchronize();
+    share_failure(*member_.hosts, mine.failure);
     throw std::logic_error("a callback resampled on some ranks only, but every rank must");
   }
   return {.stop = counts[stop] > 0,
