@@ -173,6 +173,7 @@ void Model::keep_report(const Report& report) {
 
 std::optional<Report> Model::report() const {
   const auto& kept = state_->report;
+  state_->lead().member.synchronize();
   if (kept && kept->second == detail::checksum_of(state_->lead().parameters)) return kept->first;
   return {};
 }
@@ -212,9 +213,9 @@ void Model::assign(const Tensor& weights, const VariableValues& variables) {
                                             count, detail::shape_of(weights)));
   }
   runtime().team().each([&](int i) {
-    state_->replicas[i].weights().copy_(
-        state_->replicas[i].territory->held_part_of(weights.detach()));
-    state_->replicas[i].set_values(variables);
+    const detail::Replica& replica = state_->replicas[i];
+    replica.set_values(variables);  // which waits for the device
+    replica.weights().copy_(replica.territory->held_part_of(weights.detach()));
   });
   if (state_->trainer) state_->trainer->each(&detail::Worker::forget_loss);
 }

@@ -348,6 +348,26 @@ TEST_F(Job, SeesASavedFileAndAFailureToSave) {
   EXPECT_REFUSED(model.save(folder / "model.h5" / "inside.h5"), "cannot write");
 }
 
+TEST_F(Job, ACallbackMayUseTheModelWhileAStepIsQueued) {
+  const SharedFolder folder(job);
+  const auto ending = [&](const Runtime& runtime) {
+    Model model = compiled(problem_with(), {}, quiet_double, runtime);
+    const Tensor start = weights(model);
+    const std::vector<std::function<void()>> uses{
+        [&] { model.assign(start); },
+        [&] { model.set_loss_weights(std::vector(model.loss_names().size(), 2.0)); },
+        [&] { model.set_points(model.points()); },
+        [&] { model.save_checkpoint(folder / (std::to_string(job.rank()) + ".h5")); },
+        [&] { static_cast<void>(model.evaluate()); },
+        [&] { static_cast<void>(model.report()); },
+        [&] { static_cast<void>(model.predict(start.slice(0, 0, 2).view({1, 2}))); }};
+    const auto use = [&](const Step& step) { uses.at(step.number() - 1)(); };
+    model.train({.iterations = std::ssize(uses), .callbacks = {use}});
+    return weights(model);
+  };
+  EXPECT_LT(relative_distance(ending(job), ending(alone())), 1e-10);
+}
+
 TEST_F(Job, ResumesBitForBit) {
   const SharedFolder folder(job);
   PDEOptions options = few_points();

@@ -266,6 +266,7 @@ void Worker::load_points(bool interior, bool boundary) {
 }
 
 void Worker::forget_losses() {
+  member_.synchronize();
   ledger_.forget_best();
   forget_loss();
 }
@@ -328,6 +329,7 @@ void Worker::resample(bool interior, bool boundary) {
 }
 
 State Worker::state() const {
+  member_.synchronize();
   State state;
   state.put("parameters", replica_.weights());
   state.put_count("step", replica_.step);
