@@ -3,6 +3,7 @@
 
 #include <ATen/Parallel.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/assembly.hpp>
@@ -19,7 +20,8 @@ Situation situation_of(const Launch& launch, bool joined) {
           .local_rank = launch.local_rank,
           .gpus = static_cast<int>(gpus().devices.size()),
           .why_no_gpu = gpus().why_none,
-          .in_sweep = !joined && launched_by_mpi()};
+          .in_sweep = !joined && launched_by_mpi(),
+          .has_card = !gpus().devices.empty() || access("/dev/nvidiactl", F_OK) == 0};
 }
 
 /// Of every replica of the job.

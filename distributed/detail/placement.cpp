@@ -183,6 +183,11 @@ Placement place(const RuntimeOptions& options, const Situation& situation) {
   placement.devices = placement.strategy == Strategy::mirrored
                           ? allowed
                           : std::vector{allowed[situation.local_rank % allowed.size()]};
+  const std::string why_not = situation.gpus > 0 ? "the devices are set to " + options.devices
+                                                 : "no GPU: " + situation.why_no_gpu;
+  if (situation.has_card && !allowed.front().gpu && !placement.reason.ends_with(why_not)) {
+    placement.reason += ", and " + why_not;
+  }
   return placement;
 }
 

@@ -22,6 +22,8 @@ struct Situation {
   std::string why_no_gpu;
   /// One of several processes, but on its own.
   bool in_sweep = false;
+  /// Whether the host has a GPU, even one that this process cannot use.
+  bool has_card = false;
 };
 
 struct DeviceId {

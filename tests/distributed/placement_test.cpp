@@ -42,6 +42,18 @@ TEST(Placement, AKindAListOrACountLimitsTheDevices) {
   EXPECT_EQ(chosen({.strategy = Strategy::one_device}, {.gpus = 8}), "one-device cuda:0");
 }
 
+TEST(Placement, ACardThatIsNotUsedIsExplainedOnce) {
+  const auto reason = [](const char* devices, int ranks, int gpus) {
+    const Situation found{.ranks = ranks, .gpus = gpus, .why_no_gpu = "no CUDA", .has_card = true};
+    return detail::place({.devices = devices}, found).reason;
+  };
+  EXPECT_EQ(reason("", 0, 0), "one rank, and no GPU: no CUDA");
+  EXPECT_EQ(reason("", 2, 0), "2 ranks were launched, and no GPU: no CUDA");
+  EXPECT_EQ(reason("cpu", 0, 1), "the devices are set to cpu");
+  EXPECT_EQ(reason("cpu", 2, 1), "2 ranks were launched, and the devices are set to cpu");
+  EXPECT_EQ(reason("", 2, 1), "2 ranks were launched");
+}
+
 TEST(Placement, WhatIsAbsentIsAnError) {
   EXPECT_REFUSED(chosen({.devices = "cuda"}, {.why_no_gpu = "no driver"}),
                  "there is none: no driver");

@@ -31,7 +31,7 @@ def wait_for_line(job, start):
         (None, {"PINN_STRATEGY": "mirrored", "PINN_DEVICES": "3"}, "cpu:0, cpu:1, cpu:2 with"),
         (None, {"PINN_DEVICES": "cpu:0,cpu:4"}, "mirrored (the devices are set to cpu:0,cpu:4)"),
         (2, {"PINN_STRATEGY": "multi-worker", "PINN_BACKEND": "mpi"}, "2 ranks on cpu"),
-        (3, {}, "multi-worker (3 ranks were launched)"),
+        (3, {}, "multi-worker (3 ranks were launched"),
     ],
 )
 def test_every_strategy_says_what_it_chose_and_gives_the_same_answer(

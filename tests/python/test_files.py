@@ -114,6 +114,15 @@ def test_vtk_has_the_solution_and_a_field_of_ones_own():
         )
 
 
+def test_vtk_steps_have_a_column_of_offsets_for_each_topology():
+    rod = dde.geometry.GeometryXTime(dde.geometry.Interval(0, 1), dde.geometry.TimeDomain(0, 1))
+    compiled(dde.data.TimePDE(rod, lambda x, u: u, [], 8), network(2)).write_vtk("u.vtkhdf")
+    with h5py.File("u.vtkhdf") as file:
+        steps = file["VTKHDF/Steps"]
+        shape = len(steps["Values"]), 1
+        assert steps["CellOffsets"].shape == steps["ConnectivityIdOffsets"].shape == shape
+
+
 def test_vtk_has_all_of_a_shape_with_thin_fins():
     sink = dde.geometry.Cuboid([0, 0, 0], [30, 30, 3])
     for x in (2, 10, 18, 26):
