@@ -92,8 +92,9 @@ enter_bundle() {
   local libraries=$prefix/lib/x86_64-linux-gnu
   export PATH=$prefix/mpich/bin:$PATH PYTHONPATH=$prefix/python${PYTHONPATH:+:$PYTHONPATH}
   export CMAKE_PREFIX_PATH=$prefix:$prefix/mpich${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
-  # The older kind of run path also serves the libraries that HDF5 needs in its turn.
-  export LDFLAGS="-Wl,--disable-new-dtags,-rpath,$libraries ${LDFLAGS-}"
+  # The older kind of run path also serves the libraries that HDF5 needs in its turn. MPICH asks
+  # for the newer, so this flag must come last.
+  cmake_options+=(-DCMAKE_CXX_STANDARD_LIBRARIES="-Wl,--disable-new-dtags,-rpath,$libraries")
   cmake_options+=(-DMPI_HOME="$prefix/mpich" -DHDF5_NO_FIND_PACKAGE_CONFIG_FILE=ON
     -DHDF5_C_COMPILER_EXECUTABLE=OFF -DHDF5_C_INCLUDE_DIR="$prefix/include/hdf5/serial"
     -DHDF5_hdf5_LIBRARY_RELEASE="$libraries/libhdf5_serial.so")
