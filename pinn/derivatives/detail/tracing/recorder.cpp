@@ -27,6 +27,8 @@ struct Pending : at::ObserverContext {
   std::optional<Array> result;
   /// It works on followed tensors, but there is no rule for it.
   bool without_rule = false;
+  /// Of such an operator. LibTorch's own record of the inputs is gone by the end.
+  c10::IValue first_input;
   bool reads_fractions = false;
   bool passes_detached = false;
   /// Whether the operators that it calls are hidden.
@@ -180,6 +182,7 @@ class Recorder final : public Differentiator {
       throw Uncovered(unknown(record));
     }
     pending.without_rule = true;
+    pending.first_input = record.inputs().front();
   }
 
   void end(const at::RecordFunction& record, Pending& pending) {
@@ -193,11 +196,11 @@ class Recorder final : public Differentiator {
       for (const c10::IValue& output : record.outputs()) {
         if (!shadows_.follows(output)) {
           note(unknown(record));
-          follow_blindly(record.inputs().front(), output);
+          follow_blindly(pending.first_input, output);
           continue;
         }
         if (output.isTensor()) Shadows::vouch_for(output.toTensor());
-        if (pending.passes_detached && shows(output, record.inputs().front())) {
+        if (pending.passes_detached && shows(output, pending.first_input)) {
           shadows_.mark_detached(output);
         }
       }
