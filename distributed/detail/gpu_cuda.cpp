@@ -124,16 +124,16 @@ class RealNccl final : public NcclCalls {
 class SideStream {
  public:
   SideStream() {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = spare_.extract(device_)) {
+    const std::scoped_lock lock(spares_mutex);
+    if (const auto found = spares.extract(device_)) {
       stream_ = found.mapped();
     } else {
       C10_CUDA_CHECK(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
     }
   }
   ~SideStream() {
-    const std::scoped_lock lock(mutex_);
-    spare_.emplace(device_, stream_);
+    const std::scoped_lock lock(spares_mutex);
+    spares.emplace(device_, stream_);
   }
   SideStream(const SideStream&) = delete;
   SideStream& operator=(const SideStream&) = delete;
@@ -143,8 +143,8 @@ class SideStream {
   }
 
  private:
-  static inline std::mutex mutex_;
-  static inline std::multimap<c10::DeviceIndex, cudaStream_t> spare_;
+  static inline std::mutex spares_mutex;
+  static inline std::multimap<c10::DeviceIndex, cudaStream_t> spares;
 
   c10::DeviceIndex device_ = c10::cuda::current_device();
   cudaStream_t stream_ = nullptr;

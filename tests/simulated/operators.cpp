@@ -60,7 +60,7 @@ const Tensor& resize(const Tensor& tensor, IntArrayRef sizes,
 }
 
 void copy_to_host(const Tensor& to, const Tensor& from, bool non_blocking) {
-  const int device = from.get_device();
+  const auto device = from.get_device();
   count(&Counts::copies_to_host);
   if (!non_blocking || is_capturing()) wait(device, "a copy to the host");
   launch(device, [&] { to.copy_(behind(from)); });
@@ -70,7 +70,7 @@ void copy_to_host(const Tensor& to, const Tensor& from, bool non_blocking) {
 }
 
 void copy_from_host(const Tensor& to, const Tensor& from, bool non_blocking) {
-  const int device = to.get_device();
+  const auto device = to.get_device();
   count(&Counts::copies_from_host);
   if (!non_blocking || is_capturing()) wait(device, "a copy from the host");
   launch(device, [&] { behind(to).copy_(from); });
