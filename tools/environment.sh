@@ -115,12 +115,14 @@ make_debian() {
   fi
   /usr/bin/python3 -m venv "$1"
   "$1/bin/pip" install --quiet "${pypi_packages[@]}"
+  # mpi4py's wheel asks for MPICH by its usual name, which Debian has changed.
+  ln -s /usr/lib/x86_64-linux-gnu/libmpich.so.12 "$1/lib/libmpi.so.12"
 }
 
 enter_debian() {
   prefix=$cache/debian-$(echo "${debian_packages[@]}" "${pypi_packages[@]}" | fingerprint)
   make_once "$prefix" make_debian
-  export PATH=$prefix/bin:$PATH
+  export PATH=$prefix/bin:$PATH LD_LIBRARY_PATH=$prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   # Debian points the plain names at Open MPI when both are installed.
   cmake_options+=(-DMPI_EXECUTABLE_SUFFIX=.mpich -DMPIEXEC_EXECUTABLE=/usr/bin/mpiexec.mpich)
   mpirun=mpirun.mpich

@@ -95,6 +95,7 @@ class MpiCommunicator final : public Communicator {
     } catch (const std::exception& error) {
       end_job(error.what());
     }
+    if (neighbours_.on_host < size_) fall_silent();
     MPI_Comm_free(&world_);
     MPI_Finalize();
   }
@@ -169,6 +170,15 @@ class MpiCommunicator final : public Communicator {
   void finish(MPI_Request& request) const {
     if (completes(request, timeout_)) return;
     give_up(fmt::format("rank {}", rank_), "another rank", timeout_);
+  }
+
+  /// Over UCX's TCP, MPICH 4.0 hangs if one rank finalises while another still answers messages
+  /// (its pull request 6596). So all meet, and give the others time to leave the meeting.
+  void fall_silent() const {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibarrier(world_, &request);
+    finish(request);
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
 
   void declare(Intent mine) const {

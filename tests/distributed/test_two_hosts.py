@@ -75,7 +75,9 @@ def test_the_communicator_suite_and_training_pass_over_the_wire(start, spaces, r
     job = start(ranks, "tests/ranks_tests", chosen, PINN_TEST_REPLICAS=str(ranks))
     output = job.communicate()[0]
     assert job.returncode == 0, output
-    assert "11 tests" in output  # the ranks' lines may be cut by each other's, so none are counted
+    # The ranks' lines may be cut by each other's, so none are counted.
+    assert "Communicators.SumAnySize" in output
+    assert "Job.ResumesBitForBit" in output
     assert bytes_sent(spaces[1]) > 1_000_000
 
 
