@@ -22,10 +22,11 @@ enter_new() {
 }
 
 solve() {
-  timeout 600 mpirun -n 2 python "$root/examples/helmholtz.py" | tee log | grep -E 'ranks|test metric'
+  timeout 600 mpirun -n 2 python "$root/examples/drum.py" | tee log | grep -E 'ranks|converged|Hz'
   grep -q '2 ranks' log
-  grep -Eq 'test metric: \[[0-9.]+e-0[3-9]\]' log
-  python -m pinn plot results/helmholtz >/dev/null
+  grep -q '^converged' log
+  awk '/^frequency/ { is_right = ($2 / 228.404764 - 1) ^ 2 < 1e-12 } END { exit !is_right }' log
+  python -m pinn plot results/drum >/dev/null
   echo "$1: solved with torch $(python -c 'import torch; print(torch.__version__)')"
 }
 
