@@ -11,7 +11,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_python_example_solves_helmholtz(script):
-    log = script((ROOT / "examples/helmholtz.py").read_text(), 2)
+    seeded = "import pinn; pinn.config.set_random_seed(0)\n"
+    log = script(seeded + (ROOT / "examples/helmholtz.py").read_text(), 2)
     assert float(re.search(r"test metric: \[(.*)\]", log)[1]) < 0.02
 
 
