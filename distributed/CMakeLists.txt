@@ -1,15 +1,15 @@
-pinn_room(pinn_distributed pinn/distributed
+pinn_add_component(pinn_distributed pinn/distributed
   detail/agreement.cpp
   detail/assembly.cpp
+  detail/command_list.cpp
   detail/communicator.cpp
   detail/cores.cpp
+  detail/device_pool.cpp
   detail/failure.cpp
   detail/mpi.cpp
   detail/nccl.cpp
   detail/placement.cpp
-  detail/script.cpp
   detail/signals.cpp
-  detail/team.cpp
   detail/threads.cpp
   detail/timeline.cpp
   detail/waiting.cpp

@@ -9,27 +9,27 @@ namespace pinn {
 
 bool under_mpi() { return detail::launched_by_mpi(); }
 
-Runtime::Runtime(const RuntimeOptions& options) : team_(detail::assemble(options)) {}
+Runtime::Runtime(const RuntimeOptions& options) : pool_(detail::assemble(options)) {}
 
-Runtime::Runtime(std::shared_ptr<detail::Team> team) : team_(std::move(team)) {}
+Runtime::Runtime(std::shared_ptr<detail::DevicePool> pool) : pool_(std::move(pool)) {}
 
 int Runtime::rank() const { return communicator().rank(); }
 
 int Runtime::ranks() const { return communicator().size(); }
 
-int Runtime::replicas() const { return team_->members().front().hosts->size(); }
+int Runtime::replicas() const { return pool_->contexts().front().hosts->size(); }
 
-int Runtime::threads() const { return team_->charter().threads; }
+int Runtime::threads() const { return pool_->config().threads; }
 
-Strategy Runtime::strategy() const { return team_->charter().strategy; }
+Strategy Runtime::strategy() const { return pool_->config().strategy; }
 
 std::vector<std::string> Runtime::devices() const {
   std::vector<std::string> ids;
-  for (const detail::Member& member : team_->members()) ids.push_back(member.id);
+  for (const detail::DeviceContext& context : pool_->contexts()) ids.push_back(context.id);
   return ids;
 }
 
-std::string Runtime::description() const { return team_->charter().description; }
+std::string Runtime::description() const { return pool_->config().description; }
 
 std::string Runtime::broadcast(std::string bytes) const {
   return detail::from_rank_0(communicator(), std::move(bytes));
@@ -39,6 +39,6 @@ std::vector<std::string> Runtime::gather(const std::string& bytes) const {
   return detail::gather_texts(communicator(), bytes);
 }
 
-detail::Communicator& Runtime::communicator() const { return *team_->charter().ranks; }
+detail::Communicator& Runtime::communicator() const { return *pool_->config().ranks; }
 
 }  // namespace pinn

@@ -10,7 +10,7 @@ namespace pinn {
 
 namespace detail {
 class Communicator;
-class Team;
+class DevicePool;
 }  // namespace detail
 
 /// Who works on a model.
@@ -98,13 +98,13 @@ class Runtime {
   [[nodiscard]] std::vector<std::string> gather(const std::string& bytes) const;
 
   // Not part of the stable interface.
-  explicit Runtime(std::shared_ptr<detail::Team> team);
-  [[nodiscard]] detail::Team& team() const { return *team_; }
+  explicit Runtime(std::shared_ptr<detail::DevicePool> pool);
+  [[nodiscard]] detail::DevicePool& pool() const { return *pool_; }
   /// Between the ranks.
   [[nodiscard]] detail::Communicator& communicator() const;
 
  private:
-  std::shared_ptr<detail::Team> team_;
+  std::shared_ptr<detail::DevicePool> pool_;
 };
 
 }  // namespace pinn

@@ -1,4 +1,4 @@
-pinn_room(pinn_geometry pinn/geometry
+pinn_add_component(pinn_geometry pinn/geometry
   curved.cpp cylinder.cpp draw.cpp formula.cpp geometry.cpp hypercube.cpp hypersphere.cpp
   operations.cpp partition.cpp partitioners.cpp point_cloud.cpp polygon.cpp products.cpp
   detail/arguments.cpp detail/atlas.cpp detail/csg.cpp detail/cutting.cpp

@@ -25,7 +25,7 @@ set(plain_sources
   training/profile.cpp
   training/report.cpp)
 
-pinn_room(pinn pinn ${plain_sources}
+pinn_add_component(pinn pinn ${plain_sources}
   derivatives/detail/autograd.cpp
   derivatives/detail/differentiator.cpp
   derivatives/detail/evaluator.cpp
@@ -45,10 +45,10 @@ pinn_room(pinn pinn ${plain_sources}
   derivatives/detail/tracing/rules.cpp
   derivatives/detail/tracing/shadows.cpp
   derivatives/operators.cpp
-  detail/ferry.cpp
   detail/scope.cpp
   detail/state.cpp
   detail/tensors.cpp
+  detail/transfer_guard.cpp
   io/detail/checkpoint_file.cpp
   io/detail/description.cpp
   io/detail/hdf5_reader.cpp
@@ -60,7 +60,7 @@ pinn_room(pinn pinn ${plain_sources}
   nn/detail/chosen_network.cpp
   nn/detail/embedding.cpp
   nn/detail/forward.cpp
-  nn/detail/patchwork.cpp
+  nn/detail/partition_of_unity.cpp
   nn/fnn.cpp
   nn/normalization.cpp
   optim/detail/adam_state.cpp
@@ -89,13 +89,14 @@ pinn_room(pinn pinn ${plain_sources}
   problem/point_sets.cpp
   results/results.cpp
   results/vtk.cpp
+  training/detail/best_weights.cpp
   training/detail/checkpoints.cpp
   training/detail/exchange.cpp
   training/detail/first_layer.cpp
   training/detail/history_arrays.cpp
-  training/detail/ledger.cpp
   training/detail/loss.cpp
   training/detail/metrics.cpp
+  training/detail/ownership.cpp
   training/detail/profiler.cpp
   training/detail/refine.cpp
   training/detail/replica.cpp
@@ -119,7 +120,6 @@ pinn_room(pinn pinn ${plain_sources}
   training/detail/solve/tuners.cpp
   training/detail/term.cpp
   training/detail/term_points.cpp
-  training/detail/territory.cpp
   training/detail/total_loss.cpp
   training/detail/trainer.cpp
   training/detail/warnings.cpp

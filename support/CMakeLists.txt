@@ -1,1 +1,1 @@
-pinn_room(pinn_support pinn/detail/support)
+pinn_add_component(pinn_support pinn/detail/support)

@@ -35,31 +35,33 @@ std::vector<std::string> uuids_of(const Placement& placement, Communicator& rank
 }
 
 /// Linked on the host only.
-std::vector<Member> members_of(const Placement& placement, const Launch& launch, double timeout) {
+std::vector<DeviceContext> contexts_of(const Placement& placement, const Launch& launch,
+                                       double timeout) {
   const int count = static_cast<int>(placement.devices.size());
   const auto hosts = count > 1 ? thread_communicators(count, timeout) : std::vector{launch.ranks};
-  std::vector<Member> members;
+  std::vector<DeviceContext> contexts;
   for (const DeviceId device : placement.devices) {
     const auto index = static_cast<at::DeviceIndex>(device.index);
-    members.push_back({.id = device.text(),
-                       .device = device.gpu ? at::Device(at::kCUDA, index) : at::kCPU,
-                       .queues = device.gpu,
-                       .hosts = hosts[members.size()]});
+    contexts.push_back({.id = device.text(),
+                        .device = device.gpu ? at::Device(at::kCUDA, index) : at::kCPU,
+                        .queues = device.gpu,
+                        .hosts = hosts[contexts.size()]});
   }
-  return members;
+  return contexts;
 }
 
-std::shared_ptr<Communicator> peers_of(const Member& member, Link link, const Team& team) {
+std::shared_ptr<Communicator> peers_of(const DeviceContext& context, Link link,
+                                       const DevicePool& pool) {
   if (link == Link::none) return single_communicator();
   if (link == Link::nccl) {
-    return nccl_communicator(real_nccl(), *member.hosts, team.charter().timeout, team.size() > 1);
+    return nccl_communicator(real_nccl(), *context.hosts, pool.config().timeout, pool.size() > 1);
   }
-  return link == Link::staged_mpi ? staged_communicator(member.hosts) : member.hosts;
+  return link == Link::staged_mpi ? staged_communicator(context.hosts) : context.hosts;
 }
 
 /// Sets LibTorch's threads too.
-Charter charter_of(const RuntimeOptions& options, const Launch& launch, const Placement& placement,
-                   Link link) {
+RuntimeConfig config_of(const RuntimeOptions& options, const Launch& launch,
+                        const Placement& placement, Link link) {
   const double cores =
       share_of(usable_cores(), launch.neighbours) / static_cast<double>(placement.devices.size());
   const int threads = options.threads > 0 ? options.threads : std::max(1, static_cast<int>(cores));
@@ -74,7 +76,7 @@ Charter charter_of(const RuntimeOptions& options, const Launch& launch, const Pl
 
 }  // namespace
 
-std::shared_ptr<Team> assemble(const RuntimeOptions& wishes) {
+std::shared_ptr<DevicePool> assemble(const RuntimeOptions& wishes) {
   // A rank with bad settings must still join the others, to tell them.
   RuntimeOptions options{.timeout = 60};
   const std::exception_ptr bad_settings = attempt([&] { options = with_environment(wishes); });
@@ -93,10 +95,11 @@ std::shared_ptr<Team> assemble(const RuntimeOptions& wishes) {
   together(ranks, [&] { link = choose_link(options.backend, placement.strategy, uuids); });
   require_same(ranks, fmt::format("its gradients {}", route_of(link)));
 
-  const auto team = std::make_shared<Team>(charter_of(options, launch, placement, link),
-                                           members_of(placement, launch, options.timeout));
-  team->each([&](int i) { team->members()[i].peers = peers_of(team->members()[i], link, *team); });
-  return team;
+  const auto pool = std::make_shared<DevicePool>(config_of(options, launch, placement, link),
+                                                 contexts_of(placement, launch, options.timeout));
+  pool->each(
+      [&](int i) { pool->contexts()[i].peers = peers_of(pool->contexts()[i], link, *pool); });
+  return pool;
 }
 
 }  // namespace pinn::detail

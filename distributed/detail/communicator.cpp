@@ -15,7 +15,7 @@ class SingleCommunicator final : public Communicator {
   [[nodiscard]] int size() const override { return 1; }
   void allreduce(const at::Tensor& /*values*/) override {}
   void broadcast(const at::Tensor& /*values*/, int /*root*/) override {}
-  Completion exchange(std::vector<Parcel> /*parcels*/) override {
+  Completion exchange(std::vector<HaloBuffer> /*halos*/) override {
     return [] {};
   }
   [[nodiscard]] bool capturable() const override { return true; }
@@ -36,16 +36,16 @@ class StagedCommunicator final : public Communicator {
     on_host(values, [&](const at::Tensor& copy) { hosts_->broadcast(copy, root); });
   }
 
-  Completion exchange(std::vector<Parcel> parcels) override {
-    std::vector<Parcel> copies = parcels;
+  Completion exchange(std::vector<HaloBuffer> halos) override {
+    std::vector<HaloBuffer> copies = halos;
     for (auto& [_, sent, received] : copies) {
       sent = sent.cpu();
       received = at::empty(received.sizes(), sent.options().dtype(received.dtype()));
     }
-    return [parcels = std::move(parcels), copies, complete = hosts_->exchange(copies)] {
+    return [halos = std::move(halos), copies, complete = hosts_->exchange(copies)] {
       complete();
-      for (std::size_t i = 0; i < parcels.size(); ++i) {
-        parcels[i].received.copy_(copies[i].received);
+      for (std::size_t i = 0; i < halos.size(); ++i) {
+        halos[i].received.copy_(copies[i].received);
       }
     };
   }

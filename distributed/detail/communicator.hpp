@@ -11,7 +11,7 @@
 namespace pinn::detail {
 
 /// What two neighbours hand each other. Either tensor may be empty.
-struct Parcel {
+struct HaloBuffer {
   int peer = 0;
   at::Tensor sent;
   at::Tensor received;
@@ -37,7 +37,7 @@ class Communicator {
   /// Starts to send and receive, with one parcel at most for each peer, who has the matching one.
   /// All call it, even with none. Until it is complete, they leave the tensors alone and make no
   /// other call.
-  [[nodiscard]] virtual Completion exchange(std::vector<Parcel> parcels) = 0;
+  [[nodiscard]] virtual Completion exchange(std::vector<HaloBuffer> halos) = 0;
 
   /// Whether its calls can be part of a CUDA graph.
   [[nodiscard]] virtual bool capturable() const { return false; }

@@ -83,10 +83,10 @@ class RealNccl final : public NcclCalls {
                                   c10::cuda::getCurrentCUDAStream()));
   }
 
-  Error exchange(const std::vector<Parcel>& parcels) override {
+  Error exchange(const std::vector<HaloBuffer>& halos) override {
     cudaStream_t stream = c10::cuda::getCurrentCUDAStream();
     ncclResult_t result = ncclGroupStart();
-    for (const auto& [peer, sent, received] : parcels) {
+    for (const auto& [peer, sent, received] : halos) {
       if (result == ncclSuccess && sent.numel() > 0) {
         result = ncclSend(sent.data_ptr(), sent.nbytes(), ncclUint8, peer, communicator_, stream);
       }

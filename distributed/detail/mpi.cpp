@@ -140,17 +140,17 @@ class MpiCommunicator final : public Communicator {
     finish(request);
   }
 
-  Completion exchange(std::vector<Parcel> parcels) override {
+  Completion exchange(std::vector<HaloBuffer> halos) override {
     constexpr int tag = 1;
     declare({.kind = Intent::Kind::exchange});
-    std::vector<MPI_Request> requests(2 * parcels.size());
-    for (MPI_Request* request = requests.data(); const auto& [peer, sent, received] : parcels) {
+    std::vector<MPI_Request> requests(2 * halos.size());
+    for (MPI_Request* request = requests.data(); const auto& [peer, sent, received] : halos) {
       MPI_Irecv(received.data_ptr(), checked_count(received.nbytes()), MPI_BYTE, peer, tag, world_,
                 request++);
       MPI_Isend(sent.data_ptr(), checked_count(sent.nbytes()), MPI_BYTE, peer, tag, world_,
                 request++);
     }
-    return [this, requests, parcels = std::move(parcels)]() mutable {
+    return [this, requests, halos = std::move(halos)]() mutable {
       for (MPI_Request& request : requests) finish(request);
     };
   }

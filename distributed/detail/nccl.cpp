@@ -55,9 +55,9 @@ class NcclCommunicator final : public Communicator {
   }
 
   /// The stream keeps the order, so there is nothing to wait for.
-  Completion exchange(std::vector<Parcel> parcels) override {
+  Completion exchange(std::vector<HaloBuffer> halos) override {
     const Watchdog watchdog(who(), "another in NCCL", timeout_);
-    check(nccl_->exchange(parcels));
+    check(nccl_->exchange(halos));
     return [] {};
   }
 

@@ -25,7 +25,7 @@ class NcclCalls {
   [[nodiscard]] virtual Error all_reduce(void* values, std::size_t count, at::ScalarType dtype) = 0;
   [[nodiscard]] virtual Error broadcast(void* values, std::size_t bytes, int root) = 0;
   /// The sends and receives, as one group.
-  [[nodiscard]] virtual Error exchange(const std::vector<Parcel>& parcels) = 0;
+  [[nodiscard]] virtual Error exchange(const std::vector<HaloBuffer>& halos) = 0;
   [[nodiscard]] virtual Error async_error() = 0;
   virtual void abort() = 0;
 };

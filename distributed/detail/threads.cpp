@@ -20,7 +20,7 @@ struct alignas(64) Seat {
   void* values = nullptr;
   std::size_t bytes = 0;
   int root = no_root;
-  std::vector<Parcel> parcels;
+  std::vector<HaloBuffer> halos;
 };
 
 class ThreadCommunicator final : public Communicator {
@@ -50,13 +50,13 @@ class ThreadCommunicator final : public Communicator {
   }
 
   /// A thread fetches what is meant for it as it completes.
-  Completion exchange(std::vector<Parcel> parcels) override {
-    seat(rank_).parcels = std::move(parcels);
+  Completion exchange(std::vector<HaloBuffer> halos) override {
+    seat(rank_).halos = std::move(halos);
     return [this] {
       show(nullptr, 0, exchanging);
-      for (const auto& [peer, _, received] : seat(rank_).parcels) {
-        const auto theirs = std::ranges::find(seat(peer).parcels, rank_, &Parcel::peer);
-        if (theirs == seat(peer).parcels.end() || theirs->sent.nbytes() != received.nbytes()) {
+      for (const auto& [peer, _, received] : seat(rank_).halos) {
+        const auto theirs = std::ranges::find(seat(peer).halos, rank_, &HaloBuffer::peer);
+        if (theirs == seat(peer).halos.end() || theirs->sent.nbytes() != received.nbytes()) {
           end_job("the replicas are out of step");
         }
         if (received.numel() > 0) {

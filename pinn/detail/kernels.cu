@@ -5,7 +5,7 @@
 #include <pinn/derivatives/detail/layerwise/bodies.hpp>
 #include <pinn/detail/launch_on_gpu.hpp>
 #include <pinn/problem/detail/batch_body.hpp>
-#include <pinn/training/detail/ledger_bodies.hpp>
+#include <pinn/training/detail/step_status.hpp>
 
 namespace pinn::detail {
 
@@ -35,9 +35,9 @@ PINN_KERNEL(MakeInputs);
 PINN_KERNEL(Activate);
 PINN_KERNEL(PassGate);
 PINN_KERNEL(MakeResiduals);
-PINN_KERNEL(Deactivate);
+PINN_KERNEL(ActivationAdjoint);
 PINN_KERNEL(PickBatch);
-PINN_KERNEL(Judge);
+PINN_KERNEL(CheckLoss);
 PINN_KERNEL(KeepWeights);
 
 }  // namespace pinn::detail

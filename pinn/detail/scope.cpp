@@ -26,7 +26,7 @@ Scope::Scope(const Context& context, const Tensor& parameters)
     : context_(context),
       parameters_(parameters),
       outer_(std::exchange(innermost, this)),
-      ferry_(parameters.device()) {}
+      transfers_(parameters.device()) {}
 
 Scope::~Scope() { innermost = outer_; }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include <pinn/detail/ferry.hpp>
+#include <pinn/detail/transfer_guard.hpp>
 #include <pinn/variable.hpp>
 
 namespace pinn::detail {
@@ -46,7 +46,7 @@ class Scope {
   const Context& context_;
   const Tensor& parameters_;
   const Scope* outer_;
-  Ferry ferry_;
+  TransferGuard transfers_;
   mutable bool has_lent_weights_ = false;
 };
 

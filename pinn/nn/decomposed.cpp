@@ -1,13 +1,13 @@
 #include <pinn/nn/decomposed.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn {
 
 Decomposed::Decomposed(const std::vector<FNN>& networks, const Partition& partition,
                        const std::vector<Partition>& coarse)
-    : Decomposed(detail::Patchwork(networks, partition, coarse)) {}
+    : Decomposed(detail::PartitionOfUnity(networks, partition, coarse)) {}
 
-Decomposed::Decomposed(const detail::Patchwork& patchwork)
-    : FNN(std::make_shared<const detail::Patchwork>(patchwork)) {}
+Decomposed::Decomposed(const detail::PartitionOfUnity& decomposition)
+    : FNN(std::make_shared<const detail::PartitionOfUnity>(decomposition)) {}
 
 }  // namespace pinn

@@ -27,7 +27,7 @@ class Decomposed : public FNN {
              const std::vector<Partition>& coarse = {});
 
   /// Not part of the stable interface.
-  explicit Decomposed(const detail::Patchwork& patchwork);
+  explicit Decomposed(const detail::PartitionOfUnity& decomposition);
 };
 
 }  // namespace pinn

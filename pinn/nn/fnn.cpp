@@ -9,7 +9,7 @@
 #include <pinn/nn/detail/architecture.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/nn/fnn.hpp>
 
 namespace pinn {
@@ -77,8 +77,9 @@ FNN::FNN(int inputs, int outputs, NetworkCode code) : FNN({inputs, outputs}, "ta
   code_ = std::make_shared<NetworkCode>(std::move(code));
 }
 
-FNN::FNN(std::shared_ptr<const detail::Patchwork> patchwork) : FNN(patchwork->outline()) {
-  patchwork_ = std::move(patchwork);
+FNN::FNN(std::shared_ptr<const detail::PartitionOfUnity> decomposition)
+    : FNN(decomposition->outline()) {
+  decomposition_ = std::move(decomposition);
 }
 
 Field as_field(Formula formula) {

@@ -17,7 +17,7 @@
 namespace pinn {
 
 namespace detail {
-class Patchwork;
+class PartitionOfUnity;
 }
 
 /// Code around a network. Each works on a point at a time; an empty one changes nothing.
@@ -85,13 +85,18 @@ class FNN {
   [[nodiscard]] const Normalization& normalization() const { return options_.normalization; }
   /// Null, unless it is a `CustomNetwork`.
   [[nodiscard]] const NetworkCode* code() const { return code_.get(); }
-  /// Null, unless it is `Decomposed`. What it points to is not part of the stable interface.
-  [[nodiscard]] const detail::Patchwork* patchwork() const { return patchwork_.get(); }
+  /// Returns null unless the network is `Decomposed`. What the result points to is not part of the
+  /// stable interface.
+  [[nodiscard]] const detail::PartitionOfUnity* decomposition() const {
+    return decomposition_.get();
+  }
+  /// Another name for `decomposition`, which released programs may use.
+  [[nodiscard]] const detail::PartitionOfUnity* patchwork() const { return decomposition(); }
 
  protected:
   FNN(std::string_view activation, std::vector<Width> widths, FNNOptions options);
   FNN(int inputs, int outputs, NetworkCode code);
-  explicit FNN(std::shared_ptr<const detail::Patchwork> patchwork);
+  explicit FNN(std::shared_ptr<const detail::PartitionOfUnity> decomposition);
 
  private:
   std::vector<Width> widths_;
@@ -99,7 +104,7 @@ class FNN {
   std::string activation_;
   FNNOptions options_;
   std::shared_ptr<const NetworkCode> code_;
-  std::shared_ptr<const detail::Patchwork> patchwork_;
+  std::shared_ptr<const detail::PartitionOfUnity> decomposition_;
 };
 
 /// A network that splits into branches, which share no weights from there on. In

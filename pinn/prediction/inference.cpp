@@ -7,8 +7,8 @@
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/agreement.hpp>
+#include <pinn/distributed/detail/device_pool.hpp>
 #include <pinn/distributed/detail/failure.hpp>
-#include <pinn/distributed/detail/team.hpp>
 #include <pinn/prediction/detail/inference.hpp>
 
 namespace pinn {
@@ -25,16 +25,18 @@ Tensor spread(const Runtime& runtime, const Network& network, const Tensor& firs
                                           network.fnn().layers(), detail::checksum_of(parameters)));
   const Tensor rows = detail::from_rank_0(ranks, first_ranks_rows);
 
-  detail::Team& team = runtime.team();
-  std::vector<Tensor> parts(team.size());
+  detail::DevicePool& pool = runtime.pool();
+  std::vector<Tensor> parts(pool.size());
   detail::together(ranks, [&] {
-    team.each([&](int i) {
-      const detail::Member& given = team.members()[i];
-      const detail::Member member = network.fnn().patchwork() != nullptr ? given.on_host() : given;
-      const Shard mine = shard_of(rows.size(0), member.hosts->rank(), member.hosts->size());
-      parts[i] =
-          work({network.fnn(), parameters.to(member.device), network.dim(), network.options()},
-               rows.slice(0, mine.begin, mine.end), member.device);
+    pool.each([&](int i) {
+      const detail::DeviceContext& given = pool.contexts()[i];
+      const detail::DeviceContext device_context =
+          network.fnn().decomposition() != nullptr ? given.on_host() : given;
+      const Shard mine =
+          shard_of(rows.size(0), device_context.hosts->rank(), device_context.hosts->size());
+      parts[i] = work(
+          {network.fnn(), parameters.to(device_context.device), network.dim(), network.options()},
+          rows.slice(0, mine.begin, mine.end), device_context.device);
     });
   });
   return at::cat(detail::gather(ranks, at::cat(parts)));

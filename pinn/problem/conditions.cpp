@@ -44,7 +44,7 @@ class Builder {
     });
   }
 
-  [[nodiscard]] ConditionParts slopes(const Operator& target) const {
+  [[nodiscard]] ConditionParts normal_derivatives(const Operator& target) const {
     return with_normals([target, held = component()](auto& x, auto& u, auto& normals) {
       return jacobian(held(u), x).mul(normals).sum(1, /*keepdim=*/true).sub(target(x, u));
     });
@@ -179,7 +179,7 @@ class Builder {
 
 template <class Target>
 ConditionParts slope_condition(const Builder& builder, const Target& target) {
-  return builder.slopes(builder.checked(target));
+  return builder.normal_derivatives(builder.checked(target));
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/atomic_file.hpp>
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/prediction/detail/inference.hpp>
 #include <pinn/results/results.hpp>
 #include <pinn/training/detail/history_arrays.hpp>
@@ -71,8 +71,8 @@ void add_training_points(detail::Hdf5Writer& file, const detail::Replica& lead) 
         detail::stacked(points, part.some(std::max<std::int64_t>(grid_points / lead.shards, 32)));
     owners.resize(points.rows(), replica);
   }
-  for (Eigen::Index i = 0; lead.territory->is_spatial() && i < points.rows(); ++i) {
-    owners[i] = lead.territory->owner_of(points.row(i));
+  for (Eigen::Index i = 0; lead.ownership->is_spatial() && i < points.rows(); ++i) {
+    owners[i] = lead.ownership->owner_of(points.row(i));
   }
   file.add_array("points", detail::to_tensor(points, at::kFloat));
   file.add_array("point_replicas", at::tensor(owners, at::kLong));
@@ -112,8 +112,8 @@ void write_solution(const std::filesystem::path& path, const Model& model, const
   }
   if (residual.defined()) file.add_array("residual", residual);
   add_training_points(file, model.trainer().lead().replica());
-  if (const detail::Patchwork* patchwork = network.fnn().patchwork()) {
-    add_subdomains(file, patchwork->fine());
+  if (const detail::PartitionOfUnity* decomposition = network.fnn().decomposition()) {
+    add_subdomains(file, decomposition->fine());
   }
   file.commit();
 }

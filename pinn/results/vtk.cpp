@@ -15,7 +15,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/prediction/detail/inference.hpp>
 #include <pinn/problem/detail/sampler.hpp>
 #include <pinn/results/detail/masked_grid.hpp>
@@ -97,13 +97,13 @@ Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& opt
   const PDE& problem = model.problem();
   const int space = std::max(problem.geometry().space_dim(), 1);
   Arrays arrays{{"u", predict(runtime, network, points)}};
-  const Tensor all_slopes =
+  const Tensor derivatives =
       options.gradient ? predict(runtime, network, points, gradients) : Tensor();
   for (int i = 0; options.gradient && i < arrays["u"].size(1); ++i) {
-    const Tensor slopes = all_slopes.narrow(1, i * network.dim(), network.dim());
-    arrays[fmt::format("grad_u{}", i)] = padded(slopes.slice(1, 0, space));
+    const Tensor gradient = derivatives.narrow(1, i * network.dim(), network.dim());
+    arrays[fmt::format("grad_u{}", i)] = padded(gradient.slice(1, 0, space));
     if (is_series(problem.geometry())) {
-      arrays[fmt::format("du{}_dt", i)] = slopes.narrow(1, space, 1);
+      arrays[fmt::format("du{}_dt", i)] = gradient.narrow(1, space, 1);
     }
   }
   Tensor rows;
@@ -119,9 +119,9 @@ Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& opt
   if (options.residual) {
     arrays["residual"] = detail::residuals_at(runtime, network, rows, problem.residual());
   }
-  if (const detail::Patchwork* patchwork = network.fnn().patchwork()) {
+  if (const detail::PartitionOfUnity* decomposition = network.fnn().decomposition()) {
     std::vector<std::int64_t> numbers;
-    for (const auto x : points.rowwise()) numbers.push_back(patchwork->fine().locate(x));
+    for (const auto x : points.rowwise()) numbers.push_back(decomposition->fine().locate(x));
     arrays["subdomain"] = at::tensor(numbers, at::kLong).unsqueeze(1);
   }
   for (const auto& [name, field] : options.fields) {

@@ -12,7 +12,7 @@
 #include <pinn/io/files.hpp>
 #include <pinn/nn/detail/chosen_network.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/problem/detail/interfaces.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
 #include <pinn/training/detail/settings.hpp>
@@ -49,8 +49,8 @@ std::string data_of(const FNNOptions& options) {
 }
 
 PDE as_solved_by(const FNN& fnn, const PDE& problem, Precision precision) {
-  if (fnn.patchwork() == nullptr) return problem;
-  const Partition& partition = fnn.patchwork()->fine();
+  if (fnn.decomposition() == nullptr) return problem;
+  const Partition& partition = fnn.decomposition()->fine();
   if (partition.dim() == problem.geometry().dim()) {
     return detail::with_interfaces(problem, partition, precision);
   }
@@ -82,13 +82,13 @@ struct Model::State {
     return *trainer;
   }
 
-  [[nodiscard]] const detail::Territory& territory() const { return *lead().territory; }
+  [[nodiscard]] const detail::Ownership& ownership() const { return *lead().ownership; }
 
   [[nodiscard]] Network network(at::Device device) const {
-    if (!territory().is_decomposed()) return lead().network(device);
+    if (!ownership().is_decomposed()) return lead().network(device);
     Tensor all;
-    runtime.team().each([&](int i) {
-      const Tensor same = replicas[i].territory->assembled(replicas[i].weights());
+    runtime.pool().each([&](int i) {
+      const Tensor same = replicas[i].ownership->assembled(replicas[i].weights());
       if (i == 0) all = same;
     });
     return lead().whole_network(all.to(device));
@@ -102,21 +102,22 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
   const ModelOptions shared = agreed(ranks, options);
   detail::together(ranks, [&] {
     const PDE whole = as_solved_by(fnn, problem, shared.precision);
-    for (const detail::Member& given : runtime.team().members()) {
-      const detail::Member member = fnn.patchwork() != nullptr ? given.on_host() : given;
-      const auto territory = std::make_shared<const detail::Territory>(whole, fnn, member);
-      const Tensor weights = detail::initial_parameters(territory->held(), shared.seed,
+    for (const detail::DeviceContext& given : runtime.pool().contexts()) {
+      const detail::DeviceContext device_context =
+          fnn.decomposition() != nullptr ? given.on_host() : given;
+      const auto ownership = std::make_shared<const detail::Ownership>(whole, fnn, device_context);
+      const Tensor weights = detail::initial_parameters(ownership->held(), shared.seed,
                                                         detail::dtype_of(shared.precision));
-      state_->replicas.push_back({.member = member,
-                                  .shard = member.hosts->rank(),
-                                  .shards = member.hosts->size(),
+      state_->replicas.push_back({.device_context = device_context,
+                                  .shard = device_context.hosts->rank(),
+                                  .shards = device_context.hosts->size(),
                                   .threads = runtime.threads(),
                                   .problem = whole,
-                                  .territory = territory,
-                                  .fnn = territory->held(),
+                                  .ownership = ownership,
+                                  .fnn = ownership->held(),
                                   .options = shared,
                                   .sampler = {whole, shared.seed, runtime.replicas()},
-                                  .parameters = detail::copy_to(member.device, weights),
+                                  .parameters = detail::copy_to(device_context.device, weights),
                                   .context = {.space_dim = problem.geometry().space_dim()},
                                   .step = shared.first_step});
     }
@@ -124,10 +125,10 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
   detail::require_same(ranks, detail::settings_of(state_->lead()) + data_of(fnn.options()));
   // Hosts may round the initial weights differently.
   const auto shared_part = [](const detail::Replica& replica) {
-    return replica.parameters.slice(0, replica.territory->own().end);
+    return replica.parameters.slice(0, replica.ownership->own().end);
   };
   const Tensor first = detail::from_rank_0(ranks, shared_part(state_->lead()).cpu());
-  runtime.team().each([&](int i) { shared_part(state_->replicas[i]).copy_(first); });
+  runtime.pool().each([&](int i) { shared_part(state_->replicas[i]).copy_(first); });
 }
 
 Model::Model(const Runtime& runtime, const PDE& problem, int outputs, const ModelOptions& options)
@@ -145,9 +146,9 @@ void Model::compile(const Optimizer& optimizer, const CompileOptions& options) {
   detail::together(runtime().communicator(), [&] { require_distinct(options.variables); });
   const std::vector<detail::Replica> before = state_->replicas;
   try {
-    runtime().team().each([&](int i) { state_->replicas[i].train(options.variables); });
+    runtime().pool().each([&](int i) { state_->replicas[i].train(options.variables); });
     state_->trainer =
-        std::make_unique<detail::Trainer>(runtime().team(), state_->replicas, optimizer, options);
+        std::make_unique<detail::Trainer>(runtime().pool(), state_->replicas, optimizer, options);
   } catch (...) {
     // The earlier trainer goes on with the parameters that it knows.
     for (std::size_t i = 0; i < before.size(); ++i) {
@@ -173,7 +174,7 @@ void Model::keep_report(const Report& report) {
 
 std::optional<Report> Model::report() const {
   const auto& kept = state_->report;
-  state_->lead().member.synchronize();
+  state_->lead().device_context.synchronize();
   if (kept && kept->second == detail::checksum_of(state_->lead().parameters)) return kept->first;
   return {};
 }
@@ -185,7 +186,7 @@ void Model::leave_width_open() {
 void Model::set_width(int width, const Tensor& weights) {
   if (state_->trainer) state_->trainer->require_idle("restore");
   const FNN network = detail::with_width(state_->lead().fnn, width);
-  runtime().team().each([&](int i) { state_->replicas[i].set_network(network, weights); });
+  runtime().pool().each([&](int i) { state_->replicas[i].set_network(network, weights); });
   if (state_->trainer) state_->trainer->rebuild();
 }
 
@@ -207,15 +208,15 @@ void Model::restore_best() {
 Evaluation Model::evaluate() { return state_->compiled().each(&detail::Worker::evaluate); }
 
 void Model::assign(const Tensor& weights, const VariableValues& variables) {
-  const std::int64_t count = detail::weight_count(state_->territory().whole());
+  const std::int64_t count = detail::weight_count(state_->ownership().whole());
   if (!weights.sizes().equals({count})) {
     throw std::invalid_argument(fmt::format("the network needs weights of shape ({}), not {}",
                                             count, detail::shape_of(weights)));
   }
-  runtime().team().each([&](int i) {
+  runtime().pool().each([&](int i) {
     const detail::Replica& replica = state_->replicas[i];
     replica.set_values(variables);  // which waits for the device
-    replica.weights().copy_(replica.territory->held_part_of(weights.detach()));
+    replica.weights().copy_(replica.ownership->held_part_of(weights.detach()));
   });
   if (state_->trainer) state_->trainer->each(&detail::Worker::forget_loss);
 }
@@ -245,7 +246,7 @@ double Model::value(const Variable& variable) const {
 Network Model::network() const { return state_->network(at::kCPU); }
 
 Tensor Model::predict(const Tensor& x, const Operator& op) const {
-  return state_->network(state_->lead().member.device).predict(x, op);
+  return state_->network(state_->lead().device_context.device).predict(x, op);
 }
 
 Tensor Model::predict(const Points& x, const Operator& op) const {
@@ -266,7 +267,7 @@ void Model::restore(const std::filesystem::path& path) {
   detail::State variables;
   detail::together(runtime().communicator(), [&] {
     if (runtime().rank() != 0) return;
-    FNN expected = lead.territory->whole();
+    FNN expected = lead.ownership->whole();
     if (lead.may_grow) {
       width = load(path, expected.transforms()).fnn().layers()[1];
       expected = detail::with_width(expected, width);
@@ -317,7 +318,7 @@ void Model::resume(const std::filesystem::path& path) {
   detail::State state;
   detail::together(ranks, [&] {
     if (ranks.rank() == 0) {
-      state = detail::state_to_resume(path, state_->territory().whole(), trainer);
+      state = detail::state_to_resume(path, state_->ownership().whole(), trainer);
     }
   });
   state = detail::from_rank_0(ranks, state);

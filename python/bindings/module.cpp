@@ -2,7 +2,7 @@
 
 #include <torch/csrc/Exceptions.h>
 
-#include <pinn/detail/ferry.hpp>
+#include <pinn/detail/transfer_guard.hpp>
 #include <pinn/distributed/devices.hpp>
 #include <pinn/training/history.hpp>
 
@@ -39,8 +39,8 @@ Runtime start_runtime(const std::string& strategy, const std::string& backend,
 
 void bind_runtime(py::module_& module) {
   module.def("under_mpi", under_mpi).def("gpu_count", [] { return local_devices().size() - 1; });
-  module.def("ferrying_to", [](at::Device device, const py::function& work) {
-    const detail::Ferry ferry(device);
+  module.def("transferring_to", [](at::Device device, const py::function& work) {
+    const detail::TransferGuard transfers(device);
     return work();
   });
   py::class_<Runtime>(module, "Runtime")

@@ -8,7 +8,7 @@
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/chosen_network.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/prediction/detail/fused.hpp>
 #include <pinn/problem/collocation.hpp>
 #include <pinn/problem/integral.hpp>
@@ -53,8 +53,8 @@ FNN make_fnn(const Widths& widths, const std::string& activation, const FNNOptio
 
 /// Those of a decomposed network, or none.
 std::pair<std::vector<FNN>, std::vector<Partition>> parts_of(const FNN& fnn) {
-  if (fnn.patchwork() == nullptr) return {};
-  return {fnn.patchwork()->networks(), fnn.patchwork()->levels()};
+  if (fnn.decomposition() == nullptr) return {};
+  return {fnn.decomposition()->networks(), fnn.decomposition()->levels()};
 }
 
 void bind_descriptions(py::module_& module) {

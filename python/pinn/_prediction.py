@@ -28,7 +28,7 @@ def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | No
     suits_gpu = like.is_cpu and len(x) > _BLOCK and not isinstance(net, Decomposed)
     device = (_ranks.gpu() if suits_gpu else None) or like.device
     points = torch.tensor(np.ascontiguousarray(x), dtype=like.dtype, device=device)
-    return _core.ferrying_to(device, partial(_predict, net, points, operator, data))
+    return _core.transferring_to(device, partial(_predict, net, points, operator, data))
 
 
 def _predict(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None) -> Any:
@@ -68,7 +68,7 @@ def _splits(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | Non
     # The operator is tried on the columns of a stand-in, which is small and on the host.
     with torch.enable_grad():
         few = points[:2].clone().requires_grad_()
-        outputs = _core.ferrying_to(few.device, partial(net, few)).shape[-1]
+        outputs = _core.transferring_to(few.device, partial(net, few)).shape[-1]
     stand_in = _core.FNN([[points.shape[1]], [1], [outputs]], "tanh", _core.FNNOptions())
     weights = torch.zeros(points.shape[1] + 1 + 2 * outputs, dtype=points.dtype, device="cpu")
     network = _core.Network(stand_in, weights, points.shape[1], {})

@@ -105,7 +105,7 @@ inline void expect_engines_agree(const Case& problem, double tolerance = 1e-11, 
   for (const DeviceInfo& gpu : detail::gpus().devices) {
     SCOPED_TRACE(gpu.id);
     const Runtime started({.ranks = Ranks::alone, .devices = gpu.id});
-    started.team().each(
+    started.pool().each(
         [&](int) { expect_same(problem.on(layerwise, at::Device(gpu.id)), expected, tolerance); });
   }
 }

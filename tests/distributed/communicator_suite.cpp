@@ -10,34 +10,34 @@
 namespace pinn::test {
 namespace {
 
-using detail::Member;
+using detail::DeviceContext;
 
 /// Sizes around the number of ranks, and one past where MPI changes its algorithm.
 constexpr std::array sizes{0, 1, 3, 5, 100'003};
 
-at::Tensor summed(const Member& member, const at::Tensor& mine) {
-  const at::Tensor values = mine.to(member.device, mine.scalar_type(), false, /*copy=*/true);
-  member.peers->allreduce(values);
-  member.synchronize();
+at::Tensor summed(const DeviceContext& context, const at::Tensor& mine) {
+  const at::Tensor values = mine.to(context.device, mine.scalar_type(), false, /*copy=*/true);
+  context.peers->allreduce(values);
+  context.synchronize();
   return values.cpu();
 }
 
 TEST_P(Communicators, NumberTheirRanksOnceEach) {
-  on_each([](const Member& member) {
-    EXPECT_EQ(member.peers->rank(), member.hosts->rank());
-    const at::Tensor seen = at::zeros({member.hosts->size()});
-    seen[member.peers->rank()].fill_(1);
-    EXPECT_TRUE(summed(member, seen).eq(1).all().item<bool>());
+  on_each([](const DeviceContext& context) {
+    EXPECT_EQ(context.peers->rank(), context.hosts->rank());
+    const at::Tensor seen = at::zeros({context.hosts->size()});
+    seen[context.peers->rank()].fill_(1);
+    EXPECT_TRUE(summed(context, seen).eq(1).all().item<bool>());
   });
 }
 
 TEST_P(Communicators, SumAnySizeInBothPrecisions) {
-  on_each([](const Member& member) {
-    const int ranks = member.peers->size();
+  on_each([](const DeviceContext& context) {
+    const int ranks = context.peers->size();
     for (const auto dtype : {at::kFloat, at::kDouble}) {
       for (const int size : sizes) {
         const at::Tensor ramp = at::arange(size, dtype);
-        EXPECT_TRUE(summed(member, ramp.mul(member.peers->rank() + 1))
+        EXPECT_TRUE(summed(context, ramp.mul(context.peers->rank() + 1))
                         .equal(ramp.mul(ranks * (ranks + 1) / 2)));
       }
     }
@@ -45,33 +45,33 @@ TEST_P(Communicators, SumAnySizeInBothPrecisions) {
 }
 
 TEST_P(Communicators, GiveAllRanksTheSameBits) {
-  on_each([](const Member& member) {
-    const at::Tensor awkward = at::arange(50'001, at::kFloat).add(member.peers->rank()).tan();
-    const at::Tensor sum = summed(member, awkward);
-    EXPECT_TRUE(sum.equal(detail::from_rank_0(*member.hosts, sum)));
+  on_each([](const DeviceContext& context) {
+    const at::Tensor awkward = at::arange(50'001, at::kFloat).add(context.peers->rank()).tan();
+    const at::Tensor sum = summed(context, awkward);
+    EXPECT_TRUE(sum.equal(detail::from_rank_0(*context.hosts, sum)));
   });
 }
 
 TEST_P(Communicators, PassOnANanFromOneRank) {
-  on_each([](const Member& member) {
+  on_each([](const DeviceContext& context) {
     const at::Tensor mine = at::zeros({2});
-    if (member.peers->rank() == member.peers->size() - 1) mine[0].fill_(std::nan(""));
-    const at::Tensor sum = summed(member, mine);
+    if (context.peers->rank() == context.peers->size() - 1) mine[0].fill_(std::nan(""));
+    const at::Tensor sum = summed(context, mine);
     EXPECT_TRUE(std::isnan(sum[0].item<float>()));
     EXPECT_EQ(sum[1].item<float>(), 0);
   });
 }
 
 TEST_P(Communicators, BroadcastAnyTypeFromEveryRoot) {
-  on_each([](const Member& member) {
-    for (int root = 0; root < member.peers->size(); ++root) {
+  on_each([](const DeviceContext& context) {
+    for (int root = 0; root < context.peers->size(); ++root) {
       for (const int size : sizes) {
         const auto of = [&](int rank) {
           return at::arange(size, at::kLong).add(rank).to(size % 5 == 0 ? at::kDouble : at::kByte);
         };
-        const at::Tensor values = of(member.peers->rank()).to(member.device);
-        member.peers->broadcast(values, root);
-        member.synchronize();
+        const at::Tensor values = of(context.peers->rank()).to(context.device);
+        context.peers->broadcast(values, root);
+        context.synchronize();
         EXPECT_TRUE(values.cpu().equal(of(root)));
       }
     }
@@ -79,16 +79,17 @@ TEST_P(Communicators, BroadcastAnyTypeFromEveryRoot) {
 }
 
 TEST_P(Communicators, GatherUnevenAndEmptyParts) {
-  on_each([](const Member& member) {
+  on_each([](const DeviceContext& context) {
     for (std::size_t round = 0; round < sizes.size(); ++round) {
       const auto of = [&](int rank) {
         const at::Tensor ramp = at::arange(sizes[(round + rank) % sizes.size()], at::kLong);
         return ramp.add(rank).to(rank % 2 == 0 ? at::kByte : at::kDouble).unsqueeze(1);
       };
       const auto text_of = [&](int rank) { return std::string((round + rank) % 3, 'a' + rank); };
-      const std::vector parts = detail::gather(*member.hosts, of(member.hosts->rank()));
-      const std::vector texts = detail::gather_texts(*member.hosts, text_of(member.hosts->rank()));
-      for (int rank = 0; rank < member.hosts->size(); ++rank) {
+      const std::vector parts = detail::gather(*context.hosts, of(context.hosts->rank()));
+      const std::vector texts =
+          detail::gather_texts(*context.hosts, text_of(context.hosts->rank()));
+      for (int rank = 0; rank < context.hosts->size(); ++rank) {
         EXPECT_TRUE(parts.at(rank).equal(of(rank)));
         EXPECT_EQ(texts.at(rank), text_of(rank));
       }
@@ -96,22 +97,22 @@ TEST_P(Communicators, GatherUnevenAndEmptyParts) {
   });
 }
 
-TEST_P(Communicators, ExchangeParcelsOfAnySizeWithNeighbours) {
-  on_each([](const Member& member) {
-    const int rank = member.peers->rank();
+TEST_P(Communicators, ExchangeHalosOfAnySizeWithNeighbours) {
+  on_each([](const DeviceContext& context) {
+    const int rank = context.peers->rank();
     for (std::size_t round = 0; round < sizes.size(); ++round) {
       const auto message = [&](int from, int to) {
         return at::arange(sizes[(round + from) % sizes.size()], at::kDouble).add(10 * from + to);
       };
-      std::vector<detail::Parcel> parcels;
+      std::vector<detail::HaloBuffer> halos;
       for (const int peer : {rank - 1, rank + 1}) {
-        if (peer < 0 || peer == member.peers->size()) continue;
-        parcels.push_back({peer, message(rank, peer).to(member.device),
-                           message(peer, rank).zero_().to(member.device)});
+        if (peer < 0 || peer == context.peers->size()) continue;
+        halos.push_back({peer, message(rank, peer).to(context.device),
+                         message(peer, rank).zero_().to(context.device)});
       }
-      member.peers->exchange(parcels)();
-      member.synchronize();
-      for (const auto& [peer, _, received] : parcels) {
+      context.peers->exchange(halos)();
+      context.synchronize();
+      for (const auto& [peer, _, received] : halos) {
         EXPECT_TRUE(received.cpu().equal(message(peer, rank)));
       }
     }
@@ -119,23 +120,23 @@ TEST_P(Communicators, ExchangeParcelsOfAnySizeWithNeighbours) {
 }
 
 TEST_P(Communicators, KeepCallsApartWhenRanksArriveAtDifferentTimes) {
-  on_each([](const Member& member) {
+  on_each([](const DeviceContext& context) {
     for (int round = 0; round < 60; ++round) {
-      if (round % 7 == member.peers->rank()) {
+      if (round % 7 == context.peers->rank()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }
-      const at::Tensor sum = summed(member, at::zeros({9}).add(round));
-      EXPECT_TRUE(sum.eq(round * member.peers->size()).all().item<bool>());
+      const at::Tensor sum = summed(context, at::zeros({9}).add(round));
+      EXPECT_TRUE(sum.eq(round * context.peers->size()).all().item<bool>());
     }
   });
 }
 
 TEST_P(Communicators, TouchOnlyTheViewThatTheyAreGiven) {
-  on_each([](const Member& member) {
-    const at::Tensor whole = at::zeros({7}).add(1).to(member.device);
-    member.peers->allreduce(whole.slice(0, 2, 5));
-    member.synchronize();
-    EXPECT_EQ(whole.sum().item<float>(), 4 + 3 * member.peers->size());
+  on_each([](const DeviceContext& context) {
+    const at::Tensor whole = at::zeros({7}).add(1).to(context.device);
+    context.peers->allreduce(whole.slice(0, 2, 5));
+    context.synchronize();
+    EXPECT_EQ(whole.sum().item<float>(), 4 + 3 * context.peers->size());
   });
 }
 

@@ -6,22 +6,22 @@
 
 #include <gtest/gtest.h>
 
-#include <pinn/distributed/detail/team.hpp>
+#include <pinn/distributed/detail/device_pool.hpp>
 
 namespace pinn::test {
 
 struct World {
   std::string name;
   /// Makes this process's members, whose `peers` are tested.
-  std::function<std::shared_ptr<detail::Team>()> make;
+  std::function<std::shared_ptr<detail::DevicePool>()> make;
 };
 
 class Communicators : public testing::TestWithParam<World> {
  protected:
   /// Runs `check` on every member at once.
-  static void on_each(const std::function<void(const detail::Member&)>& check) {
-    const auto team = GetParam().make();
-    team->each([&](int i) { check(team->members()[i]); });
+  static void on_each(const std::function<void(const detail::DeviceContext&)>& check) {
+    const auto pool = GetParam().make();
+    pool->each([&](int i) { check(pool->contexts()[i]); });
   }
 };
 

@@ -9,31 +9,33 @@
 namespace pinn::test {
 namespace {
 
-using detail::Member;
+using detail::DeviceContext;
 using Fault = NcclDouble::Fault;
-using Link = std::function<std::shared_ptr<detail::Communicator>(const Member&)>;
+using Link = std::function<std::shared_ptr<detail::Communicator>(const DeviceContext&)>;
 
-std::shared_ptr<detail::Team> linked(int size, const Link& link, double timeout = 60) {
-  const auto team = detail::assemble(
+std::shared_ptr<detail::DevicePool> linked(int size, const Link& link, double timeout = 60) {
+  const auto pool = detail::assemble(
       {.threads = 1, .ranks = Ranks::alone, .devices = cpus(size), .timeout = timeout});
-  team->each([&](int i) { team->members()[i].peers = link(team->members()[i]); });
-  return team;
+  pool->each([&](int i) { pool->contexts()[i].peers = link(pool->contexts()[i]); });
+  return pool;
 }
 
 /// The last replica has the fault.
 Link nccl_double(Fault fault = Fault::none, double timeout = 60) {
-  return [=](const Member& member) {
-    const bool is_last = member.hosts->rank() == member.hosts->size() - 1;
+  return [=](const DeviceContext& context) {
+    const bool is_last = context.hosts->rank() == context.hosts->size() - 1;
     return detail::nccl_communicator(std::make_unique<NcclDouble>(is_last ? fault : Fault::none),
-                                     *member.hosts, timeout);
+                                     *context.hosts, timeout);
   };
 }
 
-std::shared_ptr<detail::Communicator> as_assembled(const Member& member) { return member.peers; }
+std::shared_ptr<detail::Communicator> as_assembled(const DeviceContext& context) {
+  return context.peers;
+}
 
 std::vector<World> worlds() {
-  const Link staged = [](const Member& member) {
-    return detail::staged_communicator(member.hosts);
+  const Link staged = [](const DeviceContext& context) {
+    return detail::staged_communicator(context.hosts);
   };
   std::vector<World> all{{"Staged3", [=] { return linked(3, staged); }}};
   for (const int size : {1, 2, 3, 4}) {
@@ -49,16 +51,16 @@ INSTANTIATE_TEST_SUITE_P(InProcess, Communicators, testing::ValuesIn(worlds()), 
 
 TEST(NcclOnATestDouble, AFailureToStartIsThrownOnEveryReplica) {
   EXPECT_REFUSED(linked(1, nccl_double(Fault::no_id)), "NCCL could not start: an injected fault");
-  linked(3, [](const Member& member) {
-    EXPECT_REFUSED(nccl_double(Fault::refuses_to_start)(member), "NCCL could not start");
-    return member.peers;
+  linked(3, [](const DeviceContext& context) {
+    EXPECT_REFUSED(nccl_double(Fault::refuses_to_start)(context), "NCCL could not start");
+    return context.peers;
   });
 }
 
-void sum_once(const std::shared_ptr<detail::Team>& team) {
-  team->each([&](int i) {
-    team->members()[i].peers->allreduce(at::zeros({3}));
-    team->members()[i].synchronize();
+void sum_once(const std::shared_ptr<detail::DevicePool>& pool) {
+  pool->each([&](int i) {
+    pool->contexts()[i].peers->allreduce(at::zeros({3}));
+    pool->contexts()[i].synchronize();
   });
 }
 
@@ -79,15 +81,15 @@ TEST_F(EndsTheJob, NcclOnATestDoubleThatHangs) {
                "waited 0.2 s for another to start");
   EXPECT_DEATH(sum_once(linked(2, nccl_double(Fault::hangs_in_call, 0.2))), "another in NCCL");
   EXPECT_DEATH(
-      linked(1, nccl_double(Fault::none, 0.2))->members()[0].peers->await([] { return false; }),
+      linked(1, nccl_double(Fault::none, 0.2))->contexts()[0].peers->await([] { return false; }),
       "aborted. pinn: replica 0 waited 0.2 s for NCCL");
 }
 
 void stick_second(bool first_sums) {
-  const auto team = linked(2, as_assembled, 0.5);
-  team->each([&](int i) {
+  const auto pool = linked(2, as_assembled, 0.5);
+  pool->each([&](int i) {
     if (i == 1) std::this_thread::sleep_for(std::chrono::minutes(1));
-    if (first_sums) team->members()[i].peers->allreduce(at::zeros({3}));
+    if (first_sums) pool->contexts()[i].peers->allreduce(at::zeros({3}));
   });
 }
 
@@ -97,8 +99,8 @@ TEST_F(EndsTheJob, AThreadThatIsStuck) {
 }
 
 void sum_unlike_sizes() {
-  const auto team = linked(2, as_assembled);
-  team->each([&](int i) { team->members()[i].peers->allreduce(at::zeros({3 + i})); });
+  const auto pool = linked(2, as_assembled);
+  pool->each([&](int i) { pool->contexts()[i].peers->allreduce(at::zeros({3 + i})); });
 }
 
 TEST_F(EndsTheJob, ThreadsThatAreOutOfStep) { EXPECT_DEATH(sum_unlike_sizes(), "out of step"); }

@@ -14,13 +14,13 @@
 namespace pinn::test {
 
 /// With PINN_TEST_QUEUES set, CPUs take the path of a GPU.
-inline std::shared_ptr<detail::Team> new_team() {
-  auto team = detail::assemble({.threads = 1});
-  if (std::getenv("PINN_TEST_QUEUES") != nullptr) queue_work(*team);
-  return team;
+inline std::shared_ptr<detail::DevicePool> new_pool() {
+  auto pool = detail::assemble({.threads = 1});
+  if (std::getenv("PINN_TEST_QUEUES") != nullptr) queue_work(*pool);
+  return pool;
 }
 
-inline Runtime world() { return Runtime(new_team()); }
+inline Runtime world() { return Runtime(new_pool()); }
 
 inline bool is_last_rank(const Runtime& runtime) { return runtime.rank() == runtime.ranks() - 1; }
 

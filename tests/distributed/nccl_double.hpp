@@ -57,8 +57,8 @@ class NcclDouble final : public detail::NcclCalls {
     return {};
   }
 
-  Error exchange(const std::vector<detail::Parcel>& parcels) override {
-    threads_->exchange(parcels)();
+  Error exchange(const std::vector<detail::HaloBuffer>& halos) override {
+    threads_->exchange(halos)();
     return {};
   }
 

@@ -11,7 +11,7 @@
 namespace pinn::test {
 namespace {
 
-INSTANTIATE_TEST_SUITE_P(Job, Communicators, testing::Values(World{"AsLaunched", new_team}),
+INSTANTIATE_TEST_SUITE_P(Job, Communicators, testing::Values(World{"AsLaunched", new_pool}),
                          world_name);
 
 struct Ending {
@@ -288,8 +288,8 @@ struct Tap final : detail::Communicator {
   [[nodiscard]] int rank() const override { return inner->rank(); }
   [[nodiscard]] int size() const override { return inner->size(); }
   void broadcast(const Tensor& values, int root) override { inner->broadcast(values, root); }
-  detail::Completion exchange(std::vector<detail::Parcel> parcels) override {
-    return inner->exchange(std::move(parcels));
+  detail::Completion exchange(std::vector<detail::HaloBuffer> halos) override {
+    return inner->exchange(std::move(halos));
   }
 
   void allreduce(const Tensor& values) override {
@@ -310,16 +310,16 @@ struct Tap final : detail::Communicator {
 };
 
 TEST_F(Job, AStepHasOneAllreduceAndAQueueIsNeverDrained) {
-  detail::Member& member = job.team().members().front();
-  const auto tap = std::make_shared<Tap>(member.peers);
-  if (!member.queues) member.hosts = tap;
-  member.peers = tap;
+  detail::DeviceContext& device_context = job.pool().contexts().front();
+  const auto tap = std::make_shared<Tap>(device_context.peers);
+  if (!device_context.queues) device_context.hosts = tap;
+  device_context.peers = tap;
   std::vector<std::pair<int, int>> counts;
   const auto note = [&](Step&) { counts.emplace_back(tap->sums, tap->waits); };
   compiled(problem_with(), {}, quiet, job).train({20, 1000, {Resampler{.period = 3}, note}});
   EXPECT_EQ(counts[19].first - counts[9].first, 10);
   // The one wait is the player's, for the step before.
-  if (member.queues) {
+  if (device_context.queues) {
     EXPECT_EQ(counts[19].second - counts[9].second, 10);
   }
 }
@@ -327,8 +327,9 @@ TEST_F(Job, AStepHasOneAllreduceAndAQueueIsNeverDrained) {
 TEST_F(Job, CatchesReplicasThatDriftApart) {
   if (job.replicas() == 1) GTEST_SKIP();
   std::shared_ptr<Tap> tap;
-  for (detail::Member& member : job.team().members()) {  // all, so that none makes a graph
-    member.peers = tap = std::make_shared<Tap>(member.peers);
+  for (detail::DeviceContext& device_context :
+       job.pool().contexts()) {  // all, so that none makes a graph
+    device_context.peers = tap = std::make_shared<Tap>(device_context.peers);
   }
   const auto spoil = [&](Step& step) { tap->spoils = is_last_rank(job) && step.number() == 13; };
   EXPECT_REFUSED(compiled(problem_with(), {}, quiet_double, job).train({99, 10, {spoil}}),

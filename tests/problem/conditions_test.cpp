@@ -189,7 +189,7 @@ TEST(Conditions, AllRunOnTaylorAsOnAutogradAndAsOnAGpu) {
   const Tensor expected = after_training(alone(), Engine::autograd);
   EXPECT_LT(relative_distance(after_training(alone(2), Engine::taylor), expected), 1e-11);
   const Runtime queued = alone();
-  queue_work(queued.team());
+  queue_work(queued.pool());
   EXPECT_LT(relative_distance(after_training(queued, Engine::taylor), expected), 1e-11);
 }
 

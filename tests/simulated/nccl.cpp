@@ -47,9 +47,9 @@ class SimulatedNccl final : public NcclCalls {
         [wire = wire_, all = view(values, bytes, at::kByte), root] { wire->broadcast(all, root); });
   }
 
-  Error exchange(const std::vector<Parcel>& parcels) override {
-    std::vector<Parcel> views;
-    for (const auto& [peer, sent, received] : parcels) {
+  Error exchange(const std::vector<HaloBuffer>& halos) override {
+    std::vector<HaloBuffer> views;
+    for (const auto& [peer, sent, received] : halos) {
       if (sent.get_device() != device_ || received.get_device() != device_) return elsewhere;
       views.push_back({peer, simulated::behind(sent), simulated::behind(received)});
     }

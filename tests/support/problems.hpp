@@ -59,8 +59,8 @@ inline Runtime alone(int threads = 1) {
 }
 
 /// Makes CPUs take the path of a GPU: the layerwise engine, and steps that are queued as scripts.
-inline void queue_work(detail::Team& team) {
-  for (detail::Member& member : team.members()) member.queues = true;
+inline void queue_work(detail::DevicePool& pool) {
+  for (detail::DeviceContext& device_context : pool.contexts()) device_context.queues = true;
 }
 
 inline Model compiled(const PDE& problem = problem_with(), const CompileOptions& options = {},

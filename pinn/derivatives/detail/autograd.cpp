@@ -52,7 +52,7 @@ Tensor autograd_residuals(const FNN& fnn, const Equations& equations, const Tens
 AutogradEvaluator::AutogradEvaluator(FNN fnn, Equations equations, Blocks blocks)
     : fnn_(std::move(fnn)), equations_(std::move(equations)), blocks_(blocks) {}
 
-std::shared_ptr<const Script> AutogradEvaluator::begin(const Request& request) {
+std::shared_ptr<const CommandList> AutogradEvaluator::begin(const Request& request) {
   const c10::AutoGradMode differentiable(true);
   const Tensor parameters = request.parameters.detach().requires_grad_(request.gradient.defined());
   const Tensor weights = copy_to(

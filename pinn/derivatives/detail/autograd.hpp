@@ -14,7 +14,7 @@ class AutogradEvaluator final : public Evaluator {
  public:
   AutogradEvaluator(FNN fnn, Equations equations, Blocks blocks);
 
-  std::shared_ptr<const Script> begin(const Request& request) override;
+  std::shared_ptr<const CommandList> begin(const Request& request) override;
 
  private:
   FNN fnn_;

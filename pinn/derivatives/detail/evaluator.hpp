@@ -10,7 +10,7 @@
 
 #include <pinn/derivatives/residual.hpp>
 #include <pinn/detail/scope.hpp>
-#include <pinn/distributed/detail/script.hpp>
+#include <pinn/distributed/detail/command_list.hpp>
 #include <pinn/nn/fnn.hpp>
 
 namespace pinn::detail {
@@ -70,7 +70,7 @@ class Evaluator {
 
   /// Does at once all that calls the user's code, and returns the rest of the work, or null if
   /// there is none. While nothing changes, that is the same script each time.
-  [[nodiscard]] virtual std::shared_ptr<const Script> begin(const Request& request) = 0;
+  [[nodiscard]] virtual std::shared_ptr<const CommandList> begin(const Request& request) = 0;
 
   void evaluate(const Request& request) {
     if (const auto rest = begin(request)) run(*rest);

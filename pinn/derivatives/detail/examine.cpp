@@ -138,7 +138,7 @@ class Examination {
         reference_(run_autograd(network_.parameters, points)),
         perturbed_(run_autograd(perturb(network_.parameters), perturb(points))) {}
 
-  [[nodiscard]] Findings findings(const Member& member) const {
+  [[nodiscard]] Findings findings(const DeviceContext& device_context) const {
     Findings findings{.equations = equations_.count, .signature = signature()};
     bool mixes = false;
     const auto obstacle = obstacle_in([&] {
@@ -154,7 +154,8 @@ class Examination {
     if (obstacle) return findings;
     // What keeps the engine itself from starting is an error, and no obstacle.
     try {
-      require_same_results(*taylor_evaluator(network_.fnn, equations_, member, 1), member.device);
+      require_same_results(*taylor_evaluator(network_.fnn, equations_, device_context, 1),
+                           device_context.device);
     } catch (const Uncovered& reason) {
       findings.obstacle = reason.what();
     }
@@ -225,11 +226,11 @@ class Examination {
     const Tensor x = equations_.coordinates_in(points_).clone().requires_grad_();
     const Tensor residuals = autograd_residuals(network_.fnn, equations_, network_.parameters, x,
                                                 equations_.data_in(points_).clone());
-    Tensor slopes;
+    Tensor gradient;
     // An operator with no derivative by x is no reason to refuse: training needs none.
     static_cast<void>(
-        attempt([&] { slopes = backpropagate(residuals.slice(0, 0, {}, 2).square().sum(), x); }));
-    return slopes.defined() && slopes.slice(0, 1, {}, 2).nan_to_num(0).any().item<bool>();
+        attempt([&] { gradient = backpropagate(residuals.slice(0, 0, {}, 2).square().sum(), x); }));
+    return gradient.defined() && gradient.slice(0, 1, {}, 2).nan_to_num(0).any().item<bool>();
   }
 
   /// Whether pieces give what the whole gives. One is a single point, as a rank's may be.
@@ -274,15 +275,16 @@ int count_equations(const FNN& fnn, const Equations& equations, const Tensor& po
 }
 
 Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,
-                 const Member& member) {
+                 const DeviceContext& device_context) {
   const c10::AutoGradMode differentiable(true);
-  return Examination(fnn, equations, points).findings(member);
+  return Examination(fnn, equations, points).findings(device_context);
 }
 
 std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn, const Equations& equations,
-                                            const Member& member, int threads) {
-  if (fnn.patchwork() != nullptr) return std::make_unique<PatchEvaluator>(fnn, equations, threads);
-  if (member.queues) return std::make_unique<LayerwiseEvaluator>(fnn, equations);
+                                            const DeviceContext& device_context, int threads) {
+  if (fnn.decomposition() != nullptr)
+    return std::make_unique<PatchEvaluator>(fnn, equations, threads);
+  if (device_context.queues) return std::make_unique<LayerwiseEvaluator>(fnn, equations);
   return std::make_unique<TaylorEvaluator>(fnn, equations, threads);
 }
 

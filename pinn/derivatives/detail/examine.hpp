@@ -30,11 +30,12 @@ struct Findings {
 
 [[nodiscard]] int count_equations(const FNN& fnn, const Equations& equations, const Tensor& points);
 [[nodiscard]] Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,
-                               const Member& member);
+                               const DeviceContext& device_context);
 
 /// The form of the taylor engine that suits the member's device.
 [[nodiscard]] std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn,
                                                           const Equations& equations,
-                                                          const Member& member, int threads);
+                                                          const DeviceContext& device_context,
+                                                          int threads);
 
 }  // namespace pinn::detail

@@ -25,7 +25,7 @@ Equations shifted(const Equations& plain) {
 
 GroupedEvaluator::GroupedEvaluator(const Equations& equations, std::int64_t group,
                                    const EvaluatorMaker& make)
-    : group_(group), summands_(make(equations)), slopes_(make(shifted(equations))) {}
+    : group_(group), summands_(make(equations)), gradients_(make(shifted(equations))) {}
 
 void GroupedEvaluator::allocate(const Request& request, const Tensor& points) {
   const std::int64_t count = std::ssize(request.weights);
@@ -40,7 +40,7 @@ void GroupedEvaluator::allocate(const Request& request, const Tensor& points) {
   weights_ = copy_to(points.device(), at::tensor(host_weights_, points.options().device(at::kCPU)));
 }
 
-Action GroupedEvaluator::summing(const Request& request, const Tensor& points) const {
+Command GroupedEvaluator::summing(const Request& request, const Tensor& points) const {
   const Tensor parts = residuals_.view({-1, group_, residuals_.size(1)});
   const Tensor rows = shifted_.slice(1, 0, points.size(1));
   const Tensor shifts = shifted_.slice(1, points.size(1)).view(parts.sizes());
@@ -52,7 +52,7 @@ Action GroupedEvaluator::summing(const Request& request, const Tensor& points) c
           }};
 }
 
-std::shared_ptr<const Script> GroupedEvaluator::begin(const Request& request) {
+std::shared_ptr<const CommandList> GroupedEvaluator::begin(const Request& request) {
   if (request.points.size(0) == 0) return nullptr;
   const Tensor points = ungrouped(request.points, group_);
   const Tensor on_host =
@@ -63,28 +63,29 @@ std::shared_ptr<const Script> GroupedEvaluator::begin(const Request& request) {
       {request.parameters, points, request.weights, unwanted_losses_, {}, residuals_, on_host});
   if (!first) run({summing(request, points)});
 
-  std::shared_ptr<const Script> second;
+  std::shared_ptr<const CommandList> second;
   if (request.gradient.defined()) {
     const Tensor padded = at::zeros({on_host.size(0), shifted_.size(1)}, on_host.options());
     padded.slice(1, 0, on_host.size(1)).copy_(on_host);
-    second = slopes_->begin({request.parameters,
-                             shifted_,
-                             request.weights,
-                             unwanted_losses_,
-                             request.gradient,
-                             {},
-                             padded});
+    second = gradients_->begin({request.parameters,
+                                shifted_,
+                                request.weights,
+                                unwanted_losses_,
+                                request.gradient,
+                                {},
+                                padded});
   }
   if (!first) return second;
-  if (first == first_ && second == second_ && request.losses.data_ptr() == losses_) return script_;
+  if (first == first_ && second == second_ && request.losses.data_ptr() == losses_)
+    return commands_;
 
-  Script whole = *first;
+  CommandList whole = *first;
   whole.push_back(summing(request, points));
   if (second) whole.insert(whole.end(), second->begin(), second->end());
   first_ = first;
   second_ = second;
   losses_ = request.losses.data_ptr();
-  return script_ = std::make_shared<Script>(std::move(whole));
+  return commands_ = std::make_shared<CommandList>(std::move(whole));
 }
 
 }  // namespace pinn::detail

@@ -18,15 +18,15 @@ class GroupedEvaluator final : public Evaluator {
   /// `equations` are those of one point, and have their count.
   GroupedEvaluator(const Equations& equations, std::int64_t group, const EvaluatorMaker& make);
 
-  std::shared_ptr<const Script> begin(const Request& request) override;
+  std::shared_ptr<const CommandList> begin(const Request& request) override;
 
  private:
   void allocate(const Request& request, const Tensor& points);
-  [[nodiscard]] Action summing(const Request& request, const Tensor& points) const;
+  [[nodiscard]] Command summing(const Request& request, const Tensor& points) const;
 
   std::int64_t group_;
   std::unique_ptr<Evaluator> summands_;
-  std::unique_ptr<Evaluator> slopes_;
+  std::unique_ptr<Evaluator> gradients_;
   /// A row for each point: its residuals; and its own row, followed by their shifts.
   Tensor residuals_;
   Tensor shifted_;
@@ -35,9 +35,9 @@ class GroupedEvaluator final : public Evaluator {
   Tensor weights_;
   std::vector<double> host_weights_;
   /// The script, and those of the passes that it was made of.
-  std::shared_ptr<const Script> script_;
-  std::shared_ptr<const Script> first_;
-  std::shared_ptr<const Script> second_;
+  std::shared_ptr<const CommandList> commands_;
+  std::shared_ptr<const CommandList> first_;
+  std::shared_ptr<const CommandList> second_;
   const void* losses_ = nullptr;
 };
 

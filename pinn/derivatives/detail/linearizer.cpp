@@ -27,7 +27,7 @@ Tensor weighted_sums(const Tensor& residuals, std::int64_t group, std::span<cons
 
 Linearizer::Linearizer(FNN fnn, Equations equations, Form form)
     : fnn_(std::move(fnn)), equations_(std::move(equations)), form_(form) {
-  if (form.on_taylor && fnn_.patchwork() != nullptr) {
+  if (form.on_taylor && fnn_.decomposition() != nullptr) {
     evaluator_ = std::make_unique<PatchEvaluator>(fnn_, equations_, form.threads);
   } else if (form.on_taylor) {
     evaluator_ = std::make_unique<TaylorEvaluator>(fnn_, equations_, form.threads);
@@ -86,19 +86,19 @@ Tensor Linearizer::derivatives_along(const std::vector<Tensor>& directions,
     }
     return at::cat(parts).view({std::ssize(directions), -1});
   };
-  if (fnn_.patchwork() != nullptr) return products(sparse_jacobian(parameters, rows, weights));
+  if (fnn_.decomposition() != nullptr) return products(sparse_jacobian(parameters, rows, weights));
   Jacobian dense = jacobian(parameters, rows, weights);
   for (Rows& some : dense) some = some.to(at::kDouble).contiguous();
   return products(dense);
 }
 
-Tensor Linearizer::squared_slopes(const Tensor& parameters, const Tensor& rows,
-                                  std::span<const double> weights) {
+Tensor Linearizer::squared_gradients(const Tensor& parameters, const Tensor& rows,
+                                     std::span<const double> weights) {
   std::vector<Tensor> parts;
   const auto add = [&](const auto& whole) {
     for (const auto& some : whole) parts.push_back(some.squares());
   };
-  if (form_.on_taylor && fnn_.patchwork() != nullptr) {
+  if (form_.on_taylor && fnn_.decomposition() != nullptr) {
     add(sparse_jacobian(parameters, rows, weights));
   } else {
     add(jacobian(parameters, rows, weights));
@@ -127,8 +127,8 @@ Jacobian Linearizer::by_autograd(const Tensor& parameters, const Tensor& rows,
     const Tensor residuals = on_autograd(leaf, rows.slice(0, first, first + block), weights);
     for (std::int64_t i = 0; i < residuals.numel(); ++i) {
       const auto [equation, row] = std::div(i, residuals.size(1));
-      const Tensor slopes = backpropagate(residuals[equation][row], leaf);
-      if (slopes.defined()) matrix[equation][first + row].copy_(slopes);
+      const Tensor gradient = backpropagate(residuals[equation][row], leaf);
+      if (gradient.defined()) matrix[equation][first + row].copy_(gradient);
     }
   }
   return {Rows{{{.left = matrix.flatten(0, 1)}}}};

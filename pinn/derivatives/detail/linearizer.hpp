@@ -42,8 +42,8 @@ class Linearizer {
                                          const Tensor& parameters, const Tensor& rows,
                                          std::span<const double> weights);
   /// The squared norms of the Jacobian's rows, in the shape (equations, rows).
-  [[nodiscard]] Tensor squared_slopes(const Tensor& parameters, const Tensor& rows,
-                                      std::span<const double> weights);
+  [[nodiscard]] Tensor squared_gradients(const Tensor& parameters, const Tensor& rows,
+                                         std::span<const double> weights);
 
  private:
   /// The residuals (equations, rows), with their graph.

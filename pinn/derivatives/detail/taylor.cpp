@@ -134,7 +134,7 @@ void TaylorEvaluator::sweep(const Request& request, const Pass& pass) {
   }
 }
 
-std::shared_ptr<const Script> TaylorEvaluator::begin(const Request& request) {
+std::shared_ptr<const CommandList> TaylorEvaluator::begin(const Request& request) {
   if (request.points.size(0) == 0) return nullptr;
   refresh(request);
 

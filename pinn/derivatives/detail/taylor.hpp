@@ -16,7 +16,7 @@ class TaylorEvaluator final : public Evaluator {
   TaylorEvaluator(FNN fnn, Equations equations, int threads,
                   const Kernel& kernel = chosen_kernel());
 
-  std::shared_ptr<const Script> begin(const Request& request) override;
+  std::shared_ptr<const CommandList> begin(const Request& request) override;
   /// Of each equation at the request's points, times the root of its weight.
   [[nodiscard]] Jacobian jacobian(const Request& request);
 

@@ -10,7 +10,7 @@
 #include <pinn/io/detail/description.hpp>
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -234,20 +234,20 @@ Partition read_partition(const In& file) {
   return {{bounds.col(0).transpose(), bounds.col(1).transpose()}, std::move(cuts)};
 }
 
-void add_patchwork(Hdf5Writer& file, const Patchwork& patchwork) {
-  file.set_integer("networks", std::ssize(patchwork.networks()));
-  for (int kind = 0; const FNN& network : patchwork.networks()) {
+void add_decomposition(Hdf5Writer& file, const PartitionOfUnity& decomposition) {
+  file.set_integer("networks", std::ssize(decomposition.networks()));
+  for (int kind = 0; const FNN& network : decomposition.networks()) {
     add_layers({file, network_prefix(kind++)}, network);
   }
-  file.set_integer("partitions", std::ssize(patchwork.levels()));
-  for (int level = 0; const Partition& partition : patchwork.levels()) {
+  file.set_integer("partitions", std::ssize(decomposition.levels()));
+  for (int level = 0; const Partition& partition : decomposition.levels()) {
     const Out out{file, partition_prefix(level++)};
     add_table(out, "bounds", table_of(partition.bounds()), 2);
     add_table(out, "cuts", table_of(partition.cuts()), 4);
   }
 }
 
-FNN read_patchwork(const Hdf5Reader& file, const Transforms& transforms) {
+FNN read_decomposition(const Hdf5Reader& file, const Transforms& transforms) {
   std::vector<FNN> networks;
   for (std::int64_t kind = 0; kind < file.integer("networks"); ++kind) {
     networks.push_back(
@@ -286,7 +286,8 @@ void require_same_layers(const FNN& saved, const FNN& wanted) {
 }  // namespace
 
 void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& options) {
-  fnn.patchwork() != nullptr ? add_patchwork(file, *fnn.patchwork()) : add_layers({file}, fnn);
+  fnn.decomposition() != nullptr ? add_decomposition(file, *fnn.decomposition())
+                                 : add_layers({file}, fnn);
   if (options.space_dim) file.set_integer("space_dim", *options.space_dim);
   if (options.variables.empty()) return;
   std::string names;
@@ -301,7 +302,7 @@ void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& opt
 
 FNN read_description(const Hdf5Reader& file, const Transforms& transforms) {
   try {
-    return file.has_attribute("partitions") ? read_patchwork(file, transforms)
+    return file.has_attribute("partitions") ? read_decomposition(file, transforms)
                                             : read_layers({file}, transforms);
   } catch (const std::invalid_argument& error) {
     throw std::runtime_error(fmt::format("describes no valid network: {}", error.what()));
@@ -328,8 +329,8 @@ NetworkOptions read_network_options(const Hdf5Reader& file) {
 }
 
 void require_same_description(const FNN& saved, const FNN& wanted) {
-  const Patchwork* a = saved.patchwork();
-  const Patchwork* b = wanted.patchwork();
+  const PartitionOfUnity* a = saved.decomposition();
+  const PartitionOfUnity* b = wanted.decomposition();
   if (a == nullptr && b == nullptr) {
     require_same_layers(saved, wanted);
     return;

@@ -20,7 +20,7 @@ namespace {
 
 /// The parameters in their order, as a file has them: each array's name and shape.
 std::vector<std::pair<std::string, std::vector<std::int64_t>>> arrays_of(const FNN& fnn) {
-  if (fnn.code() != nullptr || fnn.patchwork() != nullptr) {
+  if (fnn.code() != nullptr || fnn.decomposition() != nullptr) {
     return {{"parameters", {weight_count(fnn)}}};
   }
   const Architecture network = architecture_of(fnn);

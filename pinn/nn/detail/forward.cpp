@@ -16,7 +16,7 @@
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/initializer.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -77,23 +77,25 @@ std::string text_of(const std::vector<Width>& widths) {
 }
 
 std::string text_of(const FNN& fnn) {
-  if (const Patchwork* patchwork = fnn.patchwork()) return patchwork->text();
+  if (const PartitionOfUnity* decomposition = fnn.decomposition()) return decomposition->text();
   return fnn.code() != nullptr ? fnn.code()->description : text_of(fnn.widths());
 }
 
 std::int64_t weight_count(const FNN& fnn) {
-  if (const Patchwork* patchwork = fnn.patchwork()) return patchwork->weight_count();
+  if (const PartitionOfUnity* decomposition = fnn.decomposition())
+    return decomposition->weight_count();
   return fnn.code() != nullptr ? fnn.code()->initial.numel() : architecture_of(fnn).parameters;
 }
 
 Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype) {
   if (fnn.code() != nullptr) return fnn.code()->initial.to(dtype, false, /*copy=*/true);
-  const Patchwork* patchwork = fnn.patchwork();
-  if (patchwork == nullptr) return drawn_parameters(fnn, RandomKey(seed)).to(dtype);
+  const PartitionOfUnity* decomposition = fnn.decomposition();
+  if (decomposition == nullptr) return drawn_parameters(fnn, RandomKey(seed)).to(dtype);
   std::vector<Tensor> parts;
-  for (const int number : patchwork->held()) {
-    parts.push_back(drawn_parameters(patchwork->networks()[patchwork->patches()[number].kind],
-                                     key_for(seed, Stream::patches)[number]));
+  for (const int number : decomposition->held()) {
+    parts.push_back(
+        drawn_parameters(decomposition->networks()[decomposition->patches()[number].kind],
+                         key_for(seed, Stream::patches)[number]));
   }
   return at::cat(parts).to(dtype);
 }
@@ -157,7 +159,8 @@ Tensor through_layers(const Architecture& network, const Tensor& parameters,
 
 Tensor outputs_of(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
   const Tensor features = features_of(fnn, x);
-  if (const Patchwork* patchwork = fnn.patchwork()) return patchwork->sum_at(features, parameters);
+  if (const PartitionOfUnity* decomposition = fnn.decomposition())
+    return decomposition->sum_at(features, parameters);
   return through_layers(architecture_of(fnn), parameters, features);
 }
 

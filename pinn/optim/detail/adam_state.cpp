@@ -23,7 +23,7 @@ class AdamState final : public Descent {
         mean_square_(at::zeros_like(parameters)),
         steps_(at::zeros({1}, parameters.options().dtype(at::kFloat))) {}
 
-  Action update(const Tensor& parameters, const Tensor& gradient, const Tensor& skip) override {
+  Command update(const Tensor& parameters, const Tensor& gradient, const Tensor& skip) override {
     const std::array lists{runs_of(parameters), runs_of(gradient), runs_of(mean_),
                            runs_of(mean_square_)};
     return {Phase::update, [=, options = options_, steps = std::vector(lists[0].size(), steps_)] {

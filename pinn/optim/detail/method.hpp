@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <pinn/detail/state.hpp>
-#include <pinn/distributed/detail/script.hpp>
+#include <pinn/distributed/detail/command_list.hpp>
 #include <pinn/nn/detail/architecture.hpp>
 #include <pinn/optim/detail/objective.hpp>
 #include <pinn/optim/detail/sparsity.hpp>
@@ -36,8 +36,8 @@ class Method {
 class Descent : public Method {
  public:
   /// One update, unless the float32 scalar `skip` is then 1.
-  [[nodiscard]] virtual Action update(const Tensor& parameters, const Tensor& gradient,
-                                      const Tensor& skip) = 0;
+  [[nodiscard]] virtual Command update(const Tensor& parameters, const Tensor& gradient,
+                                       const Tensor& skip) = 0;
 };
 
 /// Tries parameters until it finds better ones.

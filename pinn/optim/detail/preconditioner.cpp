@@ -125,8 +125,9 @@ std::variant<Trial, Stop> preconditioned_step(Search& search, const Precondition
   return outcome;
 }
 
-Action preconditioned_update(Descent& descent, const Preconditioner& preconditioner,
-                             const Tensor& parameters, const Tensor& gradient, const Tensor& skip) {
+Command preconditioned_update(Descent& descent, const Preconditioner& preconditioner,
+                              const Tensor& parameters, const Tensor& gradient,
+                              const Tensor& skip) {
   const Tensor scaled = at::empty_like(parameters);
   const Tensor scaled_gradient = at::empty_like(gradient);
   return {Phase::update, [=, update = descent.update(scaled, scaled_gradient, skip).run] {

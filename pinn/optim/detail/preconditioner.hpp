@@ -76,8 +76,8 @@ class PreconditionedObjective final : public ForwardingObjective {
                                                             const Preconditioner& preconditioner,
                                                             Objective& objective,
                                                             const Trial& here);
-[[nodiscard]] Action preconditioned_update(Descent& descent, const Preconditioner& preconditioner,
-                                           const Tensor& parameters, const Tensor& gradient,
-                                           const Tensor& skip);
+[[nodiscard]] Command preconditioned_update(Descent& descent, const Preconditioner& preconditioner,
+                                            const Tensor& parameters, const Tensor& gradient,
+                                            const Tensor& skip);
 
 }  // namespace pinn::detail

@@ -112,10 +112,10 @@ class ByPatches final : public NormalEquations {
   }
 
   Tensor solve(const Tensor& r) override {
-    const Tensor slopes = at::zeros({columns_}, at::kDouble);
-    each_row(r.contiguous(), slopes,
+    const Tensor gradient = at::zeros({columns_}, at::kDouble);
+    each_row(r.contiguous(), gradient,
              [](const auto& row, double residual, auto& sums) { sums -= residual * row; });
-    return inverse_times(slopes);
+    return inverse_times(gradient);
   }
 
   Tensor inverse_times(const Tensor& by_parameter) override {

@@ -10,7 +10,7 @@
 #include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
-#include <pinn/distributed/detail/team.hpp>
+#include <pinn/distributed/detail/device_pool.hpp>
 #include <pinn/prediction/detail/fused.hpp>
 
 namespace pinn::detail {
@@ -55,7 +55,7 @@ Tensor swept(const Network& network, const Tensor& parameters, const Tensor& poi
   if (!takes_some(network, equations, some)) return {};
   equations.count = count_equations(network.fnn(), equations, some);
   if (std::max(equations.count, network.fnn().layers().back()) > most_columns) return {};
-  const Findings findings = examine(network.fnn(), equations, some, Member());
+  const Findings findings = examine(network.fnn(), equations, some, DeviceContext());
   if (findings.obstacle || findings.is_dense) return {};
 
   TaylorEvaluator evaluator(network.fnn(), equations, at::get_num_threads());
@@ -75,7 +75,7 @@ Tensor swept(const Network& network, const Tensor& parameters, const Tensor& poi
 Tensor fused_prediction(const Network& network, const Tensor& x, const Operator& op) {
   const FNN& fnn = network.fnn();
   // The check needs autograd, which inference mode forbids.
-  if (x.size(0) < least_fused_points || fnn.code() != nullptr || fnn.patchwork() != nullptr ||
+  if (x.size(0) < least_fused_points || fnn.code() != nullptr || fnn.decomposition() != nullptr ||
       c10::InferenceMode::is_enabled()) {
     return {};
   }
@@ -94,7 +94,7 @@ bool is_pointwise(const Network& network, const Tensor& x, const Operator& op) {
   const Equations equations = equations_of(network, op);
   const Tensor some = some_of(x);
   return takes_some(network, equations, some) &&
-         examine(network.fnn(), equations, some, Member()).pointwise;
+         examine(network.fnn(), equations, some, DeviceContext()).pointwise;
 }
 
 }  // namespace pinn::detail

@@ -37,12 +37,13 @@ Points rows_across(const PDE& problem, const std::vector<Partition::Face>& faces
   return side_by_side(side(1), side(-1));
 }
 
-Residuals normal_slopes(const Tensor& x, const Tensor& u, const Tensor& normal, const Tensor&) {
-  std::vector<Tensor> slopes(u.size(1));
+Residuals normal_derivatives(const Tensor& x, const Tensor& u, const Tensor& normal,
+                             const Tensor&) {
+  std::vector<Tensor> derivatives(u.size(1));
   for (int i = 0; i < u.size(1); ++i) {
-    slopes[i] = jacobian(u, x, i).mul(normal).sum(1, /*keepdim=*/true);
+    derivatives[i] = jacobian(u, x, i).mul(normal).sum(1, /*keepdim=*/true);
   }
-  return slopes;
+  return derivatives;
 }
 
 /// Its part in the jump across the face.
@@ -81,7 +82,7 @@ PDE with_interfaces(const PDE& problem, const Partition& partition, Precision pr
                                              .draw = draw}));
   };
   tie("interface value", [](auto&, auto& u, auto&, auto&) { return u.split(1, 1); });
-  tie("interface flux", options.flux ? options.flux : normal_slopes);
+  tie("interface flux", options.flux ? options.flux : normal_derivatives);
   if (options.residual) {
     tie("interface residual",
         [residual = problem.residual()](auto& x, auto& u, auto&, auto& auxiliary) {

@@ -100,7 +100,7 @@ State Checkpointer::read_newest() {
   try {
     const CheckpointReader file(last_path_);
     adopt(trainer_.lead().settings(), file.state());
-    return file.state(trainer_.lead().replica().territory->whole());
+    return file.state(trainer_.lead().replica().ownership->whole());
   } catch (const DamagedCheckpoint& error) {
     if (paths.size() == 1) throw;
     throw DamagedCheckpoint(fmt::format("{}; remove it to resume from {}", error.what(),

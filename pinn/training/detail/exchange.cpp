@@ -19,63 +19,63 @@ enum Flag : std::uint8_t {
   timed_out,
   interior,
   boundary,
-  new_script,
+  new_commands,
   failed,
   flag_count
 };
 
-void write_flags(const News& news, const Tensor& flags) {
-  const std::array<bool, flag_count> raised{news.stop,
-                                            news.signalled,
-                                            news.timed_out,
-                                            news.resampled_interior,
-                                            news.resampled_boundary,
-                                            news.new_script,
-                                            news.failure != nullptr};
+void write_flags(const ControlFlags& control, const Tensor& flags) {
+  const std::array<bool, flag_count> raised{control.stop,
+                                            control.signalled,
+                                            control.timed_out,
+                                            control.resampled_interior,
+                                            control.resampled_boundary,
+                                            control.new_commands,
+                                            control.failure != nullptr};
   with_number_type(flags, [&]<class T>(T) { std::ranges::copy(raised, flags.data_ptr<T>()); });
 }
 
 }  // namespace
 
-Exchange::Exchange(const Member& member, const Tensor& parameters, std::int64_t first_shared,
-                   std::int64_t terms)
-    : member_(member),
+Exchange::Exchange(const DeviceContext& device_context, const Tensor& parameters,
+                   std::int64_t first_shared, std::int64_t terms)
+    : device_context_(device_context),
       buffer_(at::zeros({parameters.numel() + 1 + terms + flag_count}, parameters.options())),
       first_shared_(first_shared),
       gradient_(buffer_.slice(0, 0, parameters.numel())),
       losses_(buffer_.narrow(0, parameters.numel() + 1, terms)),
       flags_(buffer_.slice(0, parameters.numel() + 1 + terms)) {}
 
-News Exchange::news_in(const Tensor& flags, const News& mine) const {
+ControlFlags Exchange::control_in(const Tensor& flags, const ControlFlags& mine) const {
   const std::vector<double> counts = values_of(flags);
   const auto is_of_some = [&](Flag flag) {
-    return counts[flag] > 0 && counts[flag] < member_.hosts->size();
+    return counts[flag] > 0 && counts[flag] < device_context_.hosts->size();
   };
   if (counts[failed] > 0 || is_of_some(interior) || is_of_some(boundary)) {
     // Whoever catches the error may read the device, and that wait would have no timeout.
-    member_.synchronize();
-    share_failure(*member_.hosts, mine.failure);
+    device_context_.synchronize();
+    share_failure(*device_context_.hosts, mine.failure);
     throw std::logic_error("a callback resampled on some ranks only, but every rank must");
   }
   return {.stop = counts[stop] > 0,
           .signalled = counts[signalled] > 0,
           .timed_out = counts[timed_out] > 0,
-          .new_script = counts[new_script] > 0};
+          .new_commands = counts[new_commands] > 0};
 }
 
-News Exchange::share(const News& mine) const {
+ControlFlags Exchange::share(const ControlFlags& mine) const {
   const Tensor flags = at::empty({flag_count}, at::kDouble);
   write_flags(mine, flags);
-  timed(Phase::waiting, [&] { member_.hosts->allreduce(flags); });
-  return news_in(flags, mine);
+  timed(Phase::waiting, [&] { device_context_.hosts->allreduce(flags); });
+  return control_in(flags, mine);
 }
 
-Script Exchange::sum() const {
+CommandList Exchange::sum() const {
   // A profile tells the wait for the slowest replica from the transfer.
-  const auto meet = [hosts = member_.hosts] {
+  const auto meet = [hosts = device_context_.hosts] {
     if (Timeline::current() != nullptr) barrier(*hosts);
   };
-  const auto add_up = [peers = member_.peers, first = first_shared_, gradient = gradient_,
+  const auto add_up = [peers = device_context_.peers, first = first_shared_, gradient = gradient_,
                        shared = buffer_.slice(0, first_shared_),
                        probe = buffer_[gradient_.numel()]] {
     // Zero times a sum is zero, unless the sum is not finite.
@@ -86,13 +86,13 @@ Script Exchange::sum() const {
   return {{Phase::waiting, meet}, {Phase::allreduce, add_up}};
 }
 
-News Exchange::begin(const News& mine) const {
-  if (member_.queues) return share(mine);
+ControlFlags Exchange::begin(const ControlFlags& mine) const {
+  if (device_context_.queues) return share(mine);
   write_flags(mine, flags_);
   run(sum());
-  return news_in(flags_, mine);
+  return control_in(flags_, mine);
 }
 
-Script Exchange::rest() const { return member_.queues ? sum() : Script(); }
+CommandList Exchange::rest() const { return device_context_.queues ? sum() : CommandList(); }
 
 }  // namespace pinn::detail

@@ -4,21 +4,21 @@
 #include <exception>
 #include <optional>
 
-#include <pinn/distributed/detail/script.hpp>
+#include <pinn/distributed/detail/command_list.hpp>
 #include <pinn/optim/optimizer.hpp>
 #include <pinn/tensor.hpp>
 
 namespace pinn::detail {
 
 /// What one replica has to tell the others, apart from its losses and gradient.
-struct News {
+struct ControlFlags {
   bool stop = false;
   bool signalled = false;
   bool timed_out = false;
   bool resampled_interior = false;
   bool resampled_boundary = false;
   /// Its script is not the one that it played last.
-  bool new_script = false;
+  bool new_commands = false;
   std::exception_ptr failure;
   /// Why the optimiser took no step. All replicas find that for themselves.
   std::optional<Stop> finished;
@@ -34,7 +34,7 @@ struct News {
 /// of the step, and the sum is part of the step's script.
 class Exchange {
  public:
-  Exchange(const Member& member, const Tensor& parameters, std::int64_t first_shared,
+  Exchange(const DeviceContext& device_context, const Tensor& parameters, std::int64_t first_shared,
            std::int64_t terms);
 
   /// To be added to after `clear`, and read after the sum.
@@ -44,16 +44,16 @@ class Exchange {
 
   /// Collective. The news of all replicas. Throws on all if one has failed, or if only some have
   /// resampled.
-  [[nodiscard]] News share(const News& mine) const;
+  [[nodiscard]] ControlFlags share(const ControlFlags& mine) const;
   /// The same, and sums the buffer too, unless that is left to `rest`.
-  [[nodiscard]] News begin(const News& mine) const;
-  [[nodiscard]] Script rest() const;
+  [[nodiscard]] ControlFlags begin(const ControlFlags& mine) const;
+  [[nodiscard]] CommandList rest() const;
 
  private:
-  [[nodiscard]] Script sum() const;
-  [[nodiscard]] News news_in(const Tensor& flags, const News& mine) const;
+  [[nodiscard]] CommandList sum() const;
+  [[nodiscard]] ControlFlags control_in(const Tensor& flags, const ControlFlags& mine) const;
 
-  const Member& member_;
+  const DeviceContext& device_context_;
   Tensor buffer_;
   std::int64_t first_shared_;
   Tensor gradient_;

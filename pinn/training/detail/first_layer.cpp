@@ -7,7 +7,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/geometry/hypercube.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/training/detail/first_layer.hpp>
 
 namespace pinn::detail {
@@ -36,19 +36,19 @@ void draw_first_layer(const Architecture& network, const Tensor& parameters, con
   biases_of(layer, parameters).copy_(to_tensor(biases, at::kDouble).view(-1));
 }
 
-void draw_first_layers(const Patchwork& patchwork, const Tensor& parameters, double scale,
-                       RandomKey keys) {
-  const int dim = patchwork.fine().dim();
+void draw_first_layers(const PartitionOfUnity& decomposition, const Tensor& parameters,
+                       double scale, RandomKey keys) {
+  const int dim = decomposition.fine().dim();
   const Hypercube cube(std::vector(dim, -1.0), std::vector(dim, 1.0));
   const Tensor scaled =
       to_tensor(cube.sample(Region::interior, {256, Sequence::sobol}), at::kDouble);
-  for (const int number : patchwork.held()) {
-    const Patch& patch = patchwork.patches()[number];
+  for (const int number : decomposition.held()) {
+    const Patch& patch = decomposition.patches()[number];
     const Tensor frame = at::tensor(patch.frame, at::kDouble).unsqueeze(0);
     const Tensor x = scaled.div(frame.narrow(1, dim, dim)).add_(frame.narrow(1, 0, dim));
     draw_first_layer(
-        patchwork.architecture(patch.kind), parameters.narrow(0, patch.offset, patch.size),
-        framed_features(patchwork.networks()[patch.kind], x, frame), scale, keys[number]);
+        decomposition.architecture(patch.kind), parameters.narrow(0, patch.offset, patch.size),
+        framed_features(decomposition.networks()[patch.kind], x, frame), scale, keys[number]);
   }
 }
 
@@ -56,16 +56,17 @@ void draw_first_layers(const Patchwork& patchwork, const Tensor& parameters, dou
 
 bool has_hidden_layers(const FNN& fnn) {
   const auto is_deep = [](const FNN& one) { return one.layers().size() > 2; };
-  return fnn.patchwork() != nullptr ? std::ranges::all_of(fnn.patchwork()->networks(), is_deep)
-                                    : is_deep(fnn);
+  return fnn.decomposition() != nullptr
+             ? std::ranges::all_of(fnn.decomposition()->networks(), is_deep)
+             : is_deep(fnn);
 }
 
 Tensor with_first_layer(const Network& network, const Points& points, double scale,
                         std::uint64_t seed) {
   Tensor parameters = network.parameters();
   const RandomKey keys = key_for(seed, Stream::first_layer);
-  if (const Patchwork* patchwork = network.fnn().patchwork()) {
-    draw_first_layers(*patchwork, parameters, scale, keys);
+  if (const PartitionOfUnity* decomposition = network.fnn().decomposition()) {
+    draw_first_layers(*decomposition, parameters, scale, keys);
     return parameters;
   }
   const c10::AutoGradMode differentiable(true);

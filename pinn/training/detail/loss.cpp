@@ -66,7 +66,7 @@ TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
   const ConditionParts& parts = condition.parts();
   const std::string name = unique_name(replica.problem.conditions(), index);
   const bool is_sharded =
-      replica.problem.options().shard_conditions || replica.territory->is_decomposed();
+      replica.problem.options().shard_conditions || replica.ownership->is_decomposed();
   return {
       .equations = {.name = name, .residual = parts.residual},
       .points = {.rows = [&, name](const Sampler& sampler,
@@ -99,7 +99,7 @@ std::vector<std::string> names_of(const std::vector<Term>& terms,
 
 void check_output_names(const Replica& replica) {
   if (replica.problem.options().output_names.empty()) return;
-  const Points x = replica.portion_of(set_of(replica.sampler.collocation().some(32))).rows;
+  const Points x = replica.local_points(set_of(replica.sampler.collocation().some(32))).rows;
   if (x.rows() == 0) return;
   const auto columns = static_cast<int>(replica.network().predict(x).size(1));
   static_cast<void>(output_name(replica.problem, 0, columns));
@@ -240,7 +240,7 @@ void Loss::evaluate_among_neighbours(Split split, const Tensor& losses, const Te
       if (own) failure = own;
     });
   };
-  Completion fetch = replica_.territory->fetch_copies(replica_.parameters);
+  Completion fetch = replica_.ownership->fetch_copies(replica_.parameters);
   Completion hand_back;
   const auto before_copies = [&] {
     if (!fetch) return;
@@ -248,7 +248,7 @@ void Loss::evaluate_among_neighbours(Split split, const Tensor& losses, const Te
     evaluate_terms(false, {});
   };
   const auto after_copies = [&] {
-    if (gradient.defined() && !hand_back) hand_back = replica_.territory->return_gradient(gradient);
+    if (gradient.defined() && !hand_back) hand_back = replica_.ownership->return_gradient(gradient);
   };
   if (!terms_.front().on_taylor()) before_copies();
   evaluate_terms(true, {before_copies, after_copies});
@@ -258,17 +258,17 @@ void Loss::evaluate_among_neighbours(Split split, const Tensor& losses, const Te
   if (failure) std::rethrow_exception(failure);
 }
 
-Loss::Scripts Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
-  Scripts scripts;
-  if (replica_.territory->is_decomposed()) {
+Loss::CommandLists Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
+  CommandLists lists;
+  if (replica_.ownership->is_decomposed()) {
     evaluate_among_neighbours(split, losses, gradient);
-    return Scripts(terms_.size());
+    return CommandLists(terms_.size());
   }
   each_term(split, [&](Term& term, int first, std::span<const double> weights) {
-    scripts.push_back(
+    lists.push_back(
         term.begin(split, weights, losses.narrow(0, first, std::ssize(weights)), gradient));
   });
-  return scripts;
+  return lists;
 }
 
 Tensor Loss::kernel_means() {
@@ -303,8 +303,8 @@ SparseJacobian Loss::sparse_jacobian(const Tensor& parameters) {
 }
 
 void Loss::evaluate(Split split, const Tensor& losses, const Tensor& gradient) {
-  for (const auto& script : begin(split, losses, gradient)) {
-    if (script) run(*script);
+  for (const auto& commands : begin(split, losses, gradient)) {
+    if (commands) run(*commands);
   }
 }
 

@@ -14,7 +14,7 @@ namespace pinn::detail {
 /// throw.
 class Loss {
  public:
-  using Scripts = std::vector<std::shared_ptr<const Script>>;
+  using CommandLists = std::vector<std::shared_ptr<const CommandList>>;
 
   Loss(const Replica& replica, const CompileOptions& options);
 
@@ -42,7 +42,7 @@ class Loss {
   void reload_points(bool interior, bool boundary);
 
   /// As `Term::begin`, with an entry for each term.
-  [[nodiscard]] Scripts begin(Split split, const Tensor& losses, const Tensor& gradient);
+  [[nodiscard]] CommandLists begin(Split split, const Tensor& losses, const Tensor& gradient);
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
   /// The weighted norm of the PDE's residuals at each of any points, in float64 on the host.
   [[nodiscard]] Tensor residual_norms(const Points& points);

@@ -32,7 +32,7 @@ constexpr Names<Metric, 3> metrics{
 void measure(const Replica& replica, const Points& points, const Tensor& row) {
   if (points.rows() == 0) return;
   const Tensor x = to_tensor(points, replica.parameters.scalar_type());
-  const Tensor u = replica.network(replica.member.device).predict(x);
+  const Tensor u = replica.network(replica.device_context.device).predict(x);
   const Tensor truth = true_solution(replica.problem, x, u.size(1)).to(at::kDouble);
   const Tensor error = u.sub(truth);
   row[squared_error].copy_(error.square().sum());
@@ -53,7 +53,7 @@ Metrics::Metrics(const Replica& replica, const std::vector<std::string>& names)
     names_.emplace_back(name_of(metrics, value_named(metrics, name, "metric")));
   }
   if (replica.problem.options().solution) {
-    measure(replica, replica.portion_of(set_of(replica.sampler.test().some(64))).rows,
+    measure(replica, replica.local_points(set_of(replica.sampler.test().some(64))).rows,
             at::zeros({columns}, at::kDouble));
   } else if (!names_.empty()) {
     throw std::invalid_argument("metrics need the true solution: set it in the PDE's options");
@@ -62,10 +62,10 @@ Metrics::Metrics(const Replica& replica, const std::vector<std::string>& names)
 
 std::vector<double> Metrics::evaluate() const {
   if (names_.empty()) return {};
-  Communicator& ranks = *replica_.member.hosts;
+  Communicator& ranks = *replica_.device_context.hosts;
   const Tensor table = at::zeros({ranks.size(), columns}, at::kDouble);
   together(ranks, [&] {
-    measure(replica_, replica_.portion_of(replica_.sampler.test()).rows, table[ranks.rank()]);
+    measure(replica_, replica_.local_points(replica_.sampler.test()).rows, table[ranks.rank()]);
   });
   ranks.allreduce(table);
   std::vector<double> values(names_.size());

@@ -30,10 +30,10 @@ std::int64_t peak_memory() {
 
 /// A replica's profile, as a line that the others can read back.
 std::string figures_of(const Worker& worker, int rank, const LoopTimes& loop) {
-  const Member& member = worker.replica().member;
-  return fmt::format("{} {} {} {} {} {} {} {}", rank, member.id, loop.startup_seconds,
-                     peak_memory(), member.device.is_cuda() ? peak_gpu_memory() : 0,
-                     worker.replica().territory->traffic() * worker.replica().parameters.itemsize(),
+  const DeviceContext& device_context = worker.replica().device_context;
+  return fmt::format("{} {} {} {} {} {} {} {}", rank, device_context.id, loop.startup_seconds,
+                     peak_memory(), device_context.device.is_cuda() ? peak_gpu_memory() : 0,
+                     worker.replica().ownership->traffic() * worker.replica().parameters.itemsize(),
                      loop.seconds, fmt::join(worker.timeline()->totals(), " "));
 }
 
@@ -59,7 +59,7 @@ std::string events_of(const Worker& worker, int rank, double end, double length)
   std::string text = fmt::format(
       R"({{"ph":"M","name":"process_name","pid":{0},"args":{{"name":"rank {0}"}}}},)"
       R"({{"ph":"M","name":"thread_name","pid":{0},"tid":{1},"args":{{"name":"{2}"}}}})",
-      rank, replica.shard, replica.member.id);
+      rank, replica.shard, replica.device_context.id);
   for (const Timeline::Event& event : worker.timeline()->events()) {
     text += fmt::format(
         ",\n"
@@ -71,7 +71,7 @@ std::string events_of(const Worker& worker, int rank, double end, double length)
 }
 
 std::string trace_of(const Worker& worker, int rank) {
-  Communicator& replicas = *worker.replica().member.hosts;
+  Communicator& replicas = *worker.replica().device_context.hosts;
   barrier(replicas);
   const double end = now();
   const double length = std::stod(
@@ -85,9 +85,9 @@ std::string trace_of(const Worker& worker, int rank) {
 /// The ratio of the times of a gradient on half the replica's shard and on all of it.
 double cost_of_half(const Replica& replica, const CompileOptions& options) {
   // A region cannot be halved here, but its work can unless it is one subdomain.
-  const Territory& territory = *replica.territory;
-  if (territory.is_spatial()) {
-    return territory.is_decomposed() && territory.own_subdomains() < 2 ? 1 : 0.5;
+  const Ownership& ownership = *replica.ownership;
+  if (ownership.is_spatial()) {
+    return ownership.is_decomposed() && ownership.own_subdomains() < 2 ? 1 : 0.5;
   }
   Replica halved = replica;
   halved.shards *= 2;
@@ -100,7 +100,7 @@ double cost_of_half(const Replica& replica, const CompileOptions& options) {
     for (const int i : {0, 1}) {
       const double before = now();
       losses[i].evaluate(Split::step, values, gradient);
-      replica.member.synchronize();
+      replica.device_context.synchronize();
       least[i] = std::min(least[i], now() - before);
     }
   }
@@ -159,7 +159,7 @@ Profile profile_of(Trainer& trainer, const LoopTimes& loop) {
   Profile profile = trainer.each([&](const Worker& worker) {
     Profile gathered{.trace = trace_of(worker, rank)};
     for (const std::string& figures :
-         gather_texts(*worker.replica().member.hosts, figures_of(worker, rank, loop))) {
+         gather_texts(*worker.replica().device_context.hosts, figures_of(worker, rank, loop))) {
       gathered.replicas.push_back(replica_in(figures, loop.steps));
     }
     return gathered;
@@ -167,7 +167,7 @@ Profile profile_of(Trainer& trainer, const LoopTimes& loop) {
   together(ranks, [&] {
     if (rank != 0) return;
     judge(profile, loop.seconds / static_cast<double>(loop.steps),
-          cost_of_half(trainer.lead().replica(), trainer.options()), trainer.charter().crowded);
+          cost_of_half(trainer.lead().replica(), trainer.options()), trainer.config().crowded);
   });
   profile.verdict = from_rank_0(ranks, profile.verdict);
   profile.speedup_of_doubling =

@@ -73,13 +73,13 @@ std::string text_of(const Refinement& refinement) {
 }
 
 void refine(const Refinement& refinement, Replica& replica, Loss& loss) {
-  Communicator& replicas = *replica.member.hosts;
+  Communicator& replicas = *replica.device_context.hosts;
   Sampler& sampler = replica.sampler;
   Tensor all_scores;
-  Portion mine;
+  LocalPoints mine;
   together(replicas, [&] {
     const PointSet set = sampler.candidates(candidates_of(refinement, sampler), replica.step);
-    mine = replica.portion_of(set);
+    mine = replica.local_points(set);
     const Points& points = mine.rows;
     all_scores = at::zeros({set.size}, at::kDouble);
     if (points.rows() == 0) return;

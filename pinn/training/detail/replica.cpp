@@ -15,7 +15,7 @@ Tensor Replica::weights() const {
 Tensor Replica::variables() const { return parameters.slice(0, weights().numel()); }
 
 VariableValues Replica::values() const {
-  member.synchronize();
+  device_context.synchronize();
   VariableValues all = *context.values;
   for (std::size_t i = 0; const double value : values_of(variables())) {
     all[context.trained[i++]] = value;
@@ -29,12 +29,12 @@ Network Replica::network(at::Device device) const {
 }
 
 Network Replica::whole_network(const Tensor& all) const {
-  return {territory->whole(), all, problem.geometry().dim(), {context.space_dim, values()}};
+  return {ownership->whole(), all, problem.geometry().dim(), {context.space_dim, values()}};
 }
 
 void Replica::set_network(const FNN& network, const Tensor& all) {
   parameters = at::cat({all.to(parameters.options()), variables()});
-  territory = std::make_shared<const Territory>(problem, network, member);
+  ownership = std::make_shared<const Ownership>(problem, network, device_context);
   fnn = network;
 }
 

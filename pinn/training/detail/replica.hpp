@@ -3,23 +3,23 @@
 #include <cstdint>
 #include <memory>
 
-#include <pinn/distributed/detail/team.hpp>
+#include <pinn/distributed/detail/device_pool.hpp>
 #include <pinn/prediction/network.hpp>
 #include <pinn/problem/detail/sampler.hpp>
-#include <pinn/training/detail/territory.hpp>
+#include <pinn/training/detail/ownership.hpp>
 #include <pinn/training/options.hpp>
 
 namespace pinn::detail {
 
 /// One device's copy of a model: everything that outlasts a `compile`.
 struct Replica {
-  Member member;
+  DeviceContext device_context;
   /// Which of how many shards it has.
   int shard = 0;
   int shards = 1;
   int threads = 1;
   PDE problem;
-  std::shared_ptr<const Territory> territory;
+  std::shared_ptr<const Ownership> ownership;
   /// The territory's `held`.
   FNN fnn;
   /// With rank 0's seed, and no log on other ranks.
@@ -42,11 +42,11 @@ struct Replica {
   [[nodiscard]] Network network(at::Device device = at::kCPU) const;
   /// The same for these weights of the territory's `whole`.
   [[nodiscard]] Network whole_network(const Tensor& all) const;
-  [[nodiscard]] Portion portion_of(const PointSet& set) const {
-    return territory->portion_of(set, shard, shards);
+  [[nodiscard]] LocalPoints local_points(const PointSet& set) const {
+    return ownership->local_points(set, shard, shards);
   }
   /// Collective. An update leaves the copies of neighbours' networks behind, until the next loss.
-  void refresh_copies() const { territory->fetch_copies(parameters)(); }
+  void refresh_copies() const { ownership->fetch_copies(parameters)(); }
 
   /// Takes another network, which is not decomposed, with its weights. The variables stay.
   void set_network(const FNN& network, const Tensor& all);

@@ -72,15 +72,15 @@ TrainResult Run::finish() && {
   review();
   if (step() == 0 && options_.iterations > 0 && !trainer_.lead().is_rescaled()) warn_of_scales();
   const double startup_seconds = options_.profile ? process_age() : 0;
-  const News news = take_steps();
-  if (news.signalled) checkpoints_->leave_for(signals_->take(), result_);
+  const ControlFlags control = take_steps();
+  if (control.signalled) checkpoints_->leave_for(signals_->take(), result_);
   if (step_times_.count() > 0) review();
   if (options_.checkpoints.every > 0) checkpoints_->save(result_);
   progress_.reset();
 
   result_.evaluations = evaluations();
-  result_.stop = reason_for(news);
-  const Tally::Mark best = trainer_.lead().tally().best;
+  result_.stop = reason_for(control);
+  const StepStatus::Mark best = trainer_.lead().status().best;
   result_.best_loss = best.loss;
   result_.best_step = best.step;
   result_.seconds = now() - start_;
@@ -104,11 +104,11 @@ bool Run::is_done() const {
          (options_.max_evaluations > 0 && evaluations() >= options_.max_evaluations);
 }
 
-Stop Run::reason_for(const News& news) const {
-  if (news.finished) return *news.finished;
-  if (news.stop) return Stop::callback;
+Stop Run::reason_for(const ControlFlags& control) const {
+  if (control.finished) return *control.finished;
+  if (control.stop) return Stop::callback;
   if (result_.iterations >= options_.iterations) return Stop::iterations;
-  return news.timed_out ? Stop::time_limit : Stop::evaluations;
+  return control.timed_out ? Stop::time_limit : Stop::evaluations;
 }
 
 /// It comes before a step, so that a run that ends and is resumed refines as an unbroken one does.
@@ -118,45 +118,45 @@ bool Run::refinement_is_due() const {
          step() != trainer_.lead().replica().sampler.refined_at();
 }
 
-News Run::share(const News& news) {
-  return trainer_.each([&](const Worker& worker) { return worker.share(news); });
+ControlFlags Run::share(const ControlFlags& control) {
+  return trainer_.each([&](const Worker& worker) { return worker.share(control); });
 }
 
 /// Returns the news that ended them, which all replicas share.
-News Run::take_steps() {
-  News news;
+ControlFlags Run::take_steps() {
+  ControlFlags control;
   while (!is_done()) {
     const double start = now();
     if (refinement_is_due()) {
-      news = share(news);
-      if (news.ends_training()) break;
+      control = share(control);
+      if (control.ends_training()) break;
       trainer_.each([&](Worker& worker) { worker.refine(options_.refinement); });
     }
-    news.signalled = signals_ && signals_->take() != 0;
-    news = trainer_.each([&](Worker& worker) { return worker.step(news); });
-    if (news.ends_training()) return news;
+    control.signalled = signals_ && signals_->take() != 0;
+    control = trainer_.each([&](Worker& worker) { return worker.step(control); });
+    if (control.ends_training()) return control;
     ++result_.iterations;
-    news = call_back();
+    control = call_back();
     step_times_.add(now() - start);
 
     const std::int64_t every = options_.checkpoints.every;
     const bool is_shown = step() % options_.display_every == 0;
     const bool is_saved = every > 0 && result_.iterations % every == 0;
     if (!is_shown && !is_saved && !is_done()) continue;
-    news = share(news);
-    if (news.ends_training() || is_done()) break;
+    control = share(control);
+    if (control.ends_training() || is_done()) break;
     if (is_shown) review();
     if (is_saved) checkpoints_->save(result_);
   }
-  return news;
+  return control;
 }
 
-News Run::call_back() {
+ControlFlags Run::call_back() {
   const Worker& lead = trainer_.lead();
   Step taken(step(), [&] {
     return Step::Figures{
         .losses = lead.losses(),
-        .since_best = std::min(step() - 1 - lead.tally().best.step, result_.iterations - 1)};
+        .since_best = std::min(step() - 1 - lead.status().best.step, result_.iterations - 1)};
   });
   const std::exception_ptr failure = attempt([&] {
     for (const Callback& callback : options_.callbacks) callback(taken);
@@ -165,7 +165,7 @@ News Run::call_back() {
   });
   // The bar is not worth a wait for the GPU.
   progress_->stepped(result_.iterations, [&] {
-    return lead.replica().member.queues ? std::vector<double>() : lead.losses();
+    return lead.replica().device_context.queues ? std::vector<double>() : lead.losses();
   });
   return {.stop = taken.stop_,
           .timed_out = options_.time_limit > 0 && now() - start_ >= options_.time_limit,

@@ -24,11 +24,11 @@ class Run {
     return trainer_.lead().evaluations() - earlier_evaluations_;
   }
   [[nodiscard]] bool is_done() const;
-  [[nodiscard]] Stop reason_for(const News& news) const;
+  [[nodiscard]] Stop reason_for(const ControlFlags& control) const;
   [[nodiscard]] bool refinement_is_due() const;
-  [[nodiscard]] News share(const News& news);
-  [[nodiscard]] News take_steps();
-  [[nodiscard]] News call_back();
+  [[nodiscard]] ControlFlags share(const ControlFlags& control);
+  [[nodiscard]] ControlFlags take_steps();
+  [[nodiscard]] ControlFlags call_back();
   void review();
   void warn_of_scales();
 

@@ -25,7 +25,7 @@ Findings examine(const Replica& replica, const TermSource& source) {
     const Points rows = set.some(std::max<std::int64_t>(examined_points / source.group, 32));
     const Tensor points = ungrouped(to_tensor(rows, dtype), source.group);
     return examine(replica.fnn, source.equations, points.slice(0, 0, examined_points),
-                   replica.member);
+                   replica.device_context);
   } catch (const AccidentalBroadcast&) {
     throw;
   } catch (const std::exception&) {
@@ -38,10 +38,10 @@ Findings examine(const Replica& replica, const TermSource& source) {
 
 /// Equations that are tied to their points get all of them, and cannot be tested on others.
 PointSource points_for(const TermSource& term, const Findings& findings,
-                       const Territory& territory) {
+                       const Ownership& ownership) {
   PointSource source = term.points;
   if (findings.pointwise) return source;
-  if (term.group > 1 || territory.is_decomposed()) {
+  if (term.group > 1 || ownership.is_decomposed()) {
     throw std::invalid_argument(
         fmt::format("\"{}\" must take a point at a time, but mixes them", term.equations.name));
   }
@@ -67,7 +67,7 @@ Term::Term(const Replica& replica, const TermSource& source, Engine engine)
     : replica_(replica),
       name_(source.equations.name),
       findings_(examine(replica, source)),
-      points_(replica, name_, points_for(source, findings_, *replica.territory)) {
+      points_(replica, name_, points_for(source, findings_, *replica.ownership)) {
   choose_engine(source, engine);
 }
 
@@ -89,7 +89,8 @@ void Term::choose_engine(const TermSource& source, Engine engine) {
   equations.count = findings_.equations;
   on_taylor_ = !obstacle && engine != Engine::autograd;
   const EvaluatorMaker make = [&](const Equations& these) -> std::unique_ptr<Evaluator> {
-    if (on_taylor_) return taylor_evaluator(replica_.fnn, these, replica_.member, replica_.threads);
+    if (on_taylor_)
+      return taylor_evaluator(replica_.fnn, these, replica_.device_context, replica_.threads);
     return std::make_unique<AutogradEvaluator>(replica_.fnn, these,
                                                findings_.pointwise ? Blocks::small : Blocks::whole);
   };
@@ -145,14 +146,14 @@ Tensor Term::kernel_means(const Tensor& parameters) {
   const auto [rows, factors] = own_rows(std::vector(findings_.equations, 1.0));
   if (rows.size(0) == 0) return sums;
   for (const Tensor& some : rows.split(findings_.pointwise ? 1024 : rows.size(0))) {
-    sums.add_(linearizer_->squared_slopes(parameters, some, factors).sum(1));
+    sums.add_(linearizer_->squared_gradients(parameters, some, factors).sum(1));
   }
   return sums;
 }
 
-std::shared_ptr<const Script> Term::begin(Split split, std::span<const double> weights,
-                                          const Tensor& losses, const Tensor& gradient,
-                                          const Handover& handover) {
+std::shared_ptr<const CommandList> Term::begin(Split split, std::span<const double> weights,
+                                               const Tensor& losses, const Tensor& gradient,
+                                               const Handover& handover) {
   const TermPoints::Part& part = points_.get(split);
   const std::vector<double> factors = times(part.share, weights);
   try {

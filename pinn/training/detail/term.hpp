@@ -34,9 +34,11 @@ class Term {
 
   /// As `Evaluator::begin`, for this replica's share of each weighted mean square: summed over the
   /// replicas, they are the losses.
-  [[nodiscard]] std::shared_ptr<const Script> begin(Split split, std::span<const double> weights,
-                                                    const Tensor& losses, const Tensor& gradient,
-                                                    const Handover& handover = {});
+  [[nodiscard]] std::shared_ptr<const CommandList> begin(Split split,
+                                                         std::span<const double> weights,
+                                                         const Tensor& losses,
+                                                         const Tensor& gradient,
+                                                         const Handover& handover = {});
   /// (N, equations) on the host, at any rows.
   [[nodiscard]] Tensor residuals_at(const Points& rows, std::span<const double> weights);
   /// As the `Linearizer`'s, for this replica's share of the step's points.

@@ -32,19 +32,19 @@ void TermPoints::fill(Part& part, const PointSet& set, std::optional<Shard> run)
   if (source_.spread == Spread::replicated && !run) run = Shard{0, set.size};
   Tensor made;
   try {
-    Portion portion = run ? Portion{set.make(*run), {*run}} : replica_.portion_of(set);
-    made = to_tensor(portion.rows, replica_.parameters.scalar_type());
-    part.numbers = std::move(portion.numbers);
+    LocalPoints local = run ? LocalPoints{set.make(*run), {*run}} : replica_.local_points(set);
+    made = to_tensor(local.rows, replica_.parameters.scalar_type());
+    part.numbers = std::move(local.numbers);
   } catch (const std::bad_alloc&) {
     throw std::runtime_error(fmt::format("not enough memory for this rank's {} points of \"{}\"",
                                          run.value_or(my_part_of(set.size)).size(), name_));
   }
-  if (!replica_.member.queues) {
+  if (!replica_.device_context.queues) {
     part.rows = made;
   } else if (part.rows.defined() && part.rows.sizes() == made.sizes()) {
     copy_into(part.rows, made);
   } else {
-    part.rows = copy_to(replica_.member.device, made);
+    part.rows = copy_to(replica_.device_context.device, made);
   }
   part.on_host = made.slice(0, 0, 2).clone();
   part.share = share_in(set.size);
@@ -67,7 +67,7 @@ void TermPoints::load() {
     fill(step_, set);
     return;
   }
-  if (replica_.territory->is_spatial() && source_.spread == Spread::sharded) {
+  if (replica_.ownership->is_spatial() && source_.spread == Spread::sharded) {
     throw std::invalid_argument(fmt::format(
         "\"{}\" has a batch_size, but points that are sharded by space take none", name_));
   }
@@ -124,12 +124,12 @@ std::pair<Tensor, std::int64_t> TermPoints::drawn_by(const Sampler& sampler,
   PointSet set = source_.rows(source_.is_whole ? replica_.sampler : sampler, false);
   if (!source_.is_whole && set.size > most) set = thinned(set, most);
   const Points rows = source_.is_whole ? set.make({0, replica_.shard == 0 ? set.size : 0})
-                                       : replica_.portion_of(set).rows;
+                                       : replica_.local_points(set).rows;
   return {to_tensor(rows, replica_.parameters.scalar_type()), set.size};
 }
 
 void TermPoints::limit_batches(std::int64_t size) {
-  const bool splits = !source_.is_whole && !replica_.territory->is_spatial() && total_ > size;
+  const bool splits = !source_.is_whole && !replica_.ownership->is_spatial() && total_ > size;
   if (const std::int64_t limit = splits ? size : 0; limit != batch_limit_) {
     batch_limit_ = limit;
     step_ = pool_ = {};

@@ -74,7 +74,7 @@ TotalLoss::TotalLoss(const Replica& replica, Loss& loss, const Exchange& exchang
   upper_ = at::tensor(upper, at::kDouble).to(replica.parameters.options());
 }
 
-Script TotalLoss::bounding() const {
+CommandList TotalLoss::bounding() const {
   if (!lower_.defined()) return {};
   return {{Phase::update, [values = replica_.variables(), lower = lower_, upper = upper_] {
              values.clamp_(lower, upper);
@@ -91,7 +91,7 @@ Trial TotalLoss::at(const Tensor& parameters) {
   });
   static_cast<void>(exchange_.begin({.failure = failure}));
   run(exchange_.rest());
-  replica_.member.synchronize();
+  replica_.device_context.synchronize();
 
   Trial trial{replica_.parameters.clone(), exchange_.losses().clone(),
               exchange_.gradient().clone()};
@@ -101,28 +101,28 @@ Trial TotalLoss::at(const Tensor& parameters) {
   }
   if (!lower_.defined()) return trial;
   const Tensor values = replica_.variables();
-  const Tensor slopes = trial.gradient.slice(0, replica_.weights().numel());
-  slopes.masked_fill_(values.le(lower_).logical_and(slopes.gt(0)), 0);
-  slopes.masked_fill_(values.ge(upper_).logical_and(slopes.lt(0)), 0);
+  const Tensor gradient = trial.gradient.slice(0, replica_.weights().numel());
+  gradient.masked_fill_(values.le(lower_).logical_and(gradient.gt(0)), 0);
+  gradient.masked_fill_(values.ge(upper_).logical_and(gradient.lt(0)), 0);
   return trial;
 }
 
 double TotalLoss::agreed(double number) {
   if (replica_.shards > 1) {
-    replica_.member.hosts->broadcast(at::from_blob(&number, {1}, at::kDouble), 0);
+    replica_.device_context.hosts->broadcast(at::from_blob(&number, {1}, at::kDouble), 0);
   }
   return number;
 }
 
 void TotalLoss::agree(const Tensor& values) {
-  replica_.member.peers->broadcast(values.slice(0, replica_.territory->own().end), 0);
-  replica_.territory->fetch_copies(values)();
-  replica_.member.synchronize();
+  replica_.device_context.peers->broadcast(values.slice(0, replica_.ownership->own().end), 0);
+  replica_.ownership->fetch_copies(values)();
+  replica_.device_context.synchronize();
 }
 
 Tensor TotalLoss::products(const Tensor& rows, const Tensor& vector) {
-  if (!replica_.territory->is_decomposed()) return rows.mv(vector);
-  Shard counted = replica_.territory->own();
+  if (!replica_.ownership->is_decomposed()) return rows.mv(vector);
+  Shard counted = replica_.ownership->own();
   if (replica_.shard == 0) counted.end = vector.numel();
   Tensor sums =
       rows.slice(1, counted.begin, counted.end).mv(vector.slice(0, counted.begin, counted.end));
@@ -132,7 +132,7 @@ Tensor TotalLoss::products(const Tensor& rows, const Tensor& vector) {
 
 bool TotalLoss::any(const Tensor& flags) {
   const Tensor count = flags.sum(at::kDouble).view({1});
-  if (replica_.territory->is_decomposed()) sum(count);
+  if (replica_.ownership->is_decomposed()) sum(count);
   return count.item<double>() > 0;
 }
 
@@ -142,13 +142,14 @@ Tensor TotalLoss::free_at(const Trial& here) const {
 
 Tensor TotalLoss::residuals(const Tensor& parameters) {
   Tensor residuals;
-  together(*replica_.member.hosts, [&] { residuals = loss_.residuals(parameters.cpu()); });
+  together(*replica_.device_context.hosts, [&] { residuals = loss_.residuals(parameters.cpu()); });
   return residuals.to(parameters.device());
 }
 
 Jacobian TotalLoss::jacobian(const Trial& here) {
   Jacobian jacobian;
-  together(*replica_.member.hosts, [&] { jacobian = loss_.jacobian(here.parameters.cpu()); });
+  together(*replica_.device_context.hosts,
+           [&] { jacobian = loss_.jacobian(here.parameters.cpu()); });
   for (Rows& rows : jacobian) rows = rows.to(here.parameters.options().dtype(at::kDouble));
   if (!lower_.defined()) return jacobian;
   const Tensor is_free = free_at(here);
@@ -158,28 +159,30 @@ Jacobian TotalLoss::jacobian(const Trial& here) {
 
 SparseJacobian TotalLoss::sparse_jacobian(const Trial& here) {
   SparseJacobian jacobian;
-  together(*replica_.member.hosts, [&] { jacobian = loss_.sparse_jacobian(here.parameters); });
+  together(*replica_.device_context.hosts,
+           [&] { jacobian = loss_.sparse_jacobian(here.parameters); });
   if (!lower_.defined()) return jacobian;
   for (const SparseRows& rows : jacobian) rows.strips.back().values.mul_(free_at(here));
   return jacobian;
 }
 
 void TotalLoss::sum(const Tensor& values) {
-  timed(Phase::allreduce, [&] { replica_.member.peers->allreduce(values); });
-  replica_.member.synchronize();
+  timed(Phase::allreduce, [&] { replica_.device_context.peers->allreduce(values); });
+  replica_.device_context.synchronize();
 }
 
 Tensor TotalLoss::gather(const Tensor& by_row) {
-  return at::cat(detail::gather(*replica_.member.hosts, by_row)).to(by_row.device());
+  return at::cat(detail::gather(*replica_.device_context.hosts, by_row)).to(by_row.device());
 }
 
 Jacobian TotalLoss::gather(const Jacobian& own) {
   if (replica_.shards == 1) return own;
-  const std::vector<Tensor> forms = detail::gather(*replica_.member.hosts, forms_of(own));
-  const std::vector<Tensor> numbers = detail::gather(*replica_.member.hosts, numbers_of(own));
+  const std::vector<Tensor> forms = detail::gather(*replica_.device_context.hosts, forms_of(own));
+  const std::vector<Tensor> numbers =
+      detail::gather(*replica_.device_context.hosts, numbers_of(own));
   Jacobian all;
   for (int i = 0; i < replica_.shards; ++i) {
-    append(all, forms[i], numbers[i].to(replica_.member.device));
+    append(all, forms[i], numbers[i].to(replica_.device_context.device));
   }
   return all;
 }

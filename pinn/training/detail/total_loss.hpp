@@ -30,7 +30,7 @@ class TotalLoss final : public Objective {
 
   [[nodiscard]] std::int64_t evaluations() const { return evaluations_; }
   /// Puts the replica's variables within their bounds.
-  [[nodiscard]] Script bounding() const;
+  [[nodiscard]] CommandList bounding() const;
 
  private:
   /// Whether each variable may move.

@@ -16,9 +16,9 @@
 
 namespace pinn::detail {
 
-Trainer::Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
+Trainer::Trainer(DevicePool& pool, std::vector<Replica>& replicas, const Optimizer& optimizer,
                  CompileOptions options)
-    : team_(team),
+    : pool_(pool),
       replicas_(replicas),
       optimizer_(optimizer),
       options_(std::move(options)),
@@ -28,7 +28,7 @@ Trainer::Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& op
 }
 
 void Trainer::make_workers() {
-  team_.each(
+  pool_.each(
       [&](int i) { workers_[i] = std::make_unique<Worker>(replicas_[i], optimizer_, options_); });
 }
 
@@ -58,12 +58,12 @@ void Trainer::say(std::string_view line) const {
 
 void Trainer::announce() {
   const Replica& replica = lead().replica();
-  const bool on_vectors = engine() != "autograd" && !replica.member.queues;
-  say(fmt::format("{}; {} engine{}, {}, {} weights, {} points", charter().description, engine(),
+  const bool on_vectors = engine() != "autograd" && !replica.device_context.queues;
+  say(fmt::format("{}; {} engine{}, {}, {} weights, {} points", config().description, engine(),
                   on_vectors ? fmt::format(" ({})", chosen_kernel().name) : "",
-                  name_of(replica.options.precision), weight_count(replica.territory->whole()),
+                  name_of(replica.options.precision), weight_count(replica.ownership->whole()),
                   replica.sampler.collocation().size));
-  if (team_.members().front().queues && !replica.member.queues) {
+  if (pool_.contexts().front().queues && !replica.device_context.queues) {
     say("a decomposed network has no GPU kernel, so it is trained on the CPU");
   }
   for (const Term& term : lead().loss().terms()) {
@@ -76,7 +76,7 @@ void Trainer::announce() {
   }
   if (!replica.options.log_placement) return;
   const std::vector<std::string> lines = each([](const Worker& worker) {
-    return gather_texts(*worker.replica().member.hosts, worker.placement());
+    return gather_texts(*worker.replica().device_context.hosts, worker.placement());
   });
   if (log() != nullptr) *log() << fmt::format("{}", fmt::join(lines, "")) << std::flush;
 }

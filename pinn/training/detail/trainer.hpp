@@ -13,7 +13,7 @@ namespace pinn::detail {
 /// A compiled model: a worker for each device of this process.
 class Trainer {
  public:
-  Trainer(Team& team, std::vector<Replica>& replicas, const Optimizer& optimizer,
+  Trainer(DevicePool& pool, std::vector<Replica>& replicas, const Optimizer& optimizer,
           CompileOptions options);
 
   /// Collective. Makes new workers, for replicas whose network has changed. The optimiser starts
@@ -22,7 +22,7 @@ class Trainer {
   void set_optimizer(const Optimizer& optimizer);
   TrainResult train(const TrainOptions& options);
   [[nodiscard]] std::string engine() const;
-  [[nodiscard]] bool is_decomposed() const { return lead().replica().territory->is_decomposed(); }
+  [[nodiscard]] bool is_decomposed() const { return lead().replica().ownership->is_decomposed(); }
   /// As the workers'.
   [[nodiscard]] State state();
   /// Refuses `action` from within a callback.
@@ -33,10 +33,10 @@ class Trainer {
   auto each(const Work& work) {
     using Result = std::invoke_result_t<Work, Worker&>;
     if constexpr (std::is_void_v<Result>) {
-      team_.each([&](int i) { std::invoke(work, *workers_[i]); });
+      pool_.each([&](int i) { std::invoke(work, *workers_[i]); });
     } else {
       std::vector<Result> results(workers_.size());
-      team_.each([&](int i) { results[i] = std::invoke(work, *workers_[i]); });
+      pool_.each([&](int i) { results[i] = std::invoke(work, *workers_[i]); });
       Result first = std::move(results.front());
       return first;
     }
@@ -46,8 +46,8 @@ class Trainer {
   [[nodiscard]] std::size_t size() const { return workers_.size(); }
   /// Works on the caller's thread, and knows all that the replicas share.
   [[nodiscard]] const Worker& lead() const { return *workers_.front(); }
-  [[nodiscard]] const Charter& charter() const { return team_.charter(); }
-  [[nodiscard]] Communicator& ranks() const { return *charter().ranks; }
+  [[nodiscard]] const RuntimeConfig& config() const { return pool_.config(); }
+  [[nodiscard]] Communicator& ranks() const { return *config().ranks; }
   [[nodiscard]] const CompileOptions& options() const { return options_; }
   /// Null but on rank 0.
   [[nodiscard]] std::ostream* log() const { return lead().replica().options.log; }
@@ -58,7 +58,7 @@ class Trainer {
   void make_workers();
   void announce();
 
-  Team& team_;
+  DevicePool& pool_;
   std::vector<Replica>& replicas_;
   Optimizer optimizer_;
   CompileOptions options_;

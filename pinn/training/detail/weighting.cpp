@@ -61,12 +61,12 @@ bool Weighting::update() {
   const bool orders = causality_ && (is_due(*causality_) || !causal_.defined());
   const bool balances = balancing_ && (is_due(*balancing_) || !balance_.defined());
   if (!attends && !orders && !balances) return false;
-  replica_.member.synchronize();
+  replica_.device_context.synchronize();
   replica_.refresh_copies();
   if (attends || orders) {
     Tensor table;
-    together(*replica_.member.hosts, [&] { table = loss_.squares_and_times(); });
-    replica_.member.hosts->allreduce(table);
+    together(*replica_.device_context.hosts, [&] { table = loss_.squares_and_times(); });
+    replica_.device_context.hosts->allreduce(table);
     // The step that follows reports a loss that is not finite.
     if (!std::isfinite(table.sum().item<double>())) return false;
     if (attention_ && attends) attend(*attention_, table[0]);
@@ -109,8 +109,8 @@ std::vector<double> Weighting::gradient_norms() {
 
 std::vector<double> Weighting::kernel_means() {
   Tensor means;
-  together(*replica_.member.hosts, [&] { means = loss_.kernel_means(); });
-  replica_.member.hosts->allreduce(means);
+  together(*replica_.device_context.hosts, [&] { means = loss_.kernel_means(); });
+  replica_.device_context.hosts->allreduce(means);
   return values_of(means.mul_(at::tensor(loss_.weights(), at::kDouble).gt(0)));
 }
 

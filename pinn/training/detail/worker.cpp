@@ -27,8 +27,8 @@ constexpr std::array by_parameter{"parameters", "best.parameters", "adam.mean", 
 
 Subject subject_of(const Replica& replica) {
   Subject subject{.parameters = replica.parameters,
-                  .sparsity = replica.territory->sparsity(replica.variables().numel())};
-  if (replica.fnn.code() != nullptr || replica.territory->is_decomposed()) return subject;
+                  .sparsity = replica.ownership->sparsity(replica.variables().numel())};
+  if (replica.fnn.code() != nullptr || replica.ownership->is_decomposed()) return subject;
   for (const Layer& layer : architecture_of(replica.fnn).layers) {
     subject.matrices.insert(subject.matrices.end(), layer.blocks.begin(), layer.blocks.end());
   }
@@ -44,7 +44,7 @@ Tensor scales_of(const Loss& loss) {
 Worker::Parts Worker::build(const Replica& replica, const Optimizer& optimizer,
                             const CompileOptions& options) {
   std::unique_ptr<Parts> parts;
-  together(*replica.member.hosts, [&] {
+  together(*replica.device_context.hosts, [&] {
     parts = std::make_unique<Parts>(Parts{
         {replica, options}, {replica, options.metrics}, method_of(optimizer, subject_of(replica))});
     Weighting::check(options, replica, parts->loss);
@@ -54,23 +54,23 @@ Worker::Parts Worker::build(const Replica& replica, const Optimizer& optimizer,
 
 Worker::Worker(Replica& replica, const Optimizer& optimizer, const CompileOptions& options)
     : replica_(replica),
-      member_(replica.member),
+      device_context_(replica.device_context),
       variables_(options.variables),
       parts_(build(replica, optimizer, options)),
-      exchange_(member_, replica.parameters, replica.territory->own().end,
+      exchange_(device_context_, replica.parameters, replica.ownership->own().end,
                 std::ssize(parts_.loss.names())),
       total_(replica, parts_.loss, exchange_, variables_),
       weighting_(replica, parts_.loss, total_, options),
-      ledger_(replica.parameters, replica.step),
-      player_(member_) {
+      best_weights_(replica.parameters, replica.step),
+      runner_(device_context_) {
   require_same_problem();
 }
 
 void Worker::set_optimizer(const Optimizer& optimizer) {
   std::unique_ptr<Method> method;
-  together(*member_.hosts, [&] { method = method_of(optimizer, subject_of(replica_)); });
-  require_same(*member_.hosts, method->settings());
-  member_.synchronize();
+  together(*device_context_.hosts, [&] { method = method_of(optimizer, subject_of(replica_)); });
+  require_same(*device_context_.hosts, method->settings());
+  device_context_.synchronize();
   parts_.optimizer = std::move(method);
   loaded_.clear();
 }
@@ -91,7 +91,7 @@ std::string Worker::problem_settings() const {
 }
 
 void Worker::require_same_problem() const {
-  Communicator& replicas = *member_.hosts;
+  Communicator& replicas = *device_context_.hosts;
   const std::vector<Term>& terms = parts_.loss.terms();
   std::vector<bool> pointwise;
   std::vector<double> signatures;
@@ -102,7 +102,7 @@ void Worker::require_same_problem() const {
   require_same(replicas,
                fmt::format("{}pointwise terms: {}\nshard_conditions: {}\nby space: {}", settings(),
                            pointwise, replica_.problem.options().shard_conditions,
-                           replica_.territory->is_spatial()));
+                           replica_.ownership->is_spatial()));
   const auto first = values_of(from_rank_0(replicas, at::tensor(signatures, at::kDouble)));
   together(replicas, [&] {
     for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -114,45 +114,45 @@ void Worker::require_same_problem() const {
   });
 }
 
-void Worker::load_script(Descent& descent, const Loss::Scripts& scripts) {
-  Script whole;
-  const auto append = [&](const Script& part) {
+void Worker::load_commands(Descent& descent, const Loss::CommandLists& lists) {
+  CommandList whole;
+  const auto append = [&](const CommandList& part) {
     whole.insert(whole.end(), part.begin(), part.end());
   };
-  for (const auto& script : scripts) {
-    if (script) append(*script);
+  for (const auto& commands : lists) {
+    if (commands) append(*commands);
   }
   append(exchange_.rest());
   const Tensor gradient = exchange_.gradient();
-  append({ledger_.judge(exchange_.losses(), gradient, /*may_be_best=*/true),
+  append({best_weights_.check_loss(exchange_.losses(), gradient, /*may_be_best=*/true),
           preconditioner_ ? preconditioned_update(descent, *preconditioner_, replica_.parameters,
-                                                  gradient, ledger_.skip())
-                          : descent.update(replica_.parameters, gradient, ledger_.skip())});
+                                                  gradient, best_weights_.skip())
+                          : descent.update(replica_.parameters, gradient, best_weights_.skip())});
   append(total_.bounding());
-  player_.load(std::move(whole));
-  loaded_ = scripts;
+  runner_.load(std::move(whole));
+  loaded_ = lists;
 }
 
-News Worker::step(News news) {
+ControlFlags Worker::step(ControlFlags control) {
   const Timeline::Use profiled(timeline_.get());
   parts_.loss.expect_changes();
   if (weighting_.is_on()) {
-    news = exchange_.share(news);
-    if (news.ends_training()) return news;
+    control = exchange_.share(control);
+    if (control.ends_training()) return control;
     if (weighting_.update()) forget_losses();
   }
   if (auto* descent = dynamic_cast<Descent*>(parts_.optimizer.get())) {
-    return descend(*descent, std::move(news));
+    return descend(*descent, std::move(control));
   }
-  return search(dynamic_cast<Search&>(*parts_.optimizer), std::move(news));
+  return search(dynamic_cast<Search&>(*parts_.optimizer), std::move(control));
 }
 
-News Worker::search(Search& search, News news) {
-  news = exchange_.share(news);
-  if (news.ends_training()) return news;
+ControlFlags Worker::search(Search& search, ControlFlags control) {
+  control = exchange_.share(control);
+  if (control.ends_training()) return control;
   const bool is_remembered = here_ && !parts_.loss.in_batches();
   Trial here = is_remembered ? *here_ : total_.at(replica_.parameters);
-  ledger_.judge(here.losses, here.gradient, /*may_be_best=*/true).run();
+  best_weights_.check_loss(here.losses, here.gradient, /*may_be_best=*/true).run();
   require_finite();
   // Whatever is thrown, no parameters that were only tried may stay.
   const auto settle = c10::make_scope_exit([&] {
@@ -176,36 +176,37 @@ News Worker::search(Search& search, News news) {
   if (const Stop* stop = std::get_if<Stop>(&outcome)) return {.finished = *stop};
   here_ = here = std::get<Trial>(outcome);
   ++replica_.step;
-  return news;
+  return control;
 }
 
-News Worker::descend(Descent& descent, News news) {
-  Loss::Scripts scripts;
+ControlFlags Worker::descend(Descent& descent, ControlFlags control) {
+  Loss::CommandLists lists;
   const auto begin = [&] {
     exchange_.clear();
-    scripts = parts_.loss.begin(Split::step, exchange_.losses(), exchange_.gradient());
+    lists = parts_.loss.begin(Split::step, exchange_.losses(), exchange_.gradient());
   };
   // Neighbours wait for this replica's networks, whatever has gone wrong here.
-  if (!news.failure || replica_.territory->is_decomposed()) {
-    if (const std::exception_ptr failure = attempt(begin); !news.failure) news.failure = failure;
+  if (!control.failure || replica_.ownership->is_decomposed()) {
+    if (const std::exception_ptr failure = attempt(begin); !control.failure)
+      control.failure = failure;
   }
-  news.new_script = scripts != loaded_;
-  news = exchange_.begin(news);
-  if (news.ends_training()) return news;
+  control.new_commands = lists != loaded_;
+  control = exchange_.begin(control);
+  if (control.ends_training()) return control;
 
-  if (news.new_script) load_script(descent, scripts);
-  player_.play();
+  if (control.new_commands) load_commands(descent, lists);
+  runner_.play();
   ++descents_;
   ++replica_.step;
-  if (!member_.queues) require_finite();
-  return news;
+  if (!device_context_.queues) require_finite();
+  return control;
 }
 
 Tensor Worker::losses_on(Split split) {
   Tensor losses = at::zeros({std::ssize(parts_.loss.names())}, replica_.parameters.options());
-  together(*member_.hosts, [&] { parts_.loss.evaluate(split, losses); });
-  member_.peers->allreduce(losses);
-  member_.synchronize();
+  together(*device_context_.hosts, [&] { parts_.loss.evaluate(split, losses); });
+  device_context_.peers->allreduce(losses);
+  device_context_.synchronize();
   return losses;
 }
 
@@ -229,7 +230,7 @@ Evaluation Worker::review() {
   const Tensor losses = losses_on(Split::train);
   // The best must not depend on the log.
   const bool is_like_a_steps = !parts_.loss.in_batches() && !weighting_.is_on() && !preconditioner_;
-  ledger_.judge(losses, {}, /*may_be_best=*/is_like_a_steps).run();
+  best_weights_.check_loss(losses, {}, /*may_be_best=*/is_like_a_steps).run();
   verify();
   return evaluation_with(losses);
 }
@@ -237,9 +238,9 @@ Evaluation Worker::review() {
 void Worker::verify() {
   require_finite();
   const std::string mine =
-      fmt::format("{:x}", checksum_of(replica_.parameters.slice(0, replica_.territory->own().end)));
-  const std::string first = from_rank_0(*member_.hosts, mine);
-  together(*member_.hosts, [&] {
+      fmt::format("{:x}", checksum_of(replica_.parameters.slice(0, replica_.ownership->own().end)));
+  const std::string first = from_rank_0(*device_context_.hosts, mine);
+  together(*device_context_.hosts, [&] {
     if (mine == first) return;
     throw std::runtime_error(fmt::format(
         "the weights of replica {} have drifted from those of replica 0 by step {}; suspect faulty "
@@ -255,7 +256,7 @@ void Worker::refine(const Refinement& refinement) {
     const Timeline::Use as_one_event(nullptr);
     replica_.refresh_copies();
     detail::refine(refinement, replica_, parts_.loss);
-    together(*member_.hosts, [&] { load_points(true, false); });
+    together(*device_context_.hosts, [&] { load_points(true, false); });
   });
   forget_losses();
 }
@@ -266,8 +267,8 @@ void Worker::load_points(bool interior, bool boundary) {
 }
 
 void Worker::forget_losses() {
-  member_.synchronize();
-  ledger_.forget_best();
+  device_context_.synchronize();
+  best_weights_.forget_best();
   forget_loss();
 }
 
@@ -293,32 +294,32 @@ void Worker::rescale(std::vector<double> factors, std::optional<Preconditioner> 
 }
 
 void Worker::require_finite() {
-  const Tally found = tally();
-  if (found.fault == Tally::Fault::none) return;
+  const StepStatus found = status();
+  if (found.fault == StepStatus::Fault::none) return;
   std::string fault = "the gradient of the loss is not finite";
   replica_.step = found.step;
-  if (found.fault == Tally::Fault::loss) {
+  if (found.fault == StepStatus::Fault::loss) {
     fault = fmt::format("the loss term \"{}\" is {}", parts_.loss.names()[found.bad_term],
                         std::abs(found.bad_loss));
-    go_back_to(ledger_.last_finite(), found.last_finite);
+    go_back_to(best_weights_.last_finite(), found.last_finite);
   }
-  ledger_.restart_at(replica_.step);
+  best_weights_.restart_at(replica_.step);
   throw NonFiniteLoss(fmt::format("{} at step {}; the model keeps the weights of step {}", fault,
                                   found.step, replica_.step));
 }
 
 /// The optimiser's memory belongs to the weights that are given up.
-void Worker::go_back_to(const Tensor& weights, Tally::Mark mark) {
-  const bool is_there = replica_.territory->is_decomposed() ? mark.step == replica_.step
+void Worker::go_back_to(const Tensor& weights, StepStatus::Mark mark) {
+  const bool is_there = replica_.ownership->is_decomposed() ? mark.step == replica_.step
                                                             : replica_.parameters.equal(weights);
   if (!std::isfinite(mark.loss) || is_there) return;
   replica_.parameters.copy_(weights);
   replica_.step = mark.step;
-  ledger_.restart_at(mark.step);
+  best_weights_.restart_at(mark.step);
   parts_.optimizer->restart();
 }
 
-void Worker::restore_best() { go_back_to(ledger_.best(), tally().best); }
+void Worker::restore_best() { go_back_to(best_weights_.best(), status().best); }
 
 void Worker::resample(bool interior, bool boundary) {
   const Timeline::Use profiled(timeline_.get());
@@ -329,18 +330,18 @@ void Worker::resample(bool interior, bool boundary) {
 }
 
 State Worker::state() const {
-  member_.synchronize();
+  device_context_.synchronize();
   State state;
   state.put("parameters", replica_.weights());
   state.put_count("step", replica_.step);
   if (!variables_.empty()) state.put("variables", replica_.variables());
   replica_.sampler.save(state);
   parts_.optimizer->save(state);
-  ledger_.save(state);
+  best_weights_.save(state);
   weighting_.save(state);
   for (const char* name : by_parameter) {
     if (state.arrays.contains(name)) {
-      state.arrays[name] = replica_.territory->assembled(state.arrays[name]);
+      state.arrays[name] = replica_.ownership->assembled(state.arrays[name]);
     }
   }
   return state;
@@ -354,7 +355,7 @@ void Worker::set_parameters(const Tensor& parameters) {
 void Worker::load(State state) {
   for (const char* name : by_parameter) {
     if (state.arrays.contains(name)) {
-      state.arrays[name] = replica_.territory->held_part_of(state.arrays[name]);
+      state.arrays[name] = replica_.ownership->held_part_of(state.arrays[name]);
     }
   }
   forget_loss();
@@ -363,36 +364,37 @@ void Worker::load(State state) {
   if (!variables_.empty()) state.copy_out("variables", replica_.variables());
   replica_.sampler.load(state);
   parts_.optimizer->load(state);
-  ledger_.load(state, replica_.step);
+  best_weights_.load(state, replica_.step);
   load_points(true, true);
   weighting_.load(state);
 }
 
 void Worker::set_profiling(bool on) {
-  timeline_ = on ? std::make_unique<Timeline>([&] { member_.synchronize(); }) : nullptr;
+  timeline_ = on ? std::make_unique<Timeline>([&] { device_context_.synchronize(); }) : nullptr;
 }
 
 std::vector<double> Worker::losses() const {
-  member_.synchronize();
+  device_context_.synchronize();
   return values_of(exchange_.losses().to(at::kCPU, at::kDouble).div(scales_of(parts_.loss)));
 }
 
-Tally Worker::tally() const {
-  member_.synchronize();
-  return ledger_.read();
+StepStatus Worker::status() const {
+  device_context_.synchronize();
+  return best_weights_.read();
 }
 
 std::string Worker::placement() const {
   std::string text;
   const auto add = [&](const std::string& what, const Tensor& tensor) {
-    text += fmt::format(
-        "pinn: replica {} has {} on {}: {}\n", replica_.shard, shape_of(tensor),
-        tensor.is_cpu() && member_.device.is_cpu() ? member_.id : tensor.device().str(), what);
+    text += fmt::format("pinn: replica {} has {} on {}: {}\n", replica_.shard, shape_of(tensor),
+                        tensor.is_cpu() && device_context_.device.is_cpu() ? device_context_.id
+                                                                           : tensor.device().str(),
+                        what);
   };
   add("weights", replica_.parameters);
   add("gradient", exchange_.gradient());
-  add("best weights", ledger_.best());
-  add("last finite weights", ledger_.last_finite());
+  add("best weights", best_weights_.best());
+  add("last finite weights", best_weights_.last_finite());
   for (const auto& [what, tensor] : parts_.optimizer->memory()) add(what, tensor);
   for (const Term& term : parts_.loss.terms()) {
     add(fmt::format("points of \"{}\", {}", term.name(), term.points().placement()),

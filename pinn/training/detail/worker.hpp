@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <pinn/optim/detail/preconditioner.hpp>
+#include <pinn/training/detail/best_weights.hpp>
 #include <pinn/training/detail/exchange.hpp>
-#include <pinn/training/detail/ledger.hpp>
 #include <pinn/training/detail/loss.hpp>
 #include <pinn/training/detail/metrics.hpp>
 #include <pinn/training/detail/weighting.hpp>
@@ -23,8 +23,10 @@ class Worker {
   Worker(Replica& replica, const Optimizer& optimizer, const CompileOptions& options);
 
   /// Shares the news, and unless they end training, updates the weights.
-  [[nodiscard]] News step(News news);
-  [[nodiscard]] News share(const News& news) const { return exchange_.share(news); }
+  [[nodiscard]] ControlFlags step(ControlFlags control);
+  [[nodiscard]] ControlFlags share(const ControlFlags& control) const {
+    return exchange_.share(control);
+  }
   [[nodiscard]] Evaluation evaluate();
   /// As `evaluate`, but the ledger judges the weights too, and the replica is verified.
   [[nodiscard]] Evaluation review();
@@ -52,7 +54,7 @@ class Worker {
   /// parameters. Nothing that is reported changes. Without arguments it ends that.
   void rescale(std::vector<double> factors = {}, std::optional<Preconditioner> preconditioner = {});
   /// Counts on from the replica's step.
-  void follow_step() const { ledger_.restart_at(replica_.step); }
+  void follow_step() const { best_weights_.restart_at(replica_.step); }
   void load(State state);
   /// Of the replica's own kind. They may end before the variables.
   void set_parameters(const Tensor& parameters);
@@ -61,7 +63,7 @@ class Worker {
 
   /// Of the last step. These two wait for the device.
   [[nodiscard]] std::vector<double> losses() const;
-  [[nodiscard]] Tally tally() const;
+  [[nodiscard]] StepStatus status() const;
 
   /// Of the loss and its gradient, for steps.
   [[nodiscard]] std::int64_t evaluations() const { return descents_ + total_.evaluations(); }
@@ -91,19 +93,19 @@ class Worker {
   static Parts build(const Replica& replica, const Optimizer& optimizer,
                      const CompileOptions& options);
   void require_same_problem() const;
-  void load_script(Descent& descent, const Loss::Scripts& scripts);
-  [[nodiscard]] News descend(Descent& descent, News news);
-  [[nodiscard]] News search(Search& search, News news);
+  void load_commands(Descent& descent, const Loss::CommandLists& lists);
+  [[nodiscard]] ControlFlags descend(Descent& descent, ControlFlags control);
+  [[nodiscard]] ControlFlags search(Search& search, ControlFlags control);
   [[nodiscard]] Tensor losses_on(Split split);
   [[nodiscard]] Evaluation evaluation_with(const Tensor& train_losses);
   void load_points(bool interior, bool boundary);
   /// Earlier losses are no match for later ones.
   void forget_losses();
   void require_finite();
-  void go_back_to(const Tensor& weights, Tally::Mark mark);
+  void go_back_to(const Tensor& weights, StepStatus::Mark mark);
 
   Replica& replica_;
-  const Member& member_;
+  const DeviceContext& device_context_;
   std::vector<Variable> variables_;
   Parts parts_;
   Exchange exchange_;
@@ -113,10 +115,10 @@ class Worker {
   /// The loss at the present parameters, where a search has left it.
   std::optional<Trial> here_;
   std::int64_t descents_ = 0;
-  Ledger ledger_;
-  Player player_;
+  BestWeights best_weights_;
+  GraphRunner runner_;
   /// Of which the player's script was made.
-  Loss::Scripts loaded_;
+  Loss::CommandLists loaded_;
   std::unique_ptr<Timeline> timeline_;
 };
 

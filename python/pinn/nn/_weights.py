@@ -21,7 +21,7 @@ class Weights:
         first = next(net.parameters(), None)
         if first is None:
             raise ValueError("the network has no parameters")
-        u = _core.ferrying_to(first.device, lambda: net(x.to(first).requires_grad_()))
+        u = _core.transferring_to(first.device, lambda: net(x.to(first).requires_grad_()))
         if u.dim() != 2 or len(u) != len(x):
             raise ValueError(f"the network gives shape {tuple(u.shape)} for {len(x)} points")
         self.outputs: int = u.shape[1]

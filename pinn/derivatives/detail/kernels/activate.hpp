@@ -13,7 +13,7 @@ namespace pinn::detail {
 template <class V>
 struct Neurons {
   /// Going forward, the jets of z. From then on, those of f'(z).
-  V* slopes;
+  V* derivatives;
   /// Going forward, the jets of f(z). Going back, their adjoints.
   V* results;
   Index row_stride;
@@ -25,7 +25,7 @@ struct Neurons {
   void each(const Work& work) const {
     for (Index i = 0; i < count; ++i) {
       for (Index at = i * row_stride; at < i * row_stride + width; ++at) {
-        work(i, Jet<V>{slopes + at, width}, Jet<V>{results + at, width});
+        work(i, Jet<V>{derivatives + at, width}, Jet<V>{results + at, width});
       }
     }
   }
@@ -83,7 +83,7 @@ template <class V>
   const Index few = 32 / all.width;
   with_unrolled(channels, [&](const auto& unrolled) {
     for (Index first = 0; first < all.count; first += few) {
-      const Neurons<V> some{all.slopes + first * all.row_stride,
+      const Neurons<V> some{all.derivatives + first * all.row_stride,
                             all.results + first * all.row_stride, all.row_stride, all.width,
                             all.count - first < few ? all.count - first : few};
       expand_some(some, biases + first, higher.data());
@@ -111,8 +111,8 @@ void activate(Activation activation, const Channels& channels, Neurons<V> neuron
 
 /// Pulls the adjoints back through the activation, and adds those of the values to `bias_sums`.
 template <class V>
-[[gnu::noinline, gnu::flatten]] void deactivate(const Channels& channels, Neurons<V> neurons,
-                                                V* bias_sums) {
+[[gnu::noinline, gnu::flatten]] void activation_adjoint(const Channels& channels,
+                                                        Neurons<V> neurons, V* bias_sums) {
   const std::span higher(channels.higher);
   with_unrolled(channels, [neurons, higher, bias_sums](const auto& unrolled) {
     neurons.each([&](Index i, Jet<V> slope, Jet<V> adjoint) {

@@ -47,7 +47,7 @@ class Junctions {
   }
 
   /// After `pull` of a skip: the derivative by its α, at each point.
-  [[nodiscard]] V* slopes_of_share() const { return memory(job_.layout.slopes_of_share); }
+  [[nodiscard]] V* gradient_of_share() const { return memory(job_.layout.slopes_of_share); }
 
  private:
   void pull_skip(Index l) const {
@@ -58,10 +58,10 @@ class Junctions {
       each_entry(layer(l).outputs,
                  [&](Index at, Index) { adjoints[at] += rest * inputs(next + 1)[at]; });
     }
-    for (Index i = 0; i < width_; ++i) slopes_of_share()[i] = V(0);
+    for (Index i = 0; i < width_; ++i) gradient_of_share()[i] = V(0);
     const V alpha = share(l);
     each_entry(layer(l).outputs, [&](Index at, Index i) {
-      slopes_of_share()[i] += adjoints[at] * (activated(l)[at] - inputs(l - skipped_layers)[at]);
+      gradient_of_share()[i] += adjoints[at] * (activated(l)[at] - inputs(l - skipped_layers)[at]);
       activated(l)[at] = alpha * adjoints[at];
     });
   }

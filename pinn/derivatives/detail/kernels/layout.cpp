@@ -65,7 +65,7 @@ Layout lay_out(const Architecture& network, const Plan& plan, int dim, VectorSha
       layout.layers[l - 1].activated = place.inputs;
     }
   }
-  layout.slopes_of_share = take(layout.tile_width);
+  layout.gradient_of_share = take(layout.tile_width);
   if (network.is_factorized) layout.weights = take(network.parameters / vector.lanes + 1);
   const Index steps = std::max(std::ssize(plan.inputs.steps), std::ssize(plan.residuals.steps));
   layout.coordinates = take(dim * layout.tile_width);

@@ -46,7 +46,7 @@ struct Layout {
   std::ptrdiff_t transposed = 0;
   /// The adjoints of the encoders, as the gates add to them.
   std::ptrdiff_t encoder_sums = 0;
-  std::ptrdiff_t slopes_of_share = 0;
+  std::ptrdiff_t gradient_of_share = 0;
   /// A factorised network's weights, multiplied out, as scalars in the order of the parameters.
   std::ptrdiff_t weights = 0;
   /// The running sums come first and end here.

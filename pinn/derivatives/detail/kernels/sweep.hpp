@@ -191,12 +191,12 @@ class Sweep {
   }
 
   /// Takes the derivative by one parameter, at each of the tile's points.
-  void add_slopes(Index parameter, V* by_point) {
-    const T* slopes = scalars(by_point);
-    if (job_.factors != nullptr) return write_factor(slopes);
+  void add_to_gradient(Index parameter, V* by_point) {
+    const T* gradient = scalars(by_point);
+    if (job_.factors != nullptr) return write_factor(gradient);
     T sum = 0;
 #pragma omp simd reduction(+ : sum)
-    for (Index i = 0; i < points_; ++i) sum += slopes[i];
+    for (Index i = 0; i < points_; ++i) sum += gradient[i];
     job_.gradient[parameter] += sum;
   }
 
@@ -204,7 +204,7 @@ class Sweep {
     const Junctions<V> junctions(job_, width_);
     junctions.pull(l);
     if (layer(l).junction == Junction::skip) {
-      add_slopes(layer(l).share, junctions.slopes_of_share());
+      add_to_gradient(layer(l).share, junctions.gradient_of_share());
     }
   }
 
@@ -212,7 +212,8 @@ class Sweep {
     const Plan& plan = job_.plan;
     factors_written_ = 0;
     for (int i = 0; i < plan.variables; ++i) {
-      add_slopes(job_.network.parameters + i, value_of(plan.residuals.results[plan.terms + i]));
+      add_to_gradient(job_.network.parameters + i,
+                      value_of(plan.residuals.results[plan.terms + i]));
     }
     seed_adjoints();
     for (Index l = last_; l > 0; --l) {
@@ -226,7 +227,7 @@ class Sweep {
                         .depth = block.outputs});
       }
       if (layer(l - 1).junction != Junction::direct) pull_junction(l - 1);
-      deactivate(channels_, neurons(l - 1), memory_ + place(l - 1).bias_sums);
+      activation_adjoint(channels_, neurons(l - 1), memory_ + place(l - 1).bias_sums);
     }
     add_to_sums(0);
   }
@@ -282,20 +283,20 @@ class Sweep {
     for (Index neuron = 0; neuron < block.outputs; ++neuron) {
       const Index row = block.weights + neuron * inputs;
       V* sums = memory_ + where.offset + neuron * where.columns();
-      T* const slopes = scalars(sums);
+      T* const gradient = scalars(sums);
       // Each total lands in a vector that has been read by then.
       for (Index i = 0; i < where.by_lane; ++i) {
-        slopes[where.packed * lanes + i] = total(sums[where.packed + i]);
+        gradient[where.packed * lanes + i] = total(sums[where.packed + i]);
       }
       T scale = 1;
       if (job_.network.is_factorized) {
         const Index own = layer.scales + block.first_output + neuron;
         scale = job_.parameters[own];
         for (Index i = 0; i < inputs; ++i) {
-          job_.gradient[own] += slopes[i] * job_.parameters[row + i];
+          job_.gradient[own] += gradient[i] * job_.parameters[row + i];
         }
       }
-      for (Index i = 0; i < inputs; ++i) job_.gradient[row + i] += scale * slopes[i];
+      for (Index i = 0; i < inputs; ++i) job_.gradient[row + i] += scale * gradient[i];
     }
   }
 

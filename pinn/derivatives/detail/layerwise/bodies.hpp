@@ -93,13 +93,13 @@ struct Activate {
   Activation activation;
   ChannelsView channels;
   const Lane<T>* biases;
-  Jets<T> slopes;
+  Jets<T> derivatives;
   Jets<T> results;
 
   PINN_HOST_DEVICE void operator()(Index index) const {
-    const Index neuron = index / slopes.points;
-    const Jet<Lane<T>> z = slopes.at(neuron, index % slopes.points);
-    const Jet<Lane<T>> result = results.at(neuron, index % slopes.points);
+    const Index neuron = index / derivatives.points;
+    const Jet<Lane<T>> z = derivatives.at(neuron, index % derivatives.points);
+    const Jet<Lane<T>> result = results.at(neuron, index % derivatives.points);
     const Lane<T> value = z[0] + biases[neuron];
     const Expansion<Lane<T>> f =
         with_function(activation, [value](auto function) { return decltype(function)::at(value); });
@@ -170,16 +170,16 @@ struct MakeResiduals {
 
 /// For each neuron and point: pulls the adjoints back through the activation.
 template <class T>
-struct Deactivate {
+struct ActivationAdjoint {
   ChannelsView channels;
-  Jets<T> slopes;
+  Jets<T> derivatives;
   Jets<T> adjoints;
 
   PINN_HOST_DEVICE void operator()(Index index) const {
-    const Index neuron = index / slopes.points;
-    const Index point = index % slopes.points;
-    pull_back(channels, slopes.at(neuron, point), adjoints.at(neuron, point));
-    pull_higher(channels.higher, slopes.at(neuron, point), adjoints.at(neuron, point));
+    const Index neuron = index / derivatives.points;
+    const Index point = index % derivatives.points;
+    pull_back(channels, derivatives.at(neuron, point), adjoints.at(neuron, point));
+    pull_higher(channels.higher, derivatives.at(neuron, point), adjoints.at(neuron, point));
   }
 };
 

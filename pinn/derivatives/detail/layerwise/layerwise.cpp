@@ -25,10 +25,10 @@ Tensor outputs_of(const Block& block, const Tensor& jets) {
 
 /// Writes the script of one request.
 template <class T>
-class Scribe {
+class CommandBuilder {
  public:
-  Scribe(const Planning& planning, const Request& request, const Tables& tables,
-         std::int64_t workspace_bytes)
+  CommandBuilder(const Planning& planning, const Request& request, const Tables& tables,
+                 std::int64_t workspace_bytes)
       : network_(planning.network()),
         plan_(planning.plan()),
         tables_(tables),
@@ -47,14 +47,14 @@ class Scribe {
                    {workspace_, request.parameters, request.points, request.residuals});
   }
 
-  Script write() && {
+  CommandList write() && {
     if (network_.is_factorized) multiply_out_weights();
     for (Index first = 0; first < request_.points.size(0); first += block_) {
       start_block(first);
       forward();
       if (request_.gradient.defined()) backward();
     }
-    return std::move(script_);
+    return std::move(commands_);
   }
 
  private:
@@ -90,17 +90,17 @@ class Scribe {
 
   template <class Body>
   void kernel(Phase phase, Index count, Body body) {
-    script_.push_back({phase, [=, device = workspace_.device(), owned = owned_] {
-                         launch(device, count, body);
-                       }});
+    commands_.push_back({phase, [=, device = workspace_.device(), owned = owned_] {
+                           launch(device, count, body);
+                         }});
   }
 
   void product(Phase phase, Tensor result, const Tensor& left, const Tensor& right) {
-    script_.push_back({phase, [=]() mutable { at::mm_out(result, left, right); }});
+    commands_.push_back({phase, [=]() mutable { at::mm_out(result, left, right); }});
   }
 
   void add_row_sums(Phase phase, const Tensor& sums, const Tensor& matrix) {
-    script_.push_back(
+    commands_.push_back(
         {phase, [=, ones = ones_.slice(0, 0, count_)] { sums.addmv_(matrix, ones); }});
   }
 
@@ -120,11 +120,12 @@ class Scribe {
     matrices_ = at::empty(request_.parameters.sizes(), workspace_.options());
     for (const Layer& layer : network_.layers) {
       for (const Block& block : layer.blocks) {
-        script_.push_back({Phase::forward, [result = weights_of(block, matrices_),
-                                            vectors = weights_of(block, request_.parameters),
-                                            scales = scales_of(layer, block, request_.parameters)] {
-                             result.copy_(vectors).mul_(scales);
-                           }});
+        commands_.push_back(
+            {Phase::forward, [result = weights_of(block, matrices_),
+                              vectors = weights_of(block, request_.parameters),
+                              scales = scales_of(layer, block, request_.parameters)] {
+               result.copy_(vectors).mul_(scales);
+             }});
       }
     }
   }
@@ -164,7 +165,7 @@ class Scribe {
   void push_junction(Index l) {
     if (layer(l).junction == Junction::gate) pass_gate(Phase::forward, l, {});
     if (layer(l).junction != Junction::skip) return;
-    script_.push_back(
+    commands_.push_back(
         {Phase::forward, [result = inputs_[l + 1], skipping = inputs_[l - skipped_layers],
                           h = activated_[l], alpha = share_of(layer(l), request_.parameters)] {
            result.copy_(skipping).addcmul_(h.sub_(skipping), alpha);
@@ -175,39 +176,39 @@ class Scribe {
   void pull_junction(Index l) {
     if (layer(l).junction == Junction::gate) pass_gate(Phase::backward, l, jets(encoder_sums_));
     if (l == 0 && network_.gate_width > 0) {
-      script_.push_back(
+      commands_.push_back(
           {Phase::backward, [to = encoders(), sums = encoder_sums_] { to.copy_(sums); }});
     }
     if (layer(l).junction != Junction::skip) return;
     const Tensor adjoints = inputs_[l + 1];
     if (const Index next = l + 1 + skipped_layers; next < last_) {
-      script_.push_back({Phase::backward, [=, later = inputs_[next + 1],
-                                           alpha = share_of(layer(next), request_.parameters)] {
-                           adjoints.add_(later).addcmul_(later, alpha, -1);
-                         }});
+      commands_.push_back({Phase::backward, [=, later = inputs_[next + 1],
+                                             alpha = share_of(layer(next), request_.parameters)] {
+                             adjoints.add_(later).addcmul_(later, alpha, -1);
+                           }});
     }
-    script_.push_back({Phase::backward,
-                       [=, change = activated_[l], alpha = share_of(layer(l), request_.parameters),
-                        slope = share_of(layer(l), request_.gradient)] {
-                         slope.add_(change.view(-1).dot(adjoints.view(-1)));
-                         change.copy_(adjoints).mul_(alpha);
-                       }});
+    commands_.push_back({Phase::backward, [=, change = activated_[l],
+                                           alpha = share_of(layer(l), request_.parameters),
+                                           slope = share_of(layer(l), request_.gradient)] {
+                           slope.add_(change.view(-1).dot(adjoints.view(-1)));
+                           change.copy_(adjoints).mul_(alpha);
+                         }});
   }
 
   void add_to_gradient(const Layer& layer, const Block& block, const Tensor& adjoints,
                        const Tensor& inputs) {
     const Tensor sums = weights_of(block, request_.gradient);
     if (!network_.is_factorized) {
-      script_.push_back({Phase::backward, [=] { sums.addmm_(adjoints, inputs.t()); }});
+      commands_.push_back({Phase::backward, [=] { sums.addmm_(adjoints, inputs.t()); }});
       return;
     }
-    script_.push_back({Phase::backward, [=, vectors = weights_of(block, request_.parameters),
-                                         scales = scales_of(layer, block, request_.parameters),
-                                         of_scales = scales_of(layer, block, request_.gradient)] {
-                         const Tensor slopes = adjoints.mm(inputs.t());
-                         sums.addcmul_(slopes, scales);
-                         of_scales.add_(slopes.mul_(vectors).sum(1, /*keepdim=*/true));
-                       }});
+    commands_.push_back({Phase::backward, [=, vectors = weights_of(block, request_.parameters),
+                                           scales = scales_of(layer, block, request_.parameters),
+                                           of_scales = scales_of(layer, block, request_.gradient)] {
+                           const Tensor gradient = adjoints.mm(inputs.t());
+                           sums.addcmul_(gradient, scales);
+                           of_scales.add_(gradient.mul_(vectors).sum(1, /*keepdim=*/true));
+                         }});
   }
 
   void forward() {
@@ -223,7 +224,7 @@ class Scribe {
              Activate<T>{.activation = network_.activation,
                          .channels = channels_,
                          .biases = lanes(biases_of(layer(l), parameters)),
-                         .slopes = jets(outputs_[l]),
+                         .derivatives = jets(outputs_[l]),
                          .results = jets(activated_[l])});
       push_junction(l);
     }
@@ -243,7 +244,7 @@ class Scribe {
   /// A layer's inputs give way to their adjoints, once they have served for its gradient.
   void backward() {
     if (network_.gate_width > 0) {
-      script_.push_back({Phase::backward, [sums = encoder_sums_] { sums.zero_(); }});
+      commands_.push_back({Phase::backward, [sums = encoder_sums_] { sums.zero_(); }});
     }
     if (plan_.variables > 0) {
       add_row_sums(Phase::backward, request_.gradient.slice(0, network_.parameters),
@@ -263,7 +264,7 @@ class Scribe {
       if (l == 0) break;
       pull_junction(l - 1);
       kernel(Phase::backward, layer(l - 1).outputs * count_,
-             Deactivate<T>{channels_, jets(outputs_[l - 1]), jets(activated_[l - 1])});
+             ActivationAdjoint<T>{channels_, jets(outputs_[l - 1]), jets(activated_[l - 1])});
     }
   }
 
@@ -283,7 +284,7 @@ class Scribe {
   std::span<const Lane<T>> weights_;
   /// Has the weights, multiplied out, where the parameters have them.
   Tensor matrices_ = request_.parameters;
-  Script script_;
+  CommandList commands_;
 
   // The block: its points, and its parts of the workspace.
   Index first_ = 0;
@@ -313,34 +314,34 @@ bool same_memory(const Request& a, const Request& b) {
 LayerwiseEvaluator::LayerwiseEvaluator(FNN fnn, Equations equations, std::int64_t workspace_bytes)
     : planning_(std::move(fnn), std::move(equations)), workspace_bytes_(workspace_bytes) {}
 
-std::shared_ptr<const Script> LayerwiseEvaluator::begin(const Request& request) {
+std::shared_ptr<const CommandList> LayerwiseEvaluator::begin(const Request& request) {
   if (request.points.size(0) == 0) return nullptr;
   if (planning_.refresh(request)) are_tables_current_ = false;
   const Plan& plan = planning_.plan();
   // A look at the losses, as for a log line, must leave the step its script, and so its graph.
   if (!request.gradient.defined()) return write(request, Tables(plan, request));
   if (!tables_ || !same_memory(request, request_) || !tables_->have_room_for(plan)) {
-    script_ = nullptr;
+    commands_ = nullptr;
     tables_.reset();
     auto tables = std::make_unique<Tables>(plan, request);
-    script_ = write(request, *tables);
+    commands_ = write(request, *tables);
     tables_ = std::move(tables);
     request_ = request;
   } else if (!are_tables_current_) {
     tables_->fill(plan, request.weights);
   }
   are_tables_current_ = true;
-  return script_;
+  return commands_;
 }
 
-std::shared_ptr<const Script> LayerwiseEvaluator::write(const Request& request,
-                                                        const Tables& tables) const {
-  std::shared_ptr<const Script> script;
+std::shared_ptr<const CommandList> LayerwiseEvaluator::write(const Request& request,
+                                                             const Tables& tables) const {
+  std::shared_ptr<const CommandList> commands;
   with_number_type(request.parameters, [&]<class T>(T) {
-    script =
-        std::make_shared<Script>(Scribe<T>(planning_, request, tables, workspace_bytes_).write());
+    commands = std::make_shared<CommandList>(
+        CommandBuilder<T>(planning_, request, tables, workspace_bytes_).write());
   });
-  return script;
+  return commands;
 }
 
 }  // namespace pinn::detail

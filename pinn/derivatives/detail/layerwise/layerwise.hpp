@@ -16,11 +16,11 @@ class LayerwiseEvaluator final : public Evaluator {
   /// Blocks are as large as fits in `workspace_bytes`.
   LayerwiseEvaluator(FNN fnn, Equations equations, std::int64_t workspace_bytes = 512 << 20);
 
-  std::shared_ptr<const Script> begin(const Request& request) override;
+  std::shared_ptr<const CommandList> begin(const Request& request) override;
 
  private:
-  [[nodiscard]] std::shared_ptr<const Script> write(const Request& request,
-                                                    const Tables& tables) const;
+  [[nodiscard]] std::shared_ptr<const CommandList> write(const Request& request,
+                                                         const Tables& tables) const;
 
   Planning planning_;
   std::int64_t workspace_bytes_;
@@ -28,7 +28,7 @@ class LayerwiseEvaluator final : public Evaluator {
   Request request_;
   std::unique_ptr<Tables> tables_;
   bool are_tables_current_ = false;
-  std::shared_ptr<const Script> script_;
+  std::shared_ptr<const CommandList> commands_;
 };
 
 }  // namespace pinn::detail

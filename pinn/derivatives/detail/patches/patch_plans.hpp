@@ -4,7 +4,7 @@
 #pragma once
 
 #include <pinn/derivatives/detail/symbolic/plan.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn::detail {
 

@@ -43,16 +43,17 @@ PatchEvaluator::Route PatchEvaluator::route_of(Architecture network, Plan plan,
 }
 
 void PatchEvaluator::plan_visits(const Tensor& x) {
-  const Patchwork& patchwork = *fnn_.patchwork();
+  const PartitionOfUnity& decomposition = *fnn_.decomposition();
   visited_ = Tensor();
   visits_.clear();
-  for (auto& [number, numbers] : patchwork.visits(x)) {
-    const Patch& patch = patchwork.patches()[number];
+  for (auto& [number, numbers] : decomposition.visits(x)) {
+    const Patch& patch = decomposition.patches()[number];
     const std::pair key(patch.kind, patch.ramp_axes);
     if (!routes_.contains(key)) {
-      routes_[key] = route_of(patchwork.architecture(patch.kind),
-                              plan_for_patch(patchwork.networks()[patch.kind], patch, channels_),
-                              x.size(1) + jet_count() + std::ssize(patch.frame), x);
+      routes_[key] =
+          route_of(decomposition.architecture(patch.kind),
+                   plan_for_patch(decomposition.networks()[patch.kind], patch, channels_),
+                   x.size(1) + jet_count() + std::ssize(patch.frame), x);
     }
     const Tensor rows = x.new_zeros({std::ssize(numbers), x.size(1) + jet_count()});
     rows.slice(1, 0, x.size(1)).copy_(x.index_select(0, at::tensor(numbers, at::kLong)));
@@ -60,7 +61,7 @@ void PatchEvaluator::plan_visits(const Tensor& x) {
                        x.new_empty({rows.size(0), jet_count()})});
   }
   of_own_ = std::ranges::stable_partition(
-      visits_, [&](const Visit& visit) { return patchwork.is_copy(*visit.patch); });
+      visits_, [&](const Visit& visit) { return decomposition.is_copy(*visit.patch); });
   of_copies_ = std::span(visits_).first(visits_.size() - of_own_.size());
   visited_ = x.clone(at::MemoryFormat::Contiguous);
 }
@@ -73,7 +74,7 @@ void PatchEvaluator::refresh(const Request& request) {
       visited_ = Tensor();
       routes_.clear();
     }
-    of_sums_ = route_of(stand_in(fnn_.patchwork()->weight_count()),
+    of_sums_ = route_of(stand_in(fnn_.decomposition()->weight_count()),
                         plan_for_sums(planning_.plan(), static_cast<int>(points.size(1))),
                         points.size(1) + jet_count(), points);
   }
@@ -174,7 +175,7 @@ void PatchEvaluator::add_gradient(std::span<Visit> visits, const Request& reques
   });
 }
 
-std::shared_ptr<const Script> PatchEvaluator::begin(const Request& request) {
+std::shared_ptr<const CommandList> PatchEvaluator::begin(const Request& request) {
   if (request.points.size(0) == 0) return nullptr;
   refresh(request);
   const Plan& plan = planning_.plan();

@@ -20,7 +20,7 @@ class PatchEvaluator final : public Evaluator {
   PatchEvaluator(const FNN& fnn, Equations equations, int threads,
                  const Kernel& kernel = chosen_kernel());
 
-  std::shared_ptr<const Script> begin(const Request& request) override;
+  std::shared_ptr<const CommandList> begin(const Request& request) override;
   /// Of each equation at the request's points, times the root of its weight.
   [[nodiscard]] SparseJacobian jacobian(const Request& request);
 

@@ -131,7 +131,7 @@ class Planner {
 
   /// The slope of every residual in one derivative of every output. If two derivatives have the
   /// same slopes, the residuals depend only on their sum.
-  std::vector<Monomial> slopes(const Axes& axes) {
+  std::vector<Monomial> coefficients(const Axes& axes) {
     std::vector<Monomial> all;
     for (const Expr residual : residuals_) {
       for (int output = 0; output < outputs_; ++output) {
@@ -162,7 +162,7 @@ class Planner {
       for (const Axes& axes : of_one_order) {
         std::size_t place = sums_.size();
         if (may_sum && order_of(axes) == 2)
-          place = places.try_emplace(slopes(axes), place).first->second;
+          place = places.try_emplace(coefficients(axes), place).first->second;
         sums_.resize(std::max(sums_.size(), place + 1));
         sums_[place].push_back(axes);
       }

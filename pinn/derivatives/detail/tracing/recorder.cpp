@@ -139,9 +139,9 @@ class Recorder final : public Differentiator {
   Tensor gradient(const Tensor& y, int column, const Tensor& x) override {
     if (!x.is_same(points_)) throw Uncovered("differentiates by something other than the points");
     const Expr f{.graph = &shadows_.graph(), .id = differentiable_columns_of(y)[column]};
-    std::vector<Expr> slopes(x.size(1));
-    for (int axis = 0; axis < x.size(1); ++axis) slopes[axis] = deferred_derivative(f, axis);
-    return placeholder(slopes);
+    std::vector<Expr> partials(x.size(1));
+    for (int axis = 0; axis < x.size(1); ++axis) partials[axis] = deferred_derivative(f, axis);
+    return placeholder(partials);
   }
 
  private:

@@ -191,7 +191,7 @@ class Estimator {
       sums[axis][0].index_add_(0, numbers, squares);
       sums[axis][1].index_add_(0, numbers, counted);
     }
-    replica_.member.hosts->allreduce(sums);
+    replica_.device_context.hosts->allreduce(sums);
     WorstSlice worst;
     for (int axis = 0; axis < lower.size(); ++axis) {
       const Tensor sizes = sums[axis][0].div(sums[axis][1]).mul(sums[axis][1].sum()).sqrt();

@@ -44,7 +44,7 @@ bool multiply_counts(Model& model, double interior, double edges) {
   const Counts old = lead.sampler.counts();
   const Counts counts{times(interior, old.interior), times(edges, old.boundary),
                       times(edges, old.initial)};
-  if (counts.interior + counts.boundary + counts.initial > useful_points(lead.territory->whole())) {
+  if (counts.interior + counts.boundary + counts.initial > useful_points(lead.ownership->whole())) {
     return false;
   }
   together(trainer.ranks(), [&] {

@@ -14,7 +14,7 @@ Linearisation::Linearisation(const Replica& replica, Sample& sample, const ByEqu
   constexpr std::int64_t any_size = std::numeric_limits<std::int64_t>::max();
   sample.set_weights(weights);
   residuals_ = sample.residuals(replica.parameters);
-  const Sparsity sparsity = replica.territory->sparsity(replica.variables().numel());
+  const Sparsity sparsity = replica.ownership->sparsity(replica.variables().numel());
   equations_ = sparsity.segments.empty()
                    ? normal_equations_at(scaled_, scaled_.origin(), any_size)
                    : sparse_equations_at(scaled_, scaled_.origin(), sparsity, any_size);

@@ -14,7 +14,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/training/detail/first_layer.hpp>
 #include <pinn/training/detail/solve/network_frame.hpp>
 
@@ -49,22 +49,23 @@ NetworkFrame::NetworkFrame(const Replica& replica, Points points)
       output_of_(at::full({replica.parameters.numel()}, -1, at::kLong)),
       shifts_(at::zeros(output_of_.sizes(), at::kDouble)),
       input_scales_(at::ones(output_of_.sizes(), at::kDouble)) {
-  together(*replica.member.hosts, [&] {
-    const Points own = replica.portion_of(set_of(all_points_)).rows;
+  together(*replica.device_context.hosts, [&] {
+    const Points own = replica.local_points(set_of(all_points_)).rows;
     points_ =
         to_tensor(own, replica.parameters.scalar_type()).view({own.rows(), all_points_.cols()});
     if (replica.fnn.code() != nullptr) return;
     outputs_ = replica.fnn.layers().back();
-    const Patchwork* patchwork = replica.fnn.patchwork();
-    if (patchwork == nullptr) {
+    const PartitionOfUnity* decomposition = replica.fnn.decomposition();
+    if (decomposition == nullptr) {
       mark(architecture_of(replica.fnn), 0, true);
       measure_inputs(architecture_of(replica.fnn));
       return;
     }
     // The windows of the fine partition sum to one, so its biases alone shift the sum.
-    for (const int number : patchwork->held()) {
-      const Patch& patch = patchwork->patches()[number];
-      mark(patchwork->architecture(patch.kind), patch.offset, number < patchwork->fine().size());
+    for (const int number : decomposition->held()) {
+      const Patch& patch = decomposition->patches()[number];
+      mark(decomposition->architecture(patch.kind), patch.offset,
+           number < decomposition->fine().size());
     }
   });
 }
@@ -103,7 +104,7 @@ void NetworkFrame::measure_inputs(const Architecture& network) {
 template <class Function>
 Tensor NetworkFrame::at_points(const Tensor& parameters, const Function& field) const {
   Tensor values;
-  together(*replica_.member.hosts, [&] {
+  together(*replica_.device_context.hosts, [&] {
     const c10::AutoGradMode differentiable(true);
     const Tensor leaf = parameters.to(points_.options()).detach().requires_grad_();
     const Scope scope(replica_.context, leaf);
@@ -114,7 +115,7 @@ Tensor NetworkFrame::at_points(const Tensor& parameters, const Function& field) 
 
 template <class Function>
 Moments NetworkFrame::moments_over_points(const Tensor& parameters, const Function& field) const {
-  return moments_of(at_points(parameters, field), *replica_.member.hosts);
+  return moments_of(at_points(parameters, field), *replica_.device_context.hosts);
 }
 
 Moments NetworkFrame::moments(const Tensor& parameters) const {
@@ -159,7 +160,7 @@ Tensor NetworkFrame::blank(double detail) const {
   const FNN& fnn = replica_.fnn;
   const std::uint64_t seed = replica_.options.seed;
   Tensor weights;
-  together(*replica_.member.hosts, [&] {
+  together(*replica_.device_context.hosts, [&] {
     weights = initial_parameters(fnn, seed, points_.scalar_type());
     if (!has_hidden_layers(fnn)) return;
     const Network drawn(fnn, weights, static_cast<int>(all_points_.cols()),
@@ -199,10 +200,10 @@ Tensor NetworkFrame::ripple(const Tensor& parameters, std::uint64_t draw) const 
 
 Tensor NetworkFrame::random_direction(std::uint64_t draw) const {
   const RandomKey key = key_for(replica_.options.seed, Stream::directions)[draw];
-  std::vector<double> entries(weight_count(replica_.territory->whole()) +
+  std::vector<double> entries(weight_count(replica_.ownership->whole()) +
                               replica_.variables().numel());
   for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = 2 * key[i].uniform() - 1;
-  return replica_.territory->held_part_of(at::tensor(entries, at::kDouble));
+  return replica_.ownership->held_part_of(at::tensor(entries, at::kDouble));
 }
 
 Preconditioner NetworkFrame::preconditioner(const Eigen::ArrayXd& outputs,
@@ -210,7 +211,7 @@ Preconditioner NetworkFrame::preconditioner(const Eigen::ArrayXd& outputs,
   const Tensor by_output = at::cat({at::ones({1}, at::kDouble), tensor_of(outputs)});
   const Tensor scales = by_output.index_select(0, output_of_.add(1)).mul_(input_scales_);
   scales.slice(0, scales.numel() - variables.size()).copy_(tensor_of(variables));
-  const at::Device device = replica_.member.device;
+  const at::Device device = replica_.device_context.device;
   std::vector<Preconditioner::Centring> centrings = centrings_;
   for (Preconditioner::Centring& one : centrings) one.centre = one.centre.to(device);
   return {scales.to(device), std::move(centrings)};

@@ -30,7 +30,7 @@ Sample::Sample(Worker& worker, const Sampler& sampler, std::int64_t most_rows)
     : ForwardingObjective(worker.objective()),
       replica_(worker.replica()),
       weights_(ByEquation::Ones(std::ssize(worker.loss().names()))) {
-  together(*replica_.member.hosts, [&] {
+  together(*replica_.device_context.hosts, [&] {
     for (int first = 0; Term& term : worker.loss().terms()) {
       const auto [rows, total] = term.points().drawn_by(sampler, most_rows);
       parts_.push_back({&term, rows, static_cast<double>(total), first});
@@ -41,7 +41,7 @@ Sample::Sample(Worker& worker, const Sampler& sampler, std::int64_t most_rows)
 
 template <class Work>
 void Sample::each_part(const Work& work) const {
-  together(*replica_.member.hosts, [&] {
+  together(*replica_.device_context.hosts, [&] {
     for (const Part& part : parts_) {
       if (part.rows.size(0) > 0) work(part);
     }
@@ -66,7 +66,7 @@ ByEquation Sample::sums_of(const Tensor& by_row) const {
             by_row.narrow(0, first, rows * part.equations()).view({part.equations(), rows}).sum(1));
     first += rows * part.equations();
   }
-  replica_.member.hosts->allreduce(sums);
+  replica_.device_context.hosts->allreduce(sums);
   return ByEquation::Map(sums.const_data_ptr<double>(), sums.numel());
 }
 
@@ -103,13 +103,13 @@ std::vector<ByEquation> Sample::responses(const Tensor& parameters,
 std::vector<double> Sample::means(std::size_t term, const Tensor& parameters) {
   const Part& part = parts_[term];
   const Tensor sums = at::zeros({part.equations()}, at::kDouble);
-  together(*replica_.member.hosts, [&] {
+  together(*replica_.device_context.hosts, [&] {
     if (part.rows.size(0) == 0) return;
     const std::vector ones(part.equations(), 1.0);
     const Tensor residuals = part.term->linearizer().residuals(parameters.cpu(), part.rows, ones);
     sums.add_(residuals.view({part.equations(), -1}).sum(1));
   });
-  replica_.member.hosts->allreduce(sums);
+  replica_.device_context.hosts->allreduce(sums);
   return values_of(sums);
 }
 

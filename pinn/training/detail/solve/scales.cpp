@@ -50,16 +50,16 @@ std::optional<double> root_of(const Function& f) {
 
 /// The spread that each output needs to answer the forcing, or the other outputs where it shares
 /// an equation with them. It is 0 where nothing asks for one.
-ArrayXd demands(const ArrayXXd& slopes, const ByEquation& forcing, ArrayXd spreads) {
+ArrayXd demands(const ArrayXXd& sensitivities, const ByEquation& forcing, ArrayXd spreads) {
   for (Index output = 0; output < spreads.size(); ++output) {
     double alone = 0;
     std::vector<double> shared;
     spreads[output] = 0;
-    for (Index i = 0; i < slopes.rows(); ++i) {
-      const double others = (slopes.row(i).transpose() * spreads).maxCoeff();
-      const double demand = std::max(forcing[i], others) / slopes(i, output);
+    for (Index i = 0; i < sensitivities.rows(); ++i) {
+      const double others = (sensitivities.row(i).transpose() * spreads).maxCoeff();
+      const double demand = std::max(forcing[i], others) / sensitivities(i, output);
       if (!is_usable(demand)) continue;
-      if ((slopes.row(i) > 0).count() > 1) {
+      if ((sensitivities.row(i) > 0).count() > 1) {
         shared.push_back(demand);
       } else {
         alone = std::max(alone, demand);
@@ -154,13 +154,13 @@ ScaleFinder::Sensitivities ScaleFinder::sensitivities_at(const Tensor& parameter
 }
 
 /// A variable's scale is its value, unless that is too small to matter to any term.
-ArrayXd ScaleFinder::variable_scales(const Tensor& parameters, const ArrayXXd& slopes,
+ArrayXd ScaleFinder::variable_scales(const Tensor& parameters, const ArrayXXd& sensitivities,
                                      const ByEquation& terms) const {
-  ArrayXd scales(slopes.cols());
+  ArrayXd scales(sensitivities.cols());
   for (Index i = 0; i < scales.size(); ++i) {
     const double value = std::abs(parameters[i - scales.size()].item<double>());
     const auto [lower, upper] = worker_.variables()[i].bounds();
-    const double felt = std::min(1 / (slopes.col(i) / terms).maxCoeff(), upper - lower);
+    const double felt = std::min(1 / (sensitivities.col(i) / terms).maxCoeff(), upper - lower);
     const double least = is_usable(felt) ? (value > 0 ? 1e-2 : 1) * felt : 0;
     scales[i] = is_usable(std::max(value, least)) ? std::max(value, least) : 1;
   }
@@ -191,16 +191,17 @@ Scales ScaleFinder::guess() const {
   Scales scales{.outputs = {.means = resting_values(blank)}};
   auto& [means, spreads] = scales.outputs;
   const Tensor at_rest = constant(blank, means);
-  Sensitivities slopes = sensitivities_at(at_rest);
+  Sensitivities sensitivities = sensitivities_at(at_rest);
   // What is left of a condition that a constant meets is rounding.
   const double rounding = 1e3 * epsilon_of(worker_.replica().parameters.scalar_type());
   scales.forcing = sample_.residual_sizes(as_parameters(at_rest));
-  scales.forcing = (scales.forcing > rounding * slopes.sizes(means)).select(scales.forcing, 0);
+  scales.forcing =
+      (scales.forcing > rounding * sensitivities.sizes(means)).select(scales.forcing, 0);
 
   const auto demanded = [&] {
     ArrayXd found = ArrayXd::Zero(means.size());
     for (int sweep = 0; sweep < 2 || (sweep < found.size() && (found == 0).any()); ++sweep) {
-      found = demands(slopes.outputs, scales.forcing, found);
+      found = demands(sensitivities.outputs, scales.forcing, found);
     }
     return found;
   };
@@ -208,30 +209,31 @@ Scales ScaleFinder::guess() const {
   // Products of outputs or of their slopes show only away from rest. Where a term is quadratic,
   // too large a spread asks for one that is too small by the same factor.
   const Tensor moved = start(scales.outputs, 1);
-  slopes = sensitivities_at(moved);
+  sensitivities = sensitivities_at(moved);
   spreads = (spreads * usable_or(demanded(), spreads)).sqrt();
-  slopes = sensitivities_at(start(scales.outputs, 1));
-  scales.terms = usable_or(slopes.sizes(spreads),
+  sensitivities = sensitivities_at(start(scales.outputs, 1));
+  scales.terms = usable_or(sensitivities.sizes(spreads),
                            usable_or(scales.forcing, ByEquation::Ones(scales.forcing.size())));
-  scales.variables = variable_scales(moved, slopes.variables, scales.terms);
+  scales.variables = variable_scales(moved, sensitivities.variables, scales.terms);
   return scales;
 }
 
 Scales ScaleFinder::scales_for(const Moments& outputs, const Tensor& parameters,
                                const Scales& before, double most_growth) const {
-  const Sensitivities slopes = sensitivities_at(parameters);
+  const Sensitivities sensitivities = sensitivities_at(parameters);
   Scales scales{.outputs = outputs, .forcing = before.forcing};
   ArrayXd& spreads = scales.outputs.spreads;
   if (frame_.outputs() == 0) {
-    scales.terms = usable_or(slopes.outputs.col(0), ByEquation::Ones(slopes.outputs.rows()));
+    scales.terms =
+        usable_or(sensitivities.outputs.col(0), ByEquation::Ones(sensitivities.outputs.rows()));
   } else {
-    const ArrayXd least = (least_spread * demands(slopes.outputs, before.forcing, spreads))
+    const ArrayXd least = (least_spread * demands(sensitivities.outputs, before.forcing, spreads))
                               .min(most_growth * before.outputs.spreads);
     spreads =
         usable_or(spreads.max(usable_or(least, before.outputs.spreads)), before.outputs.spreads);
-    scales.terms = usable_or(slopes.sizes(spreads), before.terms);
+    scales.terms = usable_or(sensitivities.sizes(spreads), before.terms);
   }
-  scales.variables = variable_scales(parameters, slopes.variables, scales.terms);
+  scales.variables = variable_scales(parameters, sensitivities.variables, scales.terms);
   return scales;
 }
 

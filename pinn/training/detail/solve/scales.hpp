@@ -42,7 +42,7 @@ class ScaleFinder {
   [[nodiscard]] Eigen::ArrayXd resting_values(const Tensor& blank) const;
   [[nodiscard]] Sensitivities sensitivities_at(const Tensor& parameters) const;
   [[nodiscard]] Eigen::ArrayXd variable_scales(const Tensor& parameters,
-                                               const Eigen::ArrayXXd& slopes,
+                                               const Eigen::ArrayXXd& sensitivities,
                                                const ByEquation& terms) const;
   /// The equations' demands raise a spread to at most `most_growth` times what it was `before`.
   [[nodiscard]] Scales scales_for(const Moments& outputs, const Tensor& parameters,

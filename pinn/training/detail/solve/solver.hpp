@@ -57,7 +57,7 @@ class Solver {
   [[nodiscard]] bool is_second_order() const;
   /// Whether it has chosen Gauss-Newton itself, and so also chooses the start and the points.
   [[nodiscard]] bool has_free_hand() const { return options_.stages.empty() && is_second_order(); }
-  [[nodiscard]] const FNN& network() const { return trainer_.lead().replica().territory->whole(); }
+  [[nodiscard]] const FNN& network() const { return trainer_.lead().replica().ownership->whole(); }
   /// The best weights' loss, free of units.
   [[nodiscard]] double best_loss() const;
 

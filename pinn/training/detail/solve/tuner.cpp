@@ -25,7 +25,7 @@ constexpr double damping_of_guess = 1e-10;
 /// among those of the boundary, so those are never few, unless the boundary is two points.
 Sampler points_like(const Replica& replica, std::int64_t factor, std::int64_t interior) {
   const Counts training = replica.sampler.counts();
-  const std::int64_t most = useful_points(replica.territory->whole());
+  const std::int64_t most = useful_points(replica.ownership->whole());
   const auto on_edge = [&](std::int64_t count) {
     if (count == 0 || replica.problem.geometry().dim() == 1) return count;
     return std::clamp<std::int64_t>(factor * count, 256, most);
@@ -73,7 +73,7 @@ Tuner::Tuner(Worker& worker, bool balances, const Allowance& allowance,
       frame_(worker.replica(), points_of_solution(worker.replica())),
       few_(worker, points_like(worker.replica(), 4, 1024), few_points),
       held_out_(worker, points_like(worker.replica(), 2, 2048),
-                2 * useful_points(worker.replica().territory->whole())),
+                2 * useful_points(worker.replica().ownership->whole())),
       finder_(worker, frame_, few_),
       importance_(importance_in(worker.loss())) {
   worker.loss().expect_changes();
@@ -177,10 +177,10 @@ double Tuner::overfit() {
 }
 
 std::int64_t Tuner::linearised_points() const {
-  const FNN& network = worker_.replica().territory->whole();
+  const FNN& network = worker_.replica().ownership->whole();
   const std::int64_t wanted = useful_points(network);
   // Subdomains that got no points would seem to have no equations.
-  const std::int64_t least = network.patchwork() != nullptr ? wanted : 64;
+  const std::int64_t least = network.decomposition() != nullptr ? wanted : 64;
   for (std::int64_t points = wanted; points >= least; points = points * 3 / 4) {
     double rows = 0;
     double on_autograd = 0;
@@ -198,7 +198,7 @@ std::int64_t Tuner::linearised_points() const {
 }
 
 double Tuner::operations_of_estimate() const {
-  return std::min(operations_of_step(worker_.replica().territory->whole(), 2 * held_out_.rows()),
+  return std::min(operations_of_step(worker_.replica().ownership->whole(), 2 * held_out_.rows()),
                   allowance_.operations);
 }
 
@@ -207,7 +207,7 @@ std::optional<Sample> Tuner::sample_to_linearise(std::int64_t density) {
   if (points == 0) return {};
   const Replica& replica = worker_.replica();
   const int equations = worker_.loss().terms().front().findings().equations;
-  const std::int64_t interior = density * weight_count(replica.territory->whole()) / equations;
+  const std::int64_t interior = density * weight_count(replica.ownership->whole()) / equations;
   return Sample(worker_,
                 points_like(replica, density, std::max<std::int64_t>(interior, 256 * density)),
                 points);

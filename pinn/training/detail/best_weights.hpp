@@ -1,23 +1,24 @@
 #pragma once
 
 #include <pinn/detail/state.hpp>
-#include <pinn/distributed/detail/script.hpp>
-#include <pinn/training/detail/ledger_bodies.hpp>
+#include <pinn/distributed/detail/command_list.hpp>
+#include <pinn/training/detail/step_status.hpp>
 
 namespace pinn::detail {
 
 /// Keeps, on the device, the best weights and the last whose loss was finite.
-class Ledger {
+class BestWeights {
  public:
-  Ledger(const Tensor& parameters, std::int64_t step);
+  BestWeights(const Tensor& parameters, std::int64_t step);
 
   /// Judges the present weights by `losses`. With a `gradient`, an update is to follow.
-  [[nodiscard]] Action judge(const Tensor& losses, const Tensor& gradient, bool may_be_best) const;
+  [[nodiscard]] Command check_loss(const Tensor& losses, const Tensor& gradient,
+                                   bool may_be_best) const;
   /// 1 if the last judgement forbids the update, else 0.
   [[nodiscard]] const Tensor& skip() const { return skip_; }
 
   /// Waits for the device.
-  [[nodiscard]] Tally read() const;
+  [[nodiscard]] StepStatus read() const;
   /// Goes on from `step`, without a fault.
   void restart_at(std::int64_t step) const;
   void forget_best() const;
@@ -29,12 +30,12 @@ class Ledger {
   void load(const State& state, std::int64_t step) const;
 
  private:
-  void write(Tally tally) const;
+  void write(StepStatus status) const;
 
   Tensor parameters_;
   Tensor last_finite_;
   Tensor best_;
-  Tensor tally_;
+  Tensor status_;
   Tensor skip_;
   Tensor gradient_sum_;
 };

@@ -1,7 +1,7 @@
-# pinn_room(TARGET PREFIX [SOURCES...]) makes a library of the current folder, whose headers are
-# included as <PREFIX/...>. Each room has an include root of its own, so a room can include only
-# the rooms that it links: the dependencies point one way.
-function(pinn_room target prefix)
+# pinn_add_component(TARGET PREFIX [SOURCES...]) makes a library of the current folder, whose
+# headers are included as <PREFIX/...>. Each component has an include root of its own, so it can
+# include only the components that it links: the dependencies point one way.
+function(pinn_add_component target prefix)
   set(root "${PROJECT_BINARY_DIR}/include/${target}")
   cmake_path(GET prefix PARENT_PATH parent)
   file(MAKE_DIRECTORY "${root}/${parent}")

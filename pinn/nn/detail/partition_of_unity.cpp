@@ -12,7 +12,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -32,7 +32,7 @@ void check(const std::vector<FNN>& networks, const Partition& fine) {
   needs(networks.size() == 1 || std::ssize(networks) == fine.size(),
         fmt::format("one network or {}, not {}", fine.size(), networks.size()));
   for (const FNN& network : networks) {
-    needs(network.code() == nullptr && network.patchwork() == nullptr,
+    needs(network.code() == nullptr && network.decomposition() == nullptr,
           "networks that are fully connected");
     needs(!network.transforms().input && network.normalization().mean.empty(),
           "networks with no input transform or normalization, as it scales the points itself");
@@ -68,8 +68,8 @@ Tensor ramp_at(const Tensor& place) {
 
 }  // namespace
 
-Patchwork::Patchwork(const std::vector<FNN>& networks, const Partition& fine,
-                     const std::vector<Partition>& coarse)
+PartitionOfUnity::PartitionOfUnity(const std::vector<FNN>& networks, const Partition& fine,
+                                   const std::vector<Partition>& coarse)
     : levels_{fine}, networks_(networks) {
   check(networks, fine);
   for (const Partition& level : coarse) {
@@ -90,7 +90,7 @@ Patchwork::Patchwork(const std::vector<FNN>& networks, const Partition& fine,
   needs(weight_count_ <= 1 << 30, "at most 2^30 weights");
 }
 
-void Patchwork::hold(const std::vector<int>& numbers, int copies) {
+void PartitionOfUnity::hold(const std::vector<int>& numbers, int copies) {
   held_ = numbers;
   weight_count_ = copied_weights_ = 0;
   for (Patch& patch : patches_) patch.offset = -1;
@@ -100,20 +100,20 @@ void Patchwork::hold(const std::vector<int>& numbers, int copies) {
   }
 }
 
-Patchwork Patchwork::holding(const std::vector<int>& numbers, int copies) const {
-  Patchwork part = *this;
+PartitionOfUnity PartitionOfUnity::holding(const std::vector<int>& numbers, int copies) const {
+  PartitionOfUnity part = *this;
   part.hold(numbers, copies);
   return part;
 }
 
-FNN Patchwork::outline() const {
+FNN PartitionOfUnity::outline() const {
   const FNN& first = networks_.front();
   return {{first.layers().front(), first.layers().back()},
           first.activation(),
           {.transforms = first.transforms(), .factors = first.options().factors}};
 }
 
-std::string Patchwork::text() const {
+std::string PartitionOfUnity::text() const {
   std::vector<int> sizes;
   std::string all;
   for (const Partition& level : levels_) {
@@ -128,7 +128,7 @@ std::string Patchwork::text() const {
                      checksum(std::span<const char>(all)));
 }
 
-std::map<int, std::vector<std::int64_t>> Patchwork::visits(const Tensor& x) const {
+std::map<int, std::vector<std::int64_t>> PartitionOfUnity::visits(const Tensor& x) const {
   const Points points = to_points(x.detach().cpu());
   std::vector<std::vector<std::int64_t>> rows(patches_.size());
   std::vector<int> covering;
@@ -152,7 +152,7 @@ std::map<int, std::vector<std::int64_t>> Patchwork::visits(const Tensor& x) cons
   return visits;
 }
 
-Tensor Patchwork::sum_at(const Tensor& x, const Tensor& parameters) const {
+Tensor PartitionOfUnity::sum_at(const Tensor& x, const Tensor& parameters) const {
   const Tensor zeros = x.new_zeros({x.size(0), networks_.front().layers().back()});
   if (x.size(0) == 0) return zeros.add(x.sum(1, /*keepdim=*/true));
   std::vector<const Patch*> visited;

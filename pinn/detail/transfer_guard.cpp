@@ -5,14 +5,14 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/library.h>
 
-#include <pinn/detail/ferry.hpp>
+#include <pinn/detail/transfer_guard.hpp>
 #include <pinn/distributed/detail/gpu.hpp>
 
 namespace pinn::detail {
 namespace {
 
 /// PyTorch leaves this key to extensions. It comes before autograd, which so follows the copies.
-constexpr c10::DispatchKey ferry_key = c10::DispatchKey::DeferredInit;
+constexpr c10::DispatchKey transfer_key = c10::DispatchKey::DeferredInit;
 
 thread_local std::optional<c10::Device> destination;
 
@@ -58,13 +58,13 @@ bool may_move_arguments(const c10::FunctionSchema& schema) {
          std::ranges::none_of(schema.arguments(), is_written_list);
 }
 
-void ferry_across(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
-                  torch::jit::Stack* stack) {
-  const c10::impl::ExcludeDispatchKeyGuard once(ferry_key);
+void transfer_inputs(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
+                     torch::jit::Stack* stack) {
+  const c10::impl::ExcludeDispatchKeyGuard once(transfer_key);
   const std::vector<c10::Argument>& parameters = op.schema().arguments();
   const std::span arguments = std::span(*stack).last(parameters.size());
   if (!destination || !are_scattered(arguments) || !may_move_arguments(op.schema())) {
-    op.redispatchBoxed(keys.remove(ferry_key), stack);
+    op.redispatchBoxed(keys.remove(transfer_key), stack);
     return;
   }
   c10::Device device = *destination;
@@ -81,8 +81,9 @@ bool is_needed() {
   static const bool needed = [] {
     if (gpus().devices.empty()) return false;
     // It stays registered until the process ends.
-    auto& library = *new torch::Library(torch::Library::IMPL, "_", ferry_key, __FILE__, __LINE__);
-    library.fallback(torch::CppFunction::makeFromBoxedFunction<&ferry_across>());
+    auto& library =
+        *new torch::Library(torch::Library::IMPL, "_", transfer_key, __FILE__, __LINE__);
+    library.fallback(torch::CppFunction::makeFromBoxedFunction<&transfer_inputs>());
     return true;
   }();
   return needed;
@@ -90,16 +91,16 @@ bool is_needed() {
 
 void head_for(std::optional<c10::Device> device) {
   destination = device;
-  c10::impl::tls_set_dispatch_key_included(ferry_key, device.has_value());
+  c10::impl::tls_set_dispatch_key_included(transfer_key, device.has_value());
 }
 
 }  // namespace
 
-Ferry::Ferry(c10::Device device) : outer_(destination) {
+TransferGuard::TransferGuard(c10::Device device) : outer_(destination) {
   if (is_needed()) head_for(device);
 }
 
-Ferry::~Ferry() {
+TransferGuard::~TransferGuard() {
   if (destination) head_for(outer_);
 }
 

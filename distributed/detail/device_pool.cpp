@@ -6,9 +6,9 @@
 #include <c10/core/DeviceGuard.h>
 #include <fmt/format.h>
 
+#include <pinn/distributed/detail/device_pool.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/distributed/detail/gpu.hpp>
-#include <pinn/distributed/detail/team.hpp>
 #include <pinn/distributed/detail/waiting.hpp>
 
 namespace pinn::detail {
@@ -19,44 +19,44 @@ constexpr double alert_seconds = 1e-3;
 
 }  // namespace
 
-std::function<bool()> Member::mark() const {
+std::function<bool()> DeviceContext::mark() const {
   if (device.is_cpu()) return [] { return true; };
   const c10::DeviceGuard current(device);
   return mark_queue();
 }
 
-Team::Team(Charter charter, std::vector<Member> members)
-    : charter_(std::move(charter)), members_(std::move(members)), helpers_(members_.size() - 1) {
-  for (int member = 1; member < size(); ++member) {
-    helpers_[member - 1].thread = std::thread([this, member] { serve(member); });
+DevicePool::DevicePool(RuntimeConfig config, std::vector<DeviceContext> contexts)
+    : config_(std::move(config)), contexts_(std::move(contexts)), helpers_(contexts_.size() - 1) {
+  for (int index = 1; index < size(); ++index) {
+    helpers_[index - 1].thread = std::thread([this, index] { serve(index); });
   }
 }
 
-Team::~Team() {
+DevicePool::~DevicePool() {
   work_ = nullptr;
   ++round_;
   round_.notify_all();
   for (Helper& helper : helpers_) helper.thread.join();
 }
 
-std::exception_ptr Team::run(const Work& work, int member) const {
+std::exception_ptr DevicePool::run(const Work& work, int index) const {
   return attempt([&] {
-    const c10::DeviceGuard current(members_[member].device);
-    work(member);
+    const c10::DeviceGuard current(contexts_[index].device);
+    work(index);
   });
 }
 
-void Team::serve(int member) {
+void DevicePool::serve(int index) {
   at::init_num_threads();
-  Helper& helper = helpers_[member - 1];
+  Helper& helper = helpers_[index - 1];
   for (std::uint32_t done = 0;; helper.finished = ++done) {
     if (!wait_until([&] { return round_ != done; }, alert_seconds)) round_.wait(done);
     if (work_ == nullptr) return;
-    helper.failure = run(*work_, member);
+    helper.failure = run(*work_, index);
   }
 }
 
-void Team::each(const Work& work) {
+void DevicePool::each(const Work& work) {
   if (!helpers_.empty()) {
     if (busy_.exchange(true)) {
       throw std::logic_error("a mirrored runtime serves one call at a time, and is busy");
@@ -66,10 +66,10 @@ void Team::each(const Work& work) {
     round_.notify_all();
   }
   std::exception_ptr failure = run(work, 0);
-  for (int member = 1; member < size(); ++member) {
-    const Helper& helper = helpers_[member - 1];
-    if (!wait_until([&] { return helper.finished == round_; }, charter_.timeout)) {
-      give_up("replica 0", fmt::format("replica {}", member), charter_.timeout);
+  for (int index = 1; index < size(); ++index) {
+    const Helper& helper = helpers_[index - 1];
+    if (!wait_until([&] { return helper.finished == round_; }, config_.timeout)) {
+      give_up("replica 0", fmt::format("replica {}", index), config_.timeout);
     }
     if (helper.failure && (!failure || is_relayed(failure))) failure = helper.failure;
   }

@@ -28,13 +28,13 @@ struct Patch {
 };
 
 /// The patches are numbered: first the fine partition's, and then the coarse ones'.
-class Patchwork {
+class PartitionOfUnity {
  public:
-  Patchwork(const std::vector<FNN>& networks, const Partition& fine,
-            const std::vector<Partition>& coarse);
+  PartitionOfUnity(const std::vector<FNN>& networks, const Partition& fine,
+                   const std::vector<Partition>& coarse);
 
   /// With the weights of some patches alone, in this order. The first `copies` are borrowed.
-  [[nodiscard]] Patchwork holding(const std::vector<int>& numbers, int copies) const;
+  [[nodiscard]] PartitionOfUnity holding(const std::vector<int>& numbers, int copies) const;
 
   /// A network with no hidden layer that has the inputs and outputs, and all that follows the sum.
   [[nodiscard]] FNN outline() const;

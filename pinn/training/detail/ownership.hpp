@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include <pinn/distributed/detail/team.hpp>
+#include <pinn/distributed/detail/device_pool.hpp>
 #include <pinn/geometry/partition.hpp>
 #include <pinn/optim/detail/sparsity.hpp>
 #include <pinn/problem/detail/point_set.hpp>
@@ -20,7 +20,7 @@ struct RowNumbers {
   [[nodiscard]] Tensor tensor() const;
 };
 
-struct Portion {
+struct LocalPoints {
   Points rows;
   RowNumbers numbers;
 };
@@ -30,19 +30,19 @@ struct Portion {
 /// Of a decomposed network, it owns a run of the subdomains and the points in them. Its parameters
 /// are copies of the neighbours' networks that reach in there, then its own, and then what all
 /// share: coarse networks and variables. Of one network, all is shared.
-class Territory {
+class Ownership {
  public:
-  Territory(const PDE& problem, const FNN& whole, const Member& member);
+  Ownership(const PDE& problem, const FNN& whole, const DeviceContext& device_context);
 
   [[nodiscard]] const FNN& whole() const { return whole_; }
   /// The same, with only the weights that this replica has.
   [[nodiscard]] const FNN& held() const { return held_; }
-  [[nodiscard]] bool is_decomposed() const { return whole_.patchwork() != nullptr; }
+  [[nodiscard]] bool is_decomposed() const { return whole_.decomposition() != nullptr; }
   /// Whether points are dealt out by where they are.
   [[nodiscard]] bool is_spatial() const { return regions_.has_value(); }
   [[nodiscard]] int owner_of(const Point& x) const;
   /// The rows in its region, which go by their first point; or else those of the shard.
-  [[nodiscard]] Portion portion_of(const PointSet& set, int shard, int shards) const;
+  [[nodiscard]] LocalPoints local_points(const PointSet& set, int shard, int shards) const;
 
   /// Among its parameters.
   [[nodiscard]] Shard own() const { return own_; }
@@ -75,7 +75,7 @@ class Territory {
   void hold_patches(bool needs_all);
   void meet_neighbours(const std::vector<std::vector<int>>& copies);
 
-  Member member_;
+  DeviceContext device_context_;
   int shard_;
   FNN whole_;
   FNN held_;

@@ -15,7 +15,7 @@
 namespace pinn::detail {
 
 /// One device of this process, and its links to all others of the job.
-struct Member {
+struct DeviceContext {
   std::string id;
   at::Device device = at::kCPU;
   /// Whether the host queues work and goes on without its results, as it does for a GPU.
@@ -26,8 +26,8 @@ struct Member {
   std::shared_ptr<Communicator> peers;
 
   /// The same replica, for work that is done on the CPU even where there is a GPU.
-  [[nodiscard]] Member on_host() const {
-    return queues ? Member{.id = "cpu", .hosts = hosts, .peers = hosts} : *this;
+  [[nodiscard]] DeviceContext on_host() const {
+    return queues ? DeviceContext{.id = "cpu", .hosts = hosts, .peers = hosts} : *this;
   }
 
   /// Returns a test of whether the work queued so far is done.
@@ -37,7 +37,7 @@ struct Member {
 };
 
 /// What a runtime has settled on.
-struct Charter {
+struct RuntimeConfig {
   Strategy strategy = Strategy::one_device;
   std::string description;
   int threads = 1;
@@ -48,19 +48,19 @@ struct Charter {
 };
 
 /// The devices of this process. The first works on the caller's thread, and each other on its own.
-class Team {
+class DevicePool {
  public:
-  using Work = std::function<void(int member)>;
+  using Work = std::function<void(int index)>;
 
-  Team(Charter charter, std::vector<Member> members);
-  ~Team();
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
+  DevicePool(RuntimeConfig config, std::vector<DeviceContext> contexts);
+  ~DevicePool();
+  DevicePool(const DevicePool&) = delete;
+  DevicePool& operator=(const DevicePool&) = delete;
 
-  [[nodiscard]] const Charter& charter() const { return charter_; }
-  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
-  [[nodiscard]] std::vector<Member>& members() { return members_; }
-  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+  [[nodiscard]] const RuntimeConfig& config() const { return config_; }
+  [[nodiscard]] const std::vector<DeviceContext>& contexts() const { return contexts_; }
+  [[nodiscard]] std::vector<DeviceContext>& contexts() { return contexts_; }
+  [[nodiscard]] int size() const { return static_cast<int>(contexts_.size()); }
 
   /// Runs `work` for all members at once, each with its device current, and passes on an exception.
   /// Where `work` communicates, it must throw on all members or on none.
@@ -73,11 +73,11 @@ class Team {
     std::thread thread;
   };
 
-  [[nodiscard]] std::exception_ptr run(const Work& work, int member) const;
-  void serve(int member);
+  [[nodiscard]] std::exception_ptr run(const Work& work, int index) const;
+  void serve(int index);
 
-  Charter charter_;
-  std::vector<Member> members_;
+  RuntimeConfig config_;
+  std::vector<DeviceContext> contexts_;
   /// For the members from 1 on.
   std::vector<Helper> helpers_;
   std::atomic<bool> busy_ = false;

@@ -10,9 +10,9 @@
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/timeline.hpp>
 #include <pinn/nn/decomposed.hpp>
-#include <pinn/nn/detail/patchwork.hpp>
+#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/problem/detail/condition_parts.hpp>
-#include <pinn/training/detail/territory.hpp>
+#include <pinn/training/detail/ownership.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -47,11 +47,14 @@ Tensor RowNumbers::tensor() const {
                            : at::tensor(scattered, at::kLong);
 }
 
-Territory::Territory(const PDE& problem, const FNN& whole, const Member& member)
-    : member_(member), shard_(member.hosts->rank()), whole_(whole), held_(whole) {
-  const int shards = member.hosts->size();
+Ownership::Ownership(const PDE& problem, const FNN& whole, const DeviceContext& device_context)
+    : device_context_(device_context),
+      shard_(device_context.hosts->rank()),
+      whole_(whole),
+      held_(whole) {
+  const int shards = device_context.hosts->size();
   if (is_decomposed()) {
-    regions_ = whole.patchwork()->fine();
+    regions_ = whole.decomposition()->fine();
   } else if (problem.options().sharding == Sharding::by_space) {
     regions_ = Partition::bisection(problem.geometry(), shards);
   }
@@ -61,10 +64,10 @@ Territory::Territory(const PDE& problem, const FNN& whole, const Member& member)
   if (is_decomposed()) hold_patches(ties_distant_points(problem));
 }
 
-void Territory::hold_patches(bool needs_all) {
-  const Patchwork& all = *whole_.patchwork();
+void Ownership::hold_patches(bool needs_all) {
+  const PartitionOfUnity& all = *whole_.decomposition();
   const int fine = all.fine().size();
-  const int shards = member_.hosts->size();
+  const int shards = device_context_.hosts->size();
   std::vector<std::vector<int>> copies(shards);
   is_copied_.resize(fine);
   for (int shard = 0; shard < shards; ++shard) {
@@ -84,8 +87,8 @@ void Territory::hold_patches(bool needs_all) {
 }
 
 /// `copies` has those of each replica, in order, so the ones from one owner lie side by side.
-void Territory::meet_neighbours(const std::vector<std::vector<int>>& copies) {
-  const std::vector<Patch>& patches = held_.patchwork()->patches();
+void Ownership::meet_neighbours(const std::vector<std::vector<int>>& copies) {
+  const std::vector<Patch>& patches = held_.decomposition()->patches();
   for (int other = 0; other < std::ssize(copies); ++other) {
     Shard borrowed;
     for (const int number : copies[shard_]) {
@@ -100,43 +103,44 @@ void Territory::meet_neighbours(const std::vector<std::vector<int>>& copies) {
       std::iota(lent.end() - patches[number].size, lent.end(), patches[number].offset);
     }
     if (borrowed.size() == 0 && lent.empty()) continue;
-    neighbours_.push_back({other, borrowed, at::tensor(lent, at::kLong).to(member_.device)});
+    neighbours_.push_back(
+        {other, borrowed, at::tensor(lent, at::kLong).to(device_context_.device)});
   }
 }
 
-int Territory::owner_of(const Point& x) const {
+int Ownership::owner_of(const Point& x) const {
   return regions_ ? owners_[regions_->locate(x)] : 0;
 }
 
-int Territory::own_subdomains() const {
+int Ownership::own_subdomains() const {
   return static_cast<int>(std::ranges::count(owners_, shard_));
 }
 
-Portion Territory::portion_of(const PointSet& set, int shard, int shards) const {
-  if (!is_spatial() || member_.hosts->size() == 1) {
+LocalPoints Ownership::local_points(const PointSet& set, int shard, int shards) const {
+  if (!is_spatial() || device_context_.hosts->size() == 1) {
     const Shard run = is_spatial() ? Shard{0, set.size} : shard_of(set.size, shard, shards);
     return {set.make(run), {run}};
   }
   constexpr std::int64_t block = 1 << 20;
-  Portion portion;
+  LocalPoints local;
   for (std::int64_t number = 0; number < set.size;) {
     const Points rows =
         rows_where(set.make({number, std::min(number + block, set.size)}), [&](const Point& x) {
           const bool is_own = owner_of(x) == shard_;
-          if (is_own) portion.numbers.scattered.push_back(number);
+          if (is_own) local.numbers.scattered.push_back(number);
           ++number;
           return is_own;
         });
-    portion.rows = portion.rows.rows() == 0 ? rows : stacked(portion.rows, rows);
+    local.rows = local.rows.rows() == 0 ? rows : stacked(local.rows, rows);
   }
-  return portion;
+  return local;
 }
 
-Sparsity Territory::sparsity(std::int64_t variables) const {
+Sparsity Ownership::sparsity(std::int64_t variables) const {
   if (!is_decomposed()) return {};
-  const Patchwork& held = *held_.patchwork();
-  const bool has_others = member_.hosts->size() > 1;
-  Sparsity sparsity{.parameters = whole_.patchwork()->weight_count() + variables};
+  const PartitionOfUnity& held = *held_.decomposition();
+  const bool has_others = device_context_.hosts->size() > 1;
+  Sparsity sparsity{.parameters = whole_.decomposition()->weight_count() + variables};
   const auto add = [&](std::int64_t offset, std::int64_t size, bool is_joint) {
     if (offset >= 0 && size > 0) {
       sparsity.segments.push_back({offset, size, is_joint ? sparsity.joint_parameters : -1});
@@ -152,63 +156,63 @@ Sparsity Territory::sparsity(std::int64_t variables) const {
   return sparsity;
 }
 
-Tensor Territory::held_part_of(const Tensor& all) const {
+Tensor Ownership::held_part_of(const Tensor& all) const {
   if (!is_decomposed()) return all;
-  const Patchwork& whole = *whole_.patchwork();
+  const PartitionOfUnity& whole = *whole_.decomposition();
   if (all.dim() == 0 || all.size(-1) < whole.weight_count()) {
     throw std::runtime_error("the checkpoint has an array that does not fit the subdomains");
   }
   std::vector<Tensor> parts;
-  for (const int number : held_.patchwork()->held()) {
+  for (const int number : held_.decomposition()->held()) {
     parts.push_back(all.narrow(-1, whole.patches()[number].offset, whole.patches()[number].size));
   }
   parts.push_back(all.slice(-1, whole.weight_count()));
   return at::cat(parts, -1);
 }
 
-Tensor Territory::assembled(const Tensor& held) const {
+Tensor Ownership::assembled(const Tensor& held) const {
   if (!is_decomposed()) return held.cpu();
   std::vector<Tensor> parts =
-      gather(*member_.hosts, held.slice(-1, own_.begin, own_.end).cpu().contiguous());
+      gather(*device_context_.hosts, held.slice(-1, own_.begin, own_.end).cpu().contiguous());
   parts.push_back(held.slice(-1, own_.end).cpu());
   return at::cat(parts, -1);
 }
 
-Completion Territory::fetch_copies(const Tensor& parameters) const {
+Completion Ownership::fetch_copies(const Tensor& parameters) const {
   if (!is_decomposed()) return [] {};
   Completion complete;
   timed(Phase::copies, [&] {
-    std::vector<Parcel> parcels;
-    parcels.reserve(neighbours_.size());
+    std::vector<HaloBuffer> halos;
+    halos.reserve(neighbours_.size());
     for (const auto& [replica, borrowed, lent] : neighbours_) {
-      parcels.push_back({replica, parameters.index_select(0, lent),
-                         parameters.slice(0, borrowed.begin, borrowed.end)});
+      halos.push_back({replica, parameters.index_select(0, lent),
+                       parameters.slice(0, borrowed.begin, borrowed.end)});
     }
-    complete = member_.peers->exchange(std::move(parcels));
+    complete = device_context_.peers->exchange(std::move(halos));
   });
   return [complete] { timed(Phase::waiting, complete); };
 }
 
-Completion Territory::return_gradient(const Tensor& gradient) const {
-  std::vector<Parcel> parcels;
+Completion Ownership::return_gradient(const Tensor& gradient) const {
+  std::vector<HaloBuffer> halos;
   Completion complete;
   timed(Phase::copies, [&] {
     for (const auto& [replica, borrowed, lent] : neighbours_) {
-      parcels.push_back({replica, gradient.slice(0, borrowed.begin, borrowed.end),
-                         gradient.new_empty(lent.sizes())});
+      halos.push_back({replica, gradient.slice(0, borrowed.begin, borrowed.end),
+                       gradient.new_empty(lent.sizes())});
     }
-    complete = member_.peers->exchange(parcels);
+    complete = device_context_.peers->exchange(halos);
   });
-  return [this, gradient, parcels, complete] {
+  return [this, gradient, halos, complete] {
     timed(Phase::waiting, complete);
     gradient.slice(0, 0, own_.begin).zero_();
-    for (std::size_t i = 0; i < parcels.size(); ++i) {
-      gradient.index_add_(0, neighbours_[i].lent, parcels[i].received);
+    for (std::size_t i = 0; i < halos.size(); ++i) {
+      gradient.index_add_(0, neighbours_[i].lent, halos[i].received);
     }
   };
 }
 
-std::int64_t Territory::traffic() const {
+std::int64_t Ownership::traffic() const {
   std::int64_t count = 0;
   for (const Neighbour& neighbour : neighbours_) {
     count += neighbour.borrowed.size() + neighbour.lent.numel();

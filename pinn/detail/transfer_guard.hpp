@@ -10,12 +10,12 @@ namespace pinn::detail {
 /// tensors that they capture cannot be in the right place for both. While a ferry lives, an
 /// operator on this thread whose tensors are on several devices gets them all on `device`, or where
 /// the one that it writes to is. In a process without a GPU, it does nothing.
-class Ferry {
+class TransferGuard {
  public:
-  explicit Ferry(c10::Device device);
-  ~Ferry();
-  Ferry(const Ferry&) = delete;
-  Ferry& operator=(const Ferry&) = delete;
+  explicit TransferGuard(c10::Device device);
+  ~TransferGuard();
+  TransferGuard(const TransferGuard&) = delete;
+  TransferGuard& operator=(const TransferGuard&) = delete;
 
  private:
   std::optional<c10::Device> outer_;

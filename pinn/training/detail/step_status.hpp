@@ -9,7 +9,7 @@
 
 namespace pinn::detail {
 
-struct Tally {
+struct StepStatus {
   /// A set of weights, by its step and its loss, which is infinite if there is no such set yet.
   struct Mark {
     std::int64_t step = 0;
@@ -31,36 +31,36 @@ struct Tally {
 
 /// One thread: enters the losses of the present weights in the tally.
 template <class T>
-struct Judge {
+struct CheckLoss {
   const T* losses;
   int terms;
   /// Null if no update follows.
   const T* gradient_sum;
   bool may_be_best;
-  Tally* tally;
+  StepStatus* status;
   /// Set to 1 if the update must be left out, else to 0.
   float* skip;
 
   PINN_HOST_DEVICE void operator()(std::int64_t /*only*/) const {
-    if (tally->fault == Tally::Fault::none) find_fault();
-    *skip = tally->fault == Tally::Fault::none ? 0 : 1;
+    if (status->fault == StepStatus::Fault::none) find_fault();
+    *skip = status->fault == StepStatus::Fault::none ? 0 : 1;
     if (*skip != 0) return;
-    tally->last_finite = {tally->step, 0};
-    for (int term = 0; term < terms; ++term) tally->last_finite.loss += losses[term];
-    tally->is_best = may_be_best && tally->last_finite.loss < tally->best.loss;
-    if (tally->is_best) tally->best = tally->last_finite;
-    if (gradient_sum != nullptr) ++tally->step;
+    status->last_finite = {status->step, 0};
+    for (int term = 0; term < terms; ++term) status->last_finite.loss += losses[term];
+    status->is_best = may_be_best && status->last_finite.loss < status->best.loss;
+    if (status->is_best) status->best = status->last_finite;
+    if (gradient_sum != nullptr) ++status->step;
   }
 
   PINN_HOST_DEVICE void find_fault() const {
     if (gradient_sum != nullptr && !std::isfinite(*gradient_sum)) {
-      tally->fault = Tally::Fault::gradient;
+      status->fault = StepStatus::Fault::gradient;
     }
     for (int term = terms - 1; term >= 0; --term) {
       if (std::isfinite(losses[term])) continue;
-      tally->fault = Tally::Fault::loss;
-      tally->bad_term = term;
-      tally->bad_loss = losses[term];
+      status->fault = StepStatus::Fault::loss;
+      status->bad_term = term;
+      status->bad_loss = losses[term];
     }
   }
 };
@@ -68,15 +68,15 @@ struct Judge {
 /// For each parameter: keeps the copies that the tally calls for.
 template <class T>
 struct KeepWeights {
-  const Tally* tally;
+  const StepStatus* status;
   const T* parameters;
   T* last_finite;
   T* best;
 
   PINN_HOST_DEVICE void operator()(std::int64_t i) const {
-    if (tally->fault != Tally::Fault::none) return;
+    if (status->fault != StepStatus::Fault::none) return;
     last_finite[i] = parameters[i];
-    if (tally->is_best) best[i] = parameters[i];
+    if (status->is_best) best[i] = parameters[i];
   }
 };
 
