@@ -172,22 +172,22 @@ std::vector<double> Loss::scaled_weights() const {
 }
 
 Tensor Loss::squares_at(const Points& rows) {
-  Term& pde = terms_.front();
   std::vector<double> weights = scaled_weights();
-  weights.resize(pde.findings().equations);
-  return pde.residuals_at(rows, weights)
+  weights.resize(pde_equations());
+  return pde()
+      .residuals_at(rows, weights)
       .to(at::kDouble)
       .square()
       .mv(at::tensor(weights, at::kDouble));
 }
 
 Tensor Loss::residual_norms(const Points& points) {
-  const bool is_weighted = terms_.front().points().is_weighted();
+  const bool is_weighted = pde().points().is_weighted();
   return squares_at(pde_rows(replica_.problem, points, is_weighted)).sqrt();
 }
 
 Tensor Loss::squares_and_times() {
-  const TermPoints& points = terms_.front().points();
+  const TermPoints& points = pde().points();
   Tensor table = at::zeros({2, points.total()}, at::kDouble);
   if (points.held().size(0) == 0) return table;
   Points rows = to_points(points.held().cpu());
@@ -250,7 +250,7 @@ void Loss::evaluate_among_neighbours(Split split, const Tensor& losses, const Te
   const auto after_copies = [&] {
     if (gradient.defined() && !hand_back) hand_back = replica_.ownership->return_gradient(gradient);
   };
-  if (!terms_.front().on_taylor()) before_copies();
+  if (!pde().on_taylor()) before_copies();
   evaluate_terms(true, {before_copies, after_copies});
   before_copies();
   after_copies();

@@ -23,6 +23,10 @@ class Loss {
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
   [[nodiscard]] std::vector<Term>& terms() { return terms_; }
+  [[nodiscard]] const Term& pde() const { return terms_.front(); }
+  [[nodiscard]] Term& pde() { return terms_.front(); }
+  /// The number of the PDE's equations. They come first in `names()` and `weights()`.
+  [[nodiscard]] int pde_equations() const { return pde().findings().equations; }
   [[nodiscard]] bool has_given_weights() const { return has_given_weights_; }
   /// The factors with which `solve` takes the units out of the steps' terms, or none.
   [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
@@ -35,7 +39,7 @@ class Loss {
   /// For the steps alone: further factors for the terms, or none, and for the PDE's residual at
   /// each of all its points.
   void set_balance(std::vector<double> factors) { balance_ = std::move(factors); }
-  void weigh_points(const Tensor& all) const { terms_.front().points().weigh(all); }
+  void weigh_points(const Tensor& all) const { pde().points().weigh(all); }
   /// As `Linearizer::expect_changes`, for all terms.
   void expect_changes();
   /// Follows the sampler after it has drawn new points.

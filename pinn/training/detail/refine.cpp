@@ -57,7 +57,7 @@ void check(const Refinement& refinement, const Replica& replica, const Loss& los
   };
   const std::int64_t candidates = candidates_of(refinement, replica.sampler);
   const std::int64_t count = count_of(refinement, replica.sampler);
-  needs(loss.terms().front().findings().pointwise, "a residual that takes a point at a time");
+  needs(loss.pde().findings().pointwise, "a residual that takes a point at a time");
   needs(refinement.period >= 1, "a period of at least 1");
   needs(count >= 1, "at least one point to choose");
   needs(count <= candidates && candidates <= most_candidates,

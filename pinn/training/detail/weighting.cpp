@@ -39,7 +39,7 @@ void Weighting::check(const CompileOptions& options, const Replica& replica, con
     require(replica.problem.geometry().time_axis().has_value(),
             "causality needs a geometry with time; see GeometryXTime");
   }
-  require(loss.terms().front().findings().pointwise || (!options.attention && !options.causality),
+  require(loss.pde().findings().pointwise || (!options.attention && !options.causality),
           "attention and causality need a residual that takes a point at a time");
 }
 
@@ -146,7 +146,7 @@ void Weighting::load(const State& state) {
   const auto saved = [&](const std::string& name, std::int64_t size) {
     return state.arrays.contains(name) ? state.get(name, {size}).to(at::kDouble) : Tensor();
   };
-  const std::int64_t points = loss_.terms().front().points().total();
+  const std::int64_t points = loss_.pde().points().total();
   updated_at_ = state.arrays.contains("weighting.step") ? state.count("weighting.step") : -1;
   balance_ = saved("weighting.balance", std::ssize(loss_.names()));
   attended_ = saved("weighting.attention", points);

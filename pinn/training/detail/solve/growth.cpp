@@ -26,8 +26,7 @@ FNN wider_than(const FNN& network) {
 double shortfall_of_points(const Worker& worker, const FNN& network) {
   const Replica& replica = worker.replica();
   if (!replica.problem.options().choose_counts) return 1;
-  const std::int64_t residuals =
-      replica.sampler.counts().interior * worker.loss().terms().front().findings().equations;
+  const std::int64_t residuals = replica.sampler.counts().interior * worker.loss().pde_equations();
   return std::max(residuals_for_each_weight * static_cast<double>(weight_count(network)) /
                       static_cast<double>(residuals),
                   1.0);

@@ -28,7 +28,7 @@ std::optional<std::string> fault_of_inputs(const Bounds& inputs) {
 }
 
 std::optional<std::string> fault_of_losses(const Loss& loss, const std::vector<double>& losses) {
-  const int equations = loss.terms().front().findings().equations;
+  const int equations = loss.pde_equations();
   for (int i = 0; i < std::ssize(losses); ++i) {
     if (losses[i] <= (i < equations ? largest_loss_of_pde : largest_loss_of_condition)) continue;
     return fmt::format("the term \"{}\" starts at {:.1e}", loss.names()[i], losses[i]);

@@ -160,7 +160,7 @@ TrainOptions Solver::options_for(std::int64_t iterations) {
                        .show_progress = options_.show_progress};
   options.callbacks.insert(options.callbacks.end(), options_.callbacks.begin(),
                            options_.callbacks.end());
-  const Term& pde = trainer_.lead().loss().terms().front();
+  const Term& pde = trainer_.lead().loss().pde();
   if (pde.points().total() > useful_points(network())) {
     options.display_every *= 10;  // since an evaluation takes all of the points
   } else if (has_free_hand() && pde.findings().pointwise &&

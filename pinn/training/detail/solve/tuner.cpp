@@ -206,7 +206,7 @@ std::optional<Sample> Tuner::sample_to_linearise(std::int64_t density) {
   const std::int64_t points = linearised_points();
   if (points == 0) return {};
   const Replica& replica = worker_.replica();
-  const int equations = worker_.loss().terms().front().findings().equations;
+  const int equations = worker_.loss().pde_equations();
   const std::int64_t interior = density * weight_count(replica.ownership->whole()) / equations;
   return Sample(worker_,
                 points_like(replica, density, std::max<std::int64_t>(interior, 256 * density)),
