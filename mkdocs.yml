@@ -25,6 +25,7 @@ plugins:
 nav:
   - index.md
   - start.md
+  - loss.md
   - How to:
       - solve.md
       - python.md

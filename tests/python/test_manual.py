@@ -10,7 +10,18 @@ import pytest
 import torch
 
 import pinn as dde
-from problems import compiled, error_of, network, on_boundary, poisson, problem, square
+from problems import (
+    compiled,
+    error_of,
+    exactly,
+    losses_of,
+    network,
+    on_boundary,
+    poisson,
+    problem,
+    square,
+    weights_of,
+)
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,6 +29,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def code_of(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
+
+
+def write_tetrahedron(path):
+    faces = ["1 3 2", "1 2 4", "1 4 3", "2 3 4"]
+    Path(path).write_text(
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
+        + "".join(f"g {'clamp' if i == 0 else 'free'}\nf {f}\n" for i, f in enumerate(faces))
+    )
 
 
 def test_the_first_solve_runs_on_two_ranks_and_conserves_heat(script):
@@ -55,6 +74,75 @@ def test_the_readmes_example_gives_the_air_the_heat_of_the_pipe():
     assert through("pipe", gained) == pytest.approx(lost, rel=1e-3)
 
 
+def test_the_loss_is_that_of_its_formula(float64):
+    names = {}
+    exec(code_of("docs/loss.md"), names)
+    np.testing.assert_allclose(names["reported"], names["by_formula"], rtol=1e-12)
+
+
+def test_the_guides_program_residual_and_networks():
+    names = {}
+    exec(code_of("docs/guide.md"), names)
+    saved = dde.nn.load("parabola.h5")
+    assert saved(torch.tensor([[0.5]])).item() == pytest.approx(0.25, abs=2e-3)
+    # div((1 + u²)∇u) = 2u|∇u|² where u is linear
+    linear = dde.Model(None, exactly(lambda x: x[:, :1] + 2 * x[:, 1:], 2))
+    assert linear.predict([[0.5, 0.25]], names["residual"]).item() == pytest.approx(10)
+    assert names["zero_on_the_rim"](torch.tensor([[0.6, 0.8]])).abs().item() < 1e-6
+
+
+def test_the_conditions_and_the_flux_of_a_channel():
+    model = compiled(problem(square(), lambda x, u: u[:, :1]), exactly(lambda x: 0 * x + 0.2, 2, 2))
+    names = {"model": model}
+    exec(code_of("docs/conditions.md").replace("=2000", "=2").replace("=500", "=1"), names)
+    assert names["found"] == pytest.approx(0.082)
+
+    conditions = [names[name] for name in ("inflow", "no_slip", "conserved")]
+    data = problem(names["channel"], lambda x, u: u[:, :1], conditions, num_boundary=4000)
+    # The inflow 1.2·s(1 − s) has the mean 0.2 and the variance 0.008.
+    losses = losses_of(compiled(data, model.net))
+    np.testing.assert_allclose(losses[1:], [0.008, 0.04, 0], rtol=0.02, atol=1e-9)
+
+
+def test_a_diffusivity_from_a_table():
+    x, t = np.random.default_rng(1).random((2, 100))
+    rows = np.c_[x, t, np.exp(-0.1 * np.pi**2 * t) * np.sin(np.pi * x)]
+    np.savetxt("rod.csv", rows, delimiter=",", header="x,t,u", comments="")
+    names = {}
+    exec(code_of("docs/inverse.md"), names)
+    assert names["found"] == pytest.approx(0.1, rel=1e-3)
+
+
+def test_the_channel_with_its_cylinder(float64):
+    names = {}
+    exec(code_of("docs/geometry.md"), names)
+    np.testing.assert_allclose(np.linalg.norm(names["rim"] - 0.2, axis=1), [0.05] * 200)
+    assert names["channel"].measure("walls") == pytest.approx(4.4)
+    assert names["flow"].dim == 3
+
+
+def test_meshes_from_a_file_and_from_arrays():
+    write_tetrahedron("part.obj")
+    names = {"vertices": [[0, 0], [2, 0], [0, 1]], "triangles": [[0, 1, 2]]}
+    exec(code_of("docs/meshes.md"), names)
+    assert names["part"].volume == pytest.approx(1e-9 / 6, abs=0, rel=1e-12)
+    assert names["own"].volume == pytest.approx(1)
+
+
+def test_a_job_goes_on_from_its_checkpoint():
+    models = [compiled(), compiled()]
+    for model in models:
+        exec(code_of("docs/jobs.md").replace("100_000", "1000"), {"dde": dde, "model": model})
+    assert models[1].train_state.step == 1000
+    np.testing.assert_array_equal(*map(weights_of, models))
+
+
+def test_a_strategy_of_ones_own(capfd):
+    exec(code_of("docs/devices.md"), {"dde": dde})
+    compiled().train(1)
+    assert "mirrored" in capfd.readouterr().out
+
+
 def test_a_shape_a_condition_and_a_network_of_ones_own():
     names = {}
     exec(code_of("docs/extending.md"), names)
@@ -87,11 +175,7 @@ def test_stages_of_ones_own(float64):
 
 
 def test_a_job_on_a_mesh():
-    faces = ["1 3 2", "1 2 4", "1 4 3", "2 3 4"]
-    Path("bracket.obj").write_text(
-        "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
-        + "".join(f"g {'clamp' if i == 0 else 'free'}\nf {f}\n" for i, f in enumerate(faces))
-    )
+    write_tetrahedron("bracket.obj")
     before, after = code_of("docs/python.md").replace(".msh", ".obj").split("...")
     names = {"dde": dde}
     exec(before, names)
