@@ -43,7 +43,8 @@ std::vector<std::int64_t> grid_shape(const Points& grid) {
   return shape;
 }
 
-/// Collective. Undefined if the residual can be taken only at its own points.
+/// Collective. Returns the PDE's residual on rank 0's `grid`, or an undefined tensor if the
+/// residual can be evaluated only at its own points.
 Tensor residual_on(const Points& grid, const Model& model, const Network& network) {
   const PDE& problem = model.problem();
   Tensor rows;

@@ -27,7 +27,8 @@ namespace {
 
 using Arrays = std::map<std::string, Tensor>;
 
-/// Without space, time is laid out in its place.
+/// Whether the output is a time series. A geometry without space has time as its grid's axis
+/// instead.
 bool is_series(const Geometry& geometry) {
   return geometry.time_axis() && geometry.space_dim() > 0;
 }
@@ -56,7 +57,8 @@ void check(const Geometry& geometry, const VtkOptions& options) {
   }
 }
 
-/// A row for each frame, with the coordinates that are not laid out.
+/// Returns a row for each frame, with the coordinates that the grid does not span: the time of a
+/// series, then the parameters.
 Points frames_of(const Geometry& geometry, const VtkOptions& options) {
   const auto& [lower, upper] = geometry.bounds();
   const int first = std::max(geometry.space_dim(), 1);
@@ -83,14 +85,14 @@ Tensor padded(const Tensor& vectors) {
   return at::constant_pad_nd(vectors, {0, 3 - vectors.size(1)});
 }
 
-/// Of each output in turn.
+/// Returns the gradients of all outputs side by side, with shape (N, outputs · dim).
 Tensor gradients(const Tensor& x, const Tensor& u) {
   std::vector<Tensor> parts(u.size(1));
   for (int i = 0; i < u.size(1); ++i) parts[i] = jacobian(u, x, i);
   return at::cat(parts, 1);
 }
 
-/// Collective. The points are rank 0's.
+/// Collective. Returns the arrays to write, by name, evaluated at rank 0's `points`.
 Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& options) {
   const Runtime& runtime = model.runtime();
   const Network network = model.network();

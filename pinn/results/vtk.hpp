@@ -13,12 +13,14 @@ namespace pinn {
 struct VtkOptions {
   /// About how many nodes the grid has over the bounds of space, from 8 to 10^8.
   std::int64_t nodes = 10'000;
-  /// For a geometry with time: by default 11, evenly from its start to its end.
+  /// The times to write, if the geometry has time. The default is 11, evenly from its start to its
+  /// end.
   std::vector<double> times;
-  /// For a geometry with parameters: by default the middle of their ranges.
+  /// The values of the geometry's parameters, if it has any. The default is the middle of their
+  /// ranges.
   std::vector<double> parameters;
   bool gradient = true;
-  /// It needs a residual that takes a point at a time.
+  /// Whether to write the PDE's residual, which must then be pointwise.
   bool residual = true;
   /// More arrays, by name, such as a vorticity.
   std::map<std::string, Operator> fields;

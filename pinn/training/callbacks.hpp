@@ -19,7 +19,7 @@ class Run;
 /// On a GPU, asking for a loss or for `since_best` waits for the step to finish.
 class Step {
  public:
-  /// Counts from 1, over all calls of `train`.
+  /// The step's number, counted from 1 over all calls of `train`.
   [[nodiscard]] std::int64_t number() const { return number_; }
   /// The weighted terms of the loss that the step descended, and their sum.
   [[nodiscard]] std::span<const double> losses() const { return figures().losses; }

@@ -12,13 +12,13 @@
 
 namespace pinn {
 
-/// How good one set of weights is. Losses are weighted.
+/// The losses and metrics of one set of weights. The losses include the loss weights.
 struct Evaluation {
   std::int64_t step = 0;
   std::vector<double> train_losses;
   std::vector<double> test_losses;
   std::vector<double> metrics;
-  /// The values of those that are trained.
+  /// The values of the trained variables.
   std::vector<double> variables;
 
   /// The sum of the `train_losses`.
@@ -28,7 +28,7 @@ struct Evaluation {
 };
 
 struct History {
-  /// Of the loss terms, the metrics and the variables, in the order of an evaluation.
+  /// The names of the loss terms, the metrics and the variables, in the order of an evaluation.
   std::vector<std::string> loss_names;
   std::vector<std::string> metric_names;
   std::vector<std::string> variable_names;
@@ -37,7 +37,8 @@ struct History {
 
 /// What one call of `train` did.
 struct TrainResult {
-  /// `resumed_at` of them were taken before the checkpoint that it resumed from.
+  /// The number of steps taken, of which `resumed_at` came before the checkpoint that the call
+  /// resumed from.
   std::int64_t iterations = 0;
   std::int64_t resumed_at = 0;
   /// The training loss after the last step.
@@ -46,14 +47,14 @@ struct TrainResult {
   /// taken then.
   double best_loss = 0;
   std::int64_t best_step = 0;
-  /// On this rank's clock: the whole call, and the median step without evaluations.
+  /// The times of the whole call and of the median step without evaluations, on this rank's clock.
   double seconds = 0;
   double seconds_per_step = 0;
   History history;
-  /// If one was asked for.
+  /// The profile, if `TrainOptions::profile` asked for one.
   std::optional<Profile> profile;
   Stop stop = Stop::iterations;
-  /// Of the loss and its gradient, since the call began or resumed.
+  /// The number of evaluations of the loss and its gradient since the call began or resumed.
   std::int64_t evaluations = 0;
 };
 
@@ -70,7 +71,7 @@ class Interrupted : public std::runtime_error {
   Interrupted(const std::string& message, int signal)
       : std::runtime_error(message), signal_(signal) {}
 
-  /// By convention, a program then exits with 128 plus this.
+  /// The signal's number. By convention, a program then exits with 128 plus this number.
   [[nodiscard]] int signal() const { return signal_; }
 
  private:

@@ -17,7 +17,8 @@ namespace {
 
 using detail::AssembledCondition, detail::ConditionParts;
 
-/// The solution, and then each of its derivatives by time.
+/// Returns an operator that gives the solution, and then its first `derivatives` derivatives in
+/// time.
 Operator state_of(int axis, int derivatives) {
   return [=](const Tensor& x, const Tensor& u) {
     std::vector<Tensor> columns = u.split(1, 1);
@@ -60,7 +61,7 @@ class Window {
     return time >= time_.bounds().lower[0] && time <= time_.bounds().upper[0];
   }
 
-  /// An `IC`, or any other that picks only points of the first instant.
+  /// Whether `condition` is an `IC`, or any other that picks only points of the first instant.
   [[nodiscard]] bool is_initial(const Condition& condition) const {
     const ConditionParts& parts = condition.parts();
     if (!parts.selection && !parts.pick) return false;
@@ -108,7 +109,8 @@ class Window {
   TimeDomain time_;
 };
 
-/// As it is in a subdomain with this support.
+/// Returns `network` with its inputs scaled from `box` to [−1, 1], as in a subdomain with that
+/// support.
 FNN scaled_to(const Bounds& box, const FNN& network) {
   FNNOptions options = network.options();
   const Eigen::RowVectorXd centre = (box.lower + box.upper) / 2;

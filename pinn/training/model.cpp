@@ -69,7 +69,7 @@ void require_distinct(const std::vector<Variable>& variables) {
 
 struct Model::State {
   Runtime runtime;
-  /// One for each device of this process.
+  /// A replica for each device of this process.
   std::vector<detail::Replica> replicas;
   std::unique_ptr<detail::Trainer> trainer;
   /// The last report, and a checksum of the parameters that it describes.

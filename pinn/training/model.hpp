@@ -31,8 +31,8 @@ class Model {
  public:
   Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
         const ModelOptions& options = {});
-  /// Leaves the network to `solve`, for a solution of so many columns. It is in float64, whatever
-  /// the options say.
+  /// Leaves the choice of network to `solve`, for a solution with `outputs` columns. The model is
+  /// in float64, whatever the options say.
   Model(const Runtime& runtime, const PDE& problem, int outputs, const ModelOptions& options = {});
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
@@ -50,28 +50,31 @@ class Model {
   /// Goes back to the weights with the lowest training loss since `compile` or the last refinement.
   void restore_best();
   [[nodiscard]] Evaluation evaluate();
-  /// Collective. The loss on as many points, but at least 1,024 interior ones, that training never
-  /// uses. Observations and anchors are those of training.
+  /// Collective. Returns the loss on points that training never uses: as many as it has, but at
+  /// least 1,024 interior ones. Observations and anchors are those of training.
   [[nodiscard]] double held_out_loss();
 
-  // These three also work within a callback, and leave the optimiser's memory. Ranks that are given
-  // different values fail at their next evaluation.
+  // The next three functions also work within a callback, and keep the optimiser's memory. Ranks
+  // that are given different values fail at their next evaluation.
 
-  /// `weights` are as `Network::parameters`. Variables that are not named keep their values.
+  /// Sets the weights, laid out as `Network::parameters`, and the named variables. Variables that
+  /// are not named keep their values.
   void assign(const Tensor& weights, const VariableValues& variables = {});
-  /// As `CompileOptions::loss_weights`.
+  /// Sets the weights of the loss terms, in the form of `CompileOptions::loss_weights`.
   void set_loss_weights(const std::vector<double>& weights);
-  /// Takes over rank 0's rounds of resampling, and the anchors that it has added.
+  /// Adopts rank 0's `points` on all ranks: their rounds of resampling, and the anchors added to
+  /// them.
   void set_points(const Collocation& points);
 
   [[nodiscard]] Collocation points() const;
-  /// How many steps it has taken.
+  /// The number of steps that the model has taken.
   [[nodiscard]] std::int64_t step() const;
-  /// What the variable is worth now.
+  /// The present value of the variable.
   [[nodiscard]] double value(const Variable& variable) const;
   /// The network with a copy of the present weights, on the host.
   [[nodiscard]] Network network() const;
-  /// As `Network::predict`, on this rank's first device. `pinn::predict` uses all.
+  /// Evaluates the network as `Network::predict` does, on this rank's first device. `pinn::predict`
+  /// uses all devices.
   [[nodiscard]] Tensor predict(const Tensor& x, const Operator& op = {}) const;
   [[nodiscard]] Tensor predict(const Points& x, const Operator& op = {}) const;
 
@@ -83,27 +86,30 @@ class Model {
   void restore(const std::filesystem::path& path);
   /// This rank writes a checkpoint: the network, and all that `resume` needs.
   void save_checkpoint(const std::filesystem::path& path) const;
-  /// As `restore`, and takes a checkpoint's step too. If the model is compiled as that one was,
-  /// training then goes on as if it had never stopped. If not, the log says what differs.
+  /// Restores as `restore` does, and takes a checkpoint's step too. If the model is compiled as the
+  /// checkpoint's was, training then goes on as if it had never stopped. If not, the log says what
+  /// differs.
   void resume(const std::filesystem::path& path);
 
   [[nodiscard]] const Runtime& runtime() const;
   [[nodiscard]] const PDE& problem() const;
   [[nodiscard]] const ModelOptions& options() const;
-  /// Of the terms, once it is compiled.
+  /// The names of the loss terms. The model must be compiled.
   [[nodiscard]] const std::vector<std::string>& loss_names() const;
-  /// What `compile` chose: "taylor", "autograd", or "mixed" if terms differ.
+  /// The engine that `compile` chose: "taylor", "autograd", or "mixed" if terms differ.
   [[nodiscard]] std::string engine() const;
-  /// What `solve` found out, as long as the weights and variables are those that it left.
+  /// The report of the last `solve`, as long as the weights and variables are those that it left.
   [[nodiscard]] std::optional<Report> report() const;
 
   // Not part of the stable interface.
   [[nodiscard]] bool is_compiled() const;
   [[nodiscard]] detail::Trainer& trainer() const;
   void keep_report(const Report& report);
-  /// Lets `solve` and `restore` change the width of a network that it would have chosen.
+  /// Lets `solve` and `restore` change the width of the network, which must be of the kind that
+  /// `solve` chooses.
   void leave_width_open();
-  /// Collective. Gives such a network hidden layers of another width, with these weights.
+  /// Collective. Gives a network whose width was left open hidden layers of another width, with
+  /// these weights.
   void set_width(int width, const Tensor& weights);
 
  private:

@@ -33,22 +33,24 @@ struct ModelOptions {
   std::uint64_t seed = 0;
   /// Where rank 0 reports; null for silence. It must outlive the model.
   std::ostream* log = &std::cout;
-  /// `compile` then logs where each tensor of each replica lives. Rank 0's is used.
+  /// Whether `compile` logs where each tensor of each replica lives. Rank 0's value is used.
   bool log_placement = false;
   /// The number that steps count on from, for a model that takes over from another.
   std::int64_t first_step = 0;
 };
 
 struct CompileOptions {
-  /// One for each equation, then one for each condition. Empty means all 1.
+  /// A weight for each equation, then one for each condition. Empty means all 1.
   std::vector<double> loss_weights;
-  /// "l2 relative error", "mean squared error" or "max absolute error", against the PDE's solution.
+  /// The errors to measure against the PDE's solution: "l2 relative error", "mean squared error" or
+  /// "max absolute error".
   std::vector<std::string> metrics;
   Engine engine = Engine::automatic;
   /// The coefficients to train. One that an earlier `compile` had goes on from its value, or stays
   /// there if it is left out now.
   std::vector<Variable> variables;
-  /// In place of `loss_weights`. "wall" also stands for "wall[0]" and so on; the rest weigh 1.
+  /// Loss weights by name, in place of `loss_weights`. "wall" also stands for "wall[0]" and so on.
+  /// Terms that are not named weigh 1.
   std::map<std::string, double> named_weights;
   std::optional<Balancing> balancing;
   std::optional<Attention> attention;
@@ -57,8 +59,8 @@ struct CompileOptions {
 
 /// Lets one call of `train` outlive its process. Give each call a directory of its own.
 struct Checkpoints {
-  /// If set, SIGTERM, SIGINT and SIGUSR1 make `train` write a checkpoint and throw `Interrupted`.
-  /// A run keeps its last two there.
+  /// The directory in which a run keeps its last two checkpoints. If it is set, SIGTERM, SIGINT and
+  /// SIGUSR1 make `train` write a checkpoint and throw `Interrupted`.
   std::filesystem::path directory;
   /// Steps between checkpoints, with one more at the end. 0 writes one only for a signal.
   std::int64_t every = 0;
@@ -71,7 +73,7 @@ struct Checkpoints {
 struct Resumption {
   using Notes = std::map<std::string, std::vector<double>>;
 
-  /// Asked at each checkpoint, which keeps rank 0's answer. Names have no "/".
+  /// Called at each checkpoint, which keeps the notes that rank 0 returns. Their names have no "/".
   std::function<Notes()> save;
   /// Called before the first evaluation of a run that may resume, with what it has done so far. If
   /// it starts afresh, there are no notes and no history.
@@ -90,9 +92,10 @@ struct TrainOptions {
   /// graph.
   bool profile = false;
   Refinement refinement;
-  /// In seconds; 0 is none. The step that passes it is the last.
+  /// The time limit in seconds, or 0 for none. The step that passes it is the last.
   double time_limit = 0;
-  /// Of the loss and its gradient, of which a line search takes several a step; 0 is no limit.
+  /// The most evaluations of the loss and its gradient, or 0 for no limit. A line search takes
+  /// several in a step.
   std::int64_t max_evaluations = 0;
   /// Called on every rank with each entry of the history.
   std::function<void(const Evaluation&)> on_evaluation;

@@ -13,12 +13,12 @@ struct ReplicaProfile {
   /// Mean seconds of a step in "sampling", "recording", "forward", "backward", "waiting",
   /// "allreduce", "update", "copies" and "other".
   std::vector<std::pair<std::string, double>> phases;
-  /// From the start of the process to the first step.
+  /// The time from the start of the process to the first step.
   double startup_seconds = 0;
-  /// In bytes: of the process, and of the tensors on its GPU.
+  /// The peak memory of the process, and of the tensors on its GPU, in bytes.
   std::int64_t peak_memory = 0;
   std::int64_t peak_gpu_memory = 0;
-  /// What it sends to its neighbours for each gradient of a decomposed network.
+  /// The bytes that the replica sends to its neighbours for each gradient of a decomposed network.
   std::int64_t bytes_to_neighbours = 0;
 };
 
@@ -32,7 +32,7 @@ struct Profile {
   /// The first steps, as JSON in Chrome's trace format.
   std::string trace;
 
-  /// A table, and the verdict.
+  /// Returns a table with a row for each replica, followed by the verdict.
   [[nodiscard]] std::string report() const;
 };
 

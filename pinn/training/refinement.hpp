@@ -11,7 +11,7 @@ enum class Adaptive : std::uint8_t {
   rar,
   /// Replaces the interior points with candidates that are drawn by their residuals.
   rad,
-  /// Adds candidates that are drawn in the same way.
+  /// Adds candidates that are drawn by their residuals.
   rar_d
 };
 
@@ -20,11 +20,11 @@ enum class Adaptive : std::uint8_t {
 /// comparable, so the record of the lowest loss starts anew each time.
 struct Refinement {
   Adaptive method = Adaptive::none;
-  /// In steps.
+  /// The number of steps between refinements.
   std::int64_t period = 1000;
-  /// New interior points to choose from, at most 10^8; 0 is ten times `num_domain`.
+  /// The number of new interior points to choose from, at most 10^8; 0 is ten times `num_domain`.
   std::int64_t candidates = 0;
-  /// How many `rar` and `rar_d` add.
+  /// The number of points that `rar` and `rar_d` add each time.
   std::int64_t count = 10;
   /// With ε the weighted norm of the residuals, points are drawn in proportion to
   /// ε^k / mean(ε^k) + c, and never twice.

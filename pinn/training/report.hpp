@@ -13,14 +13,14 @@ struct Report {
     std::string name;
     /// The root mean square of its residual, in the user's units and without a weight.
     double residual = 0;
-    /// The same, divided by the size that the term has for a field as large as the solution.
+    /// `residual` divided by the size that the term has for a field as large as the solution.
     double relative = 0;
   };
 
   struct Output {
     std::string name;
-    /// An estimate of its L2 error, divided by its L2 norm about its mean. An output that is
-    /// constant is measured against its size.
+    /// An estimate of the output's L2 error, divided by its L2 norm about its mean. An output that
+    /// is constant is measured against its size.
     double error = 0;
   };
 
@@ -32,10 +32,10 @@ struct Report {
   bool converged = false;
   std::vector<Output> outputs;
   std::vector<Term> terms;
-  /// Each says what looks wrong, and what to try.
+  /// The warnings, each of which says what looks wrong and what to try.
   std::vector<std::string> warnings;
 
-  /// The terms and the verdict, as lines.
+  /// Returns a line for each term, and one with the verdict.
   [[nodiscard]] std::string table() const;
   /// The table, followed by the warnings.
   [[nodiscard]] std::string text() const;

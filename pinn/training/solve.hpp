@@ -12,38 +12,41 @@ namespace pinn {
 /// One optimiser's part in `solve`.
 struct Stage {
   Optimizer optimizer;
-  /// The most steps that it takes; 0 is no limit. It also ends once it gains little.
+  /// The most steps that the stage takes; 0 is no limit. The stage also ends once it gains little.
   std::int64_t iterations = 0;
 };
 
 struct SolveOptions {
-  /// For the root of the loss on held-out points. 0 goes on until the time or the gains run out.
+  /// `solve` stops once the square root of the loss on held-out points is within this tolerance.
+  /// With 0 it goes on until the time or the gains run out.
   double tolerance = 0;
-  /// In seconds, for all of the call.
+  /// The time limit of the whole call, in seconds.
   double time_limit = 60;
-  /// By default they are chosen from the size of the problem; `solve` then also moves the points,
-  /// tries several first layers, and grows a network that was left to it.
+  /// The optimisers to run in turn. By default they are chosen from the size of the problem;
+  /// `solve` then also moves the points, tries several first layers, and grows a network that was
+  /// left to it.
   std::vector<Stage> stages;
-  /// As those of `TrainOptions`, for each stage.
+  /// The next three options act in every stage as they do in `TrainOptions`.
   std::vector<Callback> callbacks;
   std::function<void(const Evaluation&)> on_evaluation;
   bool show_progress = true;
-  /// It stops once `Report::error` is within this and nothing looks wrong. With 0 it goes on, and
-  /// the report's target is 1e-2.
+  /// `solve` stops once `Report::error` is within this error and nothing looks wrong. With 0 it
+  /// goes on, and the report's target is 1e-2.
   double error = 0;
-  /// Whether it weighs each term by the reciprocal square of its size, times the user's weight. By
-  /// default it does, unless the model was compiled with weights or with a `Balancing`.
+  /// Whether `solve` weighs each term by the reciprocal square of its size, times the user's
+  /// weight. By default it does, unless the model was compiled with weights or with a `Balancing`.
   std::optional<bool> balance;
-  /// As those of `train`. A run that resumes has the whole time limit again.
+  /// Checkpoints and resumption work as in `train`. A run that resumes has the whole time limit
+  /// again.
   Checkpoints checkpoints;
   Resumption resumption;
 };
 
-/// Of all stages together.
+/// The result of `solve`, over all its stages together.
 struct SolveResult : TrainResult {
-  /// Of the weights that it ends with, on points that it has never trained on.
+  /// The loss of the final weights, on points that training never used.
   double held_out_loss = 0;
-  /// Whether that is over 100 times the training loss, which calls for more points.
+  /// Whether the held-out loss is over 100 times the training loss, which calls for more points.
   bool overfits = false;
   Report report;
 };

@@ -1,6 +1,6 @@
-// Weights of the loss that follow the training. They act on the steps alone: the losses of an
-// evaluation have only the weights that `compile` was given. Each change of them starts the record
-// of the lowest loss anew.
+// Loss weights that adapt during training. They act on the steps alone: the losses of an evaluation
+// have only the weights that `compile` was given. Each change of them starts the record of the
+// lowest loss anew.
 #pragma once
 
 #include <cstdint>
@@ -9,9 +9,9 @@ namespace pinn {
 
 /// What measures how strongly a term of the loss pulls at the network.
 enum class Balance : std::uint8_t {
-  /// The norm of its gradient.
+  /// The norm of the term's gradient.
   gradient_norm,
-  /// The mean of the diagonal of its neural tangent kernel.
+  /// The mean of the diagonal of the term's neural tangent kernel.
   ntk
 };
 
@@ -19,7 +19,7 @@ enum class Balance : std::uint8_t {
 /// mean of all terms' measures over its own, up to 10^5.
 struct Balancing {
   Balance by = Balance::gradient_norm;
-  /// In steps.
+  /// The number of steps between updates of the factors.
   std::int64_t period = 1000;
   /// The share of the old factors that an update keeps. The first keeps none.
   double momentum = 0.9;
@@ -41,7 +41,7 @@ struct Attention {
 struct Causality {
   double epsilon = 1;
   int slices = 32;
-  /// In steps. New points are weighed at once.
+  /// The number of steps between updates of the weights. New points are weighed at once.
   std::int64_t period = 10;
 };
 

@@ -11,7 +11,8 @@ namespace {
 
 using Index = std::int64_t;
 
-/// About `count` places from `lower` to `upper`, among which are the `faces` if they are few.
+/// Returns about `count` grid coordinates from `lower` to `upper`. They include the `faces`, unless
+/// there are more than 4 · `count` of those.
 std::vector<double> ticks_of(double lower, double upper, Index count, std::vector<double> faces) {
   const double margin = 1e-9 * (upper - lower);
   std::erase_if(faces, [&](double x) { return x < lower + margin || x > upper - margin; });
@@ -88,7 +89,8 @@ class Grid {
     return x;
   }
 
-  /// None for a node at the upper end of an axis.
+  /// Returns the corners of the cell whose lowest corner is `node`, or none if the node is at the
+  /// upper end of an axis.
   [[nodiscard]] std::vector<Index> corners_from(Index node) const {
     std::vector<Index> corners{node};
     for (int a = 0; a < dim_; ++a) {
@@ -98,7 +100,7 @@ class Grid {
     return corners;
   }
 
-  /// `x` if it is inside, and else a near point of the boundary. `anchor` is inside.
+  /// Returns `x` if it is inside, and else a nearby point of the boundary. `anchor` must be inside.
   [[nodiscard]] Eigen::RowVectorXd drawn_in(Eigen::RowVectorXd x, Eigen::RowVectorXd anchor) const {
     const double nudge = 1e-6 * spacing_;
     for (int iteration = 0; iteration < 4 && !geometry_.inside(x); ++iteration) {

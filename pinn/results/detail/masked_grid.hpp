@@ -15,9 +15,10 @@ struct Cells {
   std::vector<std::int64_t> corners;
 };
 
-/// The cells of a grid over the first axes of `geometry` that reach into it, when the other
-/// coordinates are `rest`. The grid's planes follow flat faces, and corners that lie outside are
-/// moved to the boundary. If there are no such cells, as in a cloud, it gives single points.
+/// Returns the cells that reach into `geometry`, of a grid over its first axes with the other
+/// coordinates fixed at `rest`. The grid's planes follow flat faces, and corners that lie outside
+/// are moved to the boundary. If there are no such cells, as in a point cloud, returns single
+/// points.
 [[nodiscard]] Cells masked_grid(const Geometry& geometry, const Eigen::RowVectorXd& rest,
                                 std::int64_t nodes);
 

@@ -11,15 +11,17 @@ class BestWeights {
  public:
   BestWeights(const Tensor& parameters, std::int64_t step);
 
-  /// Judges the present weights by `losses`. With a `gradient`, an update is to follow.
+  /// Returns a command that checks that `losses` and `gradient` are finite, and if so keeps the
+  /// present weights as the last finite and perhaps the best. Pass a `gradient` only if an update
+  /// follows.
   [[nodiscard]] Command check_loss(const Tensor& losses, const Tensor& gradient,
                                    bool may_be_best) const;
-  /// 1 if the last judgement forbids the update, else 0.
+  /// A flag on the device: 1 if the last `check_loss` forbids the update, else 0.
   [[nodiscard]] const Tensor& skip() const { return skip_; }
 
-  /// Waits for the device.
+  /// Copies the status to the host, which waits for the device.
   [[nodiscard]] StepStatus read() const;
-  /// Goes on from `step`, without a fault.
+  /// Sets the step counter to `step` and clears any fault. The kept weights stay.
   void restart_at(std::int64_t step) const;
   void forget_best() const;
 

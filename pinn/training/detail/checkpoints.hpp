@@ -9,37 +9,42 @@ namespace pinn::detail {
 
 void check_checkpoints(const Checkpoints& checkpoints);
 
-/// `result` is what the call of `train` has done so far, and `state` the trainer's.
+/// Writes a checkpoint of the trainer's `state`. `result` is what the call of `train` has done so
+/// far.
 void write_checkpoint(const std::filesystem::path& path, const Worker& worker, State state,
                       const TrainResult& result);
 
-/// What a model can take from a file besides its network: nothing from a saved model, the step
-/// alone from a checkpoint of another run, and all from one of its own. `trainer` may be null.
+/// Returns what a model can take from a file besides its network: nothing from a saved model, only
+/// the step from a checkpoint of another run, and the whole state from one of its own run. If
+/// `trainer` is null, only the step is taken.
 [[nodiscard]] State state_to_resume(const std::filesystem::path& path, const FNN& fnn,
                                     const Trainer* trainer);
 
-/// Collective. Goes on where `earlier` has stopped, with its optimiser's memory but not its best
-/// weights, since the problem has changed. The network and the optimiser must be the same.
+/// Collective. Makes `trainer` continue where `earlier` stopped, with its optimiser's memory but
+/// not its best weights, since the problem has changed. The network and the optimiser must be the
+/// same.
 void take_over(Trainer& trainer, Trainer& earlier);
 
 /// Saves and resumes one run. Its calls are collective, and only rank 0 touches the files.
 class Checkpointer {
  public:
-  /// Throws now, not at the first checkpoint, if the directory cannot be written.
+  /// Throws at once, rather than at the first checkpoint, if the directory cannot be written.
   Checkpointer(Trainer& trainer, const std::filesystem::path& directory, Resumption hooks);
 
   /// Brings the workers and `result` to where the newest checkpoint was taken, if there is one.
   void resume(TrainResult& result);
-  /// The newest checkpoint. If there is none, the log says so, and the path is empty.
+  /// Returns the path of the newest checkpoint. If there is none, logs that and returns an empty
+  /// path.
   [[nodiscard]] std::filesystem::path newest();
-  /// On rank 0. Throws unless that checkpoint, which has `state`, is of a run with these settings.
-  /// It then counts as this run's, as does the one before it that its run wrote.
+  /// Makes the checkpoint that `newest` found, which holds `state`, count as this run's, along with
+  /// the one that its run wrote before it. Throws unless that run had these `settings`. Only rank 0
+  /// calls this.
   void adopt(const std::string& settings, const State& state);
   [[nodiscard]] RunNotes& notes() { return notes_; }
-  /// Returns the file, which is the last one again if there has been no step since. It has the
-  /// arrays of `more` too.
+  /// Writes a checkpoint that also has the arrays of `more`, and returns its path. If there has
+  /// been no step since the last checkpoint, only returns that one's path.
   std::filesystem::path save(const TrainResult& result, const State& more = {});
-  /// Writes one even if there has been no step since the last.
+  /// Writes a checkpoint even if there has been no step since the last one.
   void save_again(const TrainResult& result, const State& more);
   /// Saves, and throws `Interrupted` with the highest of the ranks' signals.
   [[noreturn]] void leave_for(int signal, const TrainResult& result, const State& more = {});

@@ -12,7 +12,7 @@
 namespace pinn::detail {
 namespace {
 
-/// Once summed, each counts the replicas that raised it.
+/// The position of each flag in the buffer. After the sum, each counts the replicas that raised it.
 enum Flag : std::uint8_t {
   stop,
   signalled,
@@ -71,7 +71,7 @@ ControlFlags Exchange::share(const ControlFlags& mine) const {
 }
 
 CommandList Exchange::sum() const {
-  // A profile tells the wait for the slowest replica from the transfer.
+  // When profiling, a barrier separates the wait for the slowest replica from the transfer.
   const auto meet = [hosts = device_context_.hosts] {
     if (Timeline::current() != nullptr) barrier(*hosts);
   };

@@ -17,7 +17,7 @@ struct ControlFlags {
   bool timed_out = false;
   bool resampled_interior = false;
   bool resampled_boundary = false;
-  /// Its script is not the one that it played last.
+  /// Whether the replica's command lists differ from those that it ran last.
   bool new_commands = false;
   std::exception_ptr failure;
   /// Why the optimiser took no step. All replicas find that for themselves.
@@ -26,26 +26,28 @@ struct ControlFlags {
   [[nodiscard]] bool ends_training() const { return stop || signalled || timed_out || finished; }
 };
 
-/// A step's one allreduce, and the buffer that it sums: the gradient, the losses, then the news.
-/// Of a decomposed network's gradient it sums only what all replicas share, but if any part of it
-/// is not finite, then none is.
+/// A step's one allreduce, and the buffer that it sums: the gradient, the losses, then the control
+/// flags. For a decomposed network it sums only the part of the gradient that all replicas share,
+/// but if any part is not finite, the gradient becomes non-finite on every replica.
 ///
-/// A host that queues work for a GPU cannot wait for that sum. Its news go from host to host ahead
-/// of the step, and the sum is part of the step's script.
+/// A host that queues work for a GPU cannot wait for that sum. Its control flags go from host to
+/// host ahead of the step, and the sum is part of the step's command list.
 class Exchange {
  public:
   Exchange(const DeviceContext& device_context, const Tensor& parameters, std::int64_t first_shared,
            std::int64_t terms);
 
-  /// To be added to after `clear`, and read after the sum.
+  /// Views of the buffer. The terms add to them after `clear`, and they hold the totals after the
+  /// sum.
   [[nodiscard]] const Tensor& gradient() const { return gradient_; }
   [[nodiscard]] const Tensor& losses() const { return losses_; }
   void clear() const { buffer_.zero_(); }
 
-  /// Collective. The news of all replicas. Throws on all if one has failed, or if only some have
-  /// resampled.
+  /// Collective. Returns the combined control flags of all replicas. Throws on all if one has
+  /// failed, or if only some have resampled.
   [[nodiscard]] ControlFlags share(const ControlFlags& mine) const;
-  /// The same, and sums the buffer too, unless that is left to `rest`.
+  /// Collective. Combines the flags as `share` does, and on a CPU also sums the buffer. On a GPU,
+  /// `rest` returns the commands that sum it.
   [[nodiscard]] ControlFlags begin(const ControlFlags& mine) const;
   [[nodiscard]] CommandList rest() const;
 

@@ -1,4 +1,5 @@
-// A history as arrays with a row for each evaluation: step, train_loss, test_loss and metrics.
+// Stores a history as arrays with a row for each evaluation: step, train_loss, test_loss, metrics
+// and variables.
 #pragma once
 
 #include <string>
@@ -9,7 +10,7 @@
 namespace pinn::detail {
 
 void save_history(const History& history, const std::string& prefix, State& state);
-/// `history` has its names already.
+/// Reads the evaluations into `history`, whose names must already be set.
 void load_history(const State& state, const std::string& prefix, History& history);
 
 }  // namespace pinn::detail

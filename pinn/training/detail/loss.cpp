@@ -34,7 +34,8 @@ Points pde_rows(const PDE& problem, const Points& points, bool is_weighted) {
   return is_weighted ? side_by_side(rows, Points::Ones(rows.rows(), 1)) : rows;
 }
 
-/// Their data end in a number that multiplies them.
+/// Returns the residuals of `plain`, each multiplied by the point's weight: the last column of the
+/// data.
 DataResidual weighted(const Equations& plain) {
   return [plain](const Tensor& x, const Tensor& u, const Tensor& data) {
     std::vector<Tensor> results = plain(x, u, data.slice(1, 0, -1));
@@ -105,7 +106,8 @@ void check_output_names(const Replica& replica) {
   static_cast<void>(output_name(replica.problem, 0, columns));
 }
 
-/// A name also stands for all its numbered forms, and a longer name, which comes later, wins.
+/// Returns the loss weights that `options` give. A key of `named_weights` also stands for its
+/// numbered forms, such as "wall[0]". A longer key comes later in the map, and so wins.
 std::vector<double> weights_in(const CompileOptions& options,
                                const std::vector<std::string>& names) {
   if (options.named_weights.empty()) return options.loss_weights;
@@ -226,8 +228,9 @@ void Loss::each_term(Split split, const Work& work) {
   }
 }
 
-/// The PDE's work on its own networks comes first and last, while the copies and their gradient are
-/// under way. The conditions come in between.
+/// Overlaps the halo exchanges with computation. The PDE's work on this replica's own networks
+/// comes first and last, while the neighbours' weights and their gradient are in transit. The
+/// conditions come in between.
 void Loss::evaluate_among_neighbours(Split split, const Tensor& losses, const Tensor& gradient) {
   std::exception_ptr failure;
   const auto evaluate_terms = [&](bool of_pde, const Handover& handover) {

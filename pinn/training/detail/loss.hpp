@@ -18,7 +18,7 @@ class Loss {
 
   Loss(const Replica& replica, const CompileOptions& options);
 
-  /// One for each equation, then one for each condition.
+  /// The names of the losses: one for each equation of the PDE, then those of the conditions.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
@@ -36,24 +36,27 @@ class Loss {
   [[nodiscard]] bool in_batches() const;
 
   void set_weights(const std::vector<double>& weights);
-  /// For the steps alone: further factors for the terms, or none, and for the PDE's residual at
-  /// each of all its points.
+  /// These two set further factors that apply only to training steps: one for each term (or none if
+  /// empty), and one for the PDE's residual at each point of all replicas.
   void set_balance(std::vector<double> factors) { balance_ = std::move(factors); }
   void weigh_points(const Tensor& all) const { pde().points().weigh(all); }
-  /// As `Linearizer::expect_changes`, for all terms.
+  /// Makes every term's `Linearizer` record the user's functions again at its next call.
   void expect_changes();
-  /// Follows the sampler after it has drawn new points.
+  /// Reloads the terms' points after the sampler has redrawn the interior or the boundary.
   void reload_points(bool interior, bool boundary);
 
-  /// As `Term::begin`, with an entry for each term.
+  /// Calls `Term::begin` on every term, and returns each term's remaining commands, which may be
+  /// null.
   [[nodiscard]] CommandLists begin(Split split, const Tensor& losses, const Tensor& gradient);
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
-  /// The weighted norm of the PDE's residuals at each of any points, in float64 on the host.
+  /// Returns the weighted norm of the PDE's residuals at each of `points`, in float64 on the host.
   [[nodiscard]] Tensor residual_norms(const Points& points);
-  /// Two rows, with a column for each of the PDE's points: the square of that norm, and the time
-  /// from 0 to 1. The columns of other replicas' points are zero.
+  /// Returns two rows, with a column for each of the PDE's points: the squared weighted norm of the
+  /// residuals, and the time scaled to [0, 1]. The columns of other replicas' points are zero.
   [[nodiscard]] Tensor squares_and_times();
-  /// As the terms', one after another.
+  /// Returns this replica's share of the mean of |∂r/∂θ|² for each equation, in the order of
+  /// `names()`. The next three likewise concatenate the results of the `Term` functions of the same
+  /// name.
   [[nodiscard]] Tensor kernel_means();
   [[nodiscard]] Tensor residuals(const Tensor& parameters);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters);
@@ -65,7 +68,8 @@ class Loss {
   template <class Work>
   void each_term(Split split, const Work& work);
   void evaluate_among_neighbours(Split split, const Tensor& losses, const Tensor& gradient);
-  /// Of the PDE's residuals, with the weights of its equations, at its own kind of rows.
+  /// Returns Σ wᵢrᵢ² over the PDE's equations at each row. The rows have the columns of the PDE's
+  /// own: coordinates, auxiliary data and any point weight.
   [[nodiscard]] Tensor squares_at(const Points& rows);
 
   const Replica& replica_;

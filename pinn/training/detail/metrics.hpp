@@ -7,7 +7,7 @@
 
 namespace pinn::detail {
 
-/// At the points `x`, checked to have this many columns.
+/// Returns the PDE's true solution at the points `x`. Throws unless it has this many `columns`.
 [[nodiscard]] Tensor true_solution(const PDE& problem, const Tensor& x, std::int64_t columns);
 
 /// Errors against the problem's true solution, over its test points and all components.
@@ -17,7 +17,7 @@ class Metrics {
   Metrics(const Replica& replica, const std::vector<std::string>& names);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  /// Collective.
+  /// Collective. Returns the value of each metric, in the order of `names()`.
   [[nodiscard]] std::vector<double> evaluate() const;
 
  private:

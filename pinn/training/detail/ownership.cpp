@@ -24,7 +24,8 @@ bool ties_distant_points(const PDE& problem) {
   });
 }
 
-/// The subdomains of others that cover a point of the `own` ones, even after rounding to float32.
+/// Returns the subdomains of other replicas that cover a point of the `own` ones, even after
+/// rounding to float32.
 std::vector<int> copies_for(const Partition& partition, Shard own, bool needs_all) {
   const auto& [lower, upper] = partition.bounds();
   const Eigen::RowVectorXd margin = 1e-6 * lower.cwiseAbs().cwiseMax(upper.cwiseAbs());
@@ -86,7 +87,8 @@ void Ownership::hold_patches(bool needs_all) {
   meet_neighbours(copies);
 }
 
-/// `copies` has those of each replica, in order, so the ones from one owner lie side by side.
+/// `copies` lists the subdomains that each replica copies, in increasing order, so the copies from
+/// one owner are contiguous.
 void Ownership::meet_neighbours(const std::vector<std::vector<int>>& copies) {
   const std::vector<Patch>& patches = held_.decomposition()->patches();
   for (int other = 0; other < std::ssize(copies); ++other) {

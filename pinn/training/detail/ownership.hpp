@@ -12,7 +12,8 @@
 
 namespace pinn::detail {
 
-/// Which rows of a set some rows are: a `run` of them, or else those that are `scattered`.
+/// The indices of some rows within a point set: the contiguous range `run`, unless `scattered`
+/// lists them.
 struct RowNumbers {
   Shard run;
   std::vector<std::int64_t> scattered;
@@ -25,26 +26,28 @@ struct LocalPoints {
   RowNumbers numbers;
 };
 
-/// Which points and which parameters are one replica's.
+/// The assignment of points and parameters to one replica.
 ///
-/// Of a decomposed network, it owns a run of the subdomains and the points in them. Its parameters
-/// are copies of the neighbours' networks that reach in there, then its own, and then what all
-/// share: coarse networks and variables. Of one network, all is shared.
+/// With a decomposed network, the replica owns a contiguous range of the subdomains and the points
+/// in them. Its parameters are copies of the neighbours' networks that reach into those subdomains,
+/// then its own networks, and then what all replicas share: coarse networks and variables. With a
+/// single network, all parameters are shared.
 class Ownership {
  public:
   Ownership(const PDE& problem, const FNN& whole, const DeviceContext& device_context);
 
   [[nodiscard]] const FNN& whole() const { return whole_; }
-  /// The same, with only the weights that this replica has.
+  /// The network with only the weights that this replica holds.
   [[nodiscard]] const FNN& held() const { return held_; }
   [[nodiscard]] bool is_decomposed() const { return whole_.decomposition() != nullptr; }
-  /// Whether points are dealt out by where they are.
+  /// Whether points are assigned to replicas by position rather than by index.
   [[nodiscard]] bool is_spatial() const { return regions_.has_value(); }
   [[nodiscard]] int owner_of(const Point& x) const;
-  /// The rows in its region, which go by their first point; or else those of the shard.
+  /// Returns this replica's rows of `set`. If `is_spatial()`, those are the rows whose first point
+  /// lies in its regions, and otherwise the contiguous range of `shard`.
   [[nodiscard]] LocalPoints local_points(const PointSet& set, int shard, int shards) const;
 
-  /// Among its parameters.
+  /// The range of this replica's parameters that belongs to its own subdomains.
   [[nodiscard]] Shard own() const { return own_; }
   [[nodiscard]] int own_subdomains() const;
   [[nodiscard]] Sparsity sparsity(std::int64_t variables) const;
@@ -52,22 +55,25 @@ class Ownership {
   // The last axis of these tensors has a number for each weight, and may go on with the variables.
 
   [[nodiscard]] Tensor held_part_of(const Tensor& all) const;
-  /// Collective. On the host.
+  /// Collective. Gathers every replica's `held` part into the tensor of the whole network, on the
+  /// host.
   [[nodiscard]] Tensor assembled(const Tensor& held) const;
 
-  // Collective, and only neighbours talk.
+  // The next two are collective halo exchanges, in which only neighbours communicate.
 
-  /// Brings the copies up to date.
+  /// Starts updating this replica's copies of its neighbours' networks.
   [[nodiscard]] Completion fetch_copies(const Tensor& parameters) const;
-  /// Moves the gradient by the copies to their owners.
+  /// Starts sending the gradient with respect to the copies to their owners, which add it to
+  /// theirs.
   [[nodiscard]] Completion return_gradient(const Tensor& gradient) const;
-  /// How many numbers it sends in those two.
+  /// The number of values that this replica sends in `fetch_copies` and `return_gradient` together.
   [[nodiscard]] std::int64_t traffic() const;
 
  private:
   struct Neighbour {
     int replica = 0;
-    /// Where its networks are among the parameters here, and the places of those that it copies.
+    /// Positions in this replica's parameters: `borrowed` is the range of its copies of the
+    /// neighbour's networks, and `lent` has the indices of the weights that the neighbour copies.
     Shard borrowed;
     Tensor lent;
   };
@@ -80,7 +86,7 @@ class Ownership {
   FNN whole_;
   FNN held_;
   std::optional<Partition> regions_;
-  /// Of each region.
+  /// The replica that owns each region.
   std::vector<int> owners_;
   std::vector<bool> is_copied_;
   Shard own_;

@@ -28,7 +28,7 @@ std::int64_t peak_memory() {
   return usage.ru_maxrss * 1024;
 }
 
-/// A replica's profile, as a line that the others can read back.
+/// Returns a replica's profile as a line of text, which `replica_in` parses.
 std::string figures_of(const Worker& worker, int rank, const LoopTimes& loop) {
   const DeviceContext& device_context = worker.replica().device_context;
   return fmt::format("{} {} {} {} {} {} {} {}", rank, device_context.id, loop.startup_seconds,

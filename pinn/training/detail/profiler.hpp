@@ -18,7 +18,7 @@ struct LoopTimes {
 /// Seconds since this process was started, to 0.01.
 [[nodiscard]] double process_age();
 
-/// Collective.
+/// Collective. Gathers the timelines of all replicas, and judges whether more ranks would help.
 [[nodiscard]] Profile profile_of(Trainer& trainer, const LoopTimes& loop);
 
 }  // namespace pinn::detail

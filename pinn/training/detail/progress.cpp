@@ -49,7 +49,7 @@ void Progress::erase_bar() {
   if (std::exchange(bar_is_shown_, false)) *log_ << erase_line << std::flush;
 }
 
-/// The loss and its terms, then the newest metrics and variables.
+/// Formats the loss and its terms, then the newest metrics and variables.
 std::string Progress::figures(std::span<const double> losses) const {
   std::string text = fmt::format("loss {:.2e}", sum(losses));
   for (std::size_t i = 0; losses.size() > 1 && i < losses.size(); ++i) {

@@ -36,7 +36,8 @@ void make_random(std::vector<double>& scores, const Refinement& refinement, Rand
   }
 }
 
-/// In order. Of equal scores, the earlier wins.
+/// Returns the indices of the `count` highest scores, in increasing order. Of equal scores, the
+/// earlier wins.
 std::vector<std::int64_t> highest(const std::vector<double>& scores, std::int64_t count) {
   std::vector<std::int64_t> numbers(scores.size());
   std::iota(numbers.begin(), numbers.end(), 0);

@@ -11,7 +11,8 @@ namespace pinn::detail {
 void check(const Refinement& refinement, const Replica& replica, const Loss& loss);
 [[nodiscard]] std::string text_of(const Refinement& refinement);
 
-/// Collective over the replicas. Changes the replica's sampler.
+/// Collective over the replicas. Chooses candidates by their residuals, and adds them to the
+/// replica's sampler or replaces its interior points with them.
 void refine(const Refinement& refinement, Replica& replica, Loss& loss);
 
 }  // namespace pinn::detail

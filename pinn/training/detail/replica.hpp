@@ -14,18 +14,18 @@ namespace pinn::detail {
 /// One device's copy of a model: everything that outlasts a `compile`.
 struct Replica {
   DeviceContext device_context;
-  /// Which of how many shards it has.
+  /// This replica's index, and the number of replicas over all ranks.
   int shard = 0;
   int shards = 1;
   int threads = 1;
   PDE problem;
   std::shared_ptr<const Ownership> ownership;
-  /// The territory's `held`.
+  /// The network with only the weights that this replica holds: `ownership->held()`.
   FNN fnn;
-  /// With rank 0's seed, and no log on other ranks.
+  /// The model's options, with rank 0's seed, and with no log on other ranks.
   ModelOptions options;
   Sampler sampler;
-  /// On the device: the network's weights, then the trained variables.
+  /// One flat vector on the device: the network's weights, then the trained variables.
   Tensor parameters;
   Context context;
   /// How many updates the parameters have had.
@@ -36,16 +36,17 @@ struct Replica {
   /// Views of the two parts of `parameters`.
   [[nodiscard]] Tensor weights() const;
   [[nodiscard]] Tensor variables() const;
-  /// Of all variables that it knows. It waits for the device.
+  /// Returns the values of all known variables, trained or not. Waits for the device.
   [[nodiscard]] VariableValues values() const;
-  /// With a copy of the weights on `device`.
+  /// Returns the network that this replica holds, with a copy of the weights on `device`.
   [[nodiscard]] Network network(at::Device device = at::kCPU) const;
-  /// The same for these weights of the territory's `whole`.
+  /// Returns the whole network, `ownership->whole()`, with the weights `all`.
   [[nodiscard]] Network whole_network(const Tensor& all) const;
   [[nodiscard]] LocalPoints local_points(const PointSet& set) const {
     return ownership->local_points(set, shard, shards);
   }
-  /// Collective. An update leaves the copies of neighbours' networks behind, until the next loss.
+  /// Collective. Fetches the copies of the neighbours' networks, which an update leaves stale until
+  /// the loss is next evaluated.
   void refresh_copies() const { ownership->fetch_copies(parameters)(); }
 
   /// Takes another network, which is not decomposed, with its weights. The variables stay.

@@ -111,7 +111,8 @@ Stop Run::reason_for(const ControlFlags& control) const {
   return control.timed_out ? Stop::time_limit : Stop::evaluations;
 }
 
-/// It comes before a step, so that a run that ends and is resumed refines as an unbroken one does.
+/// Refinement comes before a step, so that a run that ends and is resumed refines as an unbroken
+/// one does.
 bool Run::refinement_is_due() const {
   const Refinement& refinement = options_.refinement;
   return refinement.method != Adaptive::none && step() > 0 && step() % refinement.period == 0 &&
@@ -122,7 +123,7 @@ ControlFlags Run::share(const ControlFlags& control) {
   return trainer_.each([&](const Worker& worker) { return worker.share(control); });
 }
 
-/// Returns the news that ended them, which all replicas share.
+/// Returns the control flags that ended the loop, which all replicas share.
 ControlFlags Run::take_steps() {
   ControlFlags control;
   while (!is_done()) {
@@ -174,7 +175,8 @@ ControlFlags Run::call_back() {
           .failure = failure};
 }
 
-/// The history has each step once. That of a resumed run has no entry for having been resumed.
+/// Evaluates the model and reports it. The history gets each step at most once, and resuming adds
+/// no entry of its own.
 void Run::review() {
   const Evaluation evaluation = trainer_.each(&Worker::review);
   result_.final_loss = evaluation.train_loss();

@@ -10,7 +10,7 @@
 
 namespace pinn::detail {
 
-/// One call of `train`: the loop. It runs once in each process, on the caller's thread.
+/// The training loop of one call of `train`. It runs once in each process, on the caller's thread.
 class Run {
  public:
   /// Checks the options, and resumes if they ask for that.

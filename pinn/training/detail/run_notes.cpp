@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view callbacks_prefix = "callbacks.";
 
-/// Empty if there are none.
+/// Returns the array `name` of `state`, or an empty vector if there is no such array.
 std::vector<double> numbers_in(const State& state, const std::string& name) {
   return state.arrays.contains(name) ? values_of(state.get(name, {-1})) : std::vector<double>();
 }
@@ -73,7 +73,8 @@ void RunNotes::restore(const State& state, const TrainResult& so_far,
   if (state.arrays.contains("run.train_loss")) compare_losses(state, so_far.history, path);
 }
 
-/// Another processor or number of ranks rounds differently, at the size that the terms began with.
+/// Warns if a term's loss differs from the checkpoint's. Another processor or number of ranks
+/// rounds differently, so the tolerance includes rounding at the size that the term began with.
 void RunNotes::compare_losses(const State& state, const History& history,
                               const std::filesystem::path& path) const {
   const std::vector<double> now = training_losses(trainer_);

@@ -15,13 +15,16 @@ class RunNotes {
  public:
   RunNotes(Trainer& trainer, Resumption hooks);
 
-  /// Collective. Adds them to `state`.
+  /// Collective. Adds the callbacks' notes, the loss weights and the training loss to `state`.
   void save(State& state) const;
-  /// `settings` without the loss weights, if the run of `state` began with the present ones.
+  /// Returns `settings`, less the loss weights if the run that wrote `state` began with the same
+  /// weights as this one.
   [[nodiscard]] std::string comparable(std::string settings, const State& state) const;
-  /// Comes before the workers load `state`, since new weights make them forget their best.
+  /// Sets the loss weights that `state` has. Call it before the workers load `state`, since new
+  /// loss weights make them forget their best weights.
   void restore_loss_weights(const State& state);
-  /// Collective, and the last step of resuming. `state` is empty if the run starts afresh.
+  /// Collective. Hands the callbacks their notes, and warns if the loss differs from the
+  /// checkpoint's. This is the last step of resuming. `state` is empty if the run starts afresh.
   void restore(const State& state, const TrainResult& so_far,
                const std::filesystem::path& path) const;
 

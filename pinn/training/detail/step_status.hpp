@@ -21,24 +21,25 @@ struct StepStatus {
   std::int64_t step = 0;
   Mark last_finite;
   Mark best;
-  /// Once there is one, nothing changes any more.
+  /// The first value found not to be finite. Once it is set, later steps change neither this status
+  /// nor any weights.
   Fault fault = Fault::none;
   int bad_term = 0;
   double bad_loss = 0;
-  /// Whether the weights that were judged last are the best.
+  /// Whether the weights that were checked last are the best.
   bool is_best = false;
 };
 
-/// One thread: enters the losses of the present weights in the tally.
+/// A kernel of one thread that records the losses of the present weights in the `StepStatus`.
 template <class T>
 struct CheckLoss {
   const T* losses;
   int terms;
-  /// Null if no update follows.
+  /// The sum of the gradient's entries, or null if no update follows.
   const T* gradient_sum;
   bool may_be_best;
   StepStatus* status;
-  /// Set to 1 if the update must be left out, else to 0.
+  /// A flag that the kernel sets to 1 if the update must be left out, else to 0.
   float* skip;
 
   PINN_HOST_DEVICE void operator()(std::int64_t /*only*/) const {
@@ -65,7 +66,8 @@ struct CheckLoss {
   }
 };
 
-/// For each parameter: keeps the copies that the tally calls for.
+/// A kernel over the parameters that copies each to `last_finite` and `best`, as the `StepStatus`
+/// directs.
 template <class T>
 struct KeepWeights {
   const StepStatus* status;

@@ -21,7 +21,8 @@ class StepTimes {
   [[nodiscard]] std::int64_t count() const { return count_; }
   [[nodiscard]] double total() const { return total_; }
 
-  /// Past 6,000 steps, of an even sample of them. It is 0 if there are none.
+  /// Returns the median time of a step, or 0 if there are none. Past 6,000 steps, it is that of an
+  /// evenly spaced sample.
   [[nodiscard]] double median() const {
     if (sample_.empty()) return 0;
     std::vector<double> values = sample_;

@@ -29,7 +29,7 @@ Findings examine(const Replica& replica, const TermSource& source) {
   } catch (const AccidentalBroadcast&) {
     throw;
   } catch (const std::exception&) {
-    // It may hold an array with a row for each point, and so need them all.
+    // The residual may capture an array with a row for each point, and so need them all.
     if (source.group > 1 || set.size <= examined_points || set.size > most_points_at_once) throw;
     return {.equations =
                 count_equations(replica.fnn, source.equations, to_tensor(set.all(), dtype))};

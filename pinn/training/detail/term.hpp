@@ -13,7 +13,7 @@ namespace pinn::detail {
 struct TermSource {
   Equations equations;
   PointSource points;
-  /// Points in a row, whose residuals add up.
+  /// The number of points in a row, whose residuals add up.
   std::int64_t group = 1;
 };
 
@@ -26,22 +26,23 @@ class Term {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Findings& findings() const { return findings_; }
   [[nodiscard]] bool on_taylor() const { return on_taylor_; }
-  /// Why it does not run the usual way; empty if it does.
+  /// A line for the log on why the term runs on autograd; empty if that needs no remark.
   [[nodiscard]] const std::string& remark() const { return remark_; }
   [[nodiscard]] const TermPoints& points() const { return points_; }
   [[nodiscard]] TermPoints& points() { return points_; }
   [[nodiscard]] Linearizer& linearizer() { return *linearizer_; }
 
-  /// As `Evaluator::begin`, for this replica's share of each weighted mean square: summed over the
-  /// replicas, they are the losses.
+  /// Starts adding this replica's share of each weighted mean square to `losses`, and of its
+  /// gradient to `gradient`. Summed over the replicas, the shares are the losses. Returns the
+  /// remaining commands or null, as `Evaluator::begin` does.
   [[nodiscard]] std::shared_ptr<const CommandList> begin(Split split,
                                                          std::span<const double> weights,
                                                          const Tensor& losses,
                                                          const Tensor& gradient,
                                                          const Handover& handover = {});
-  /// (N, equations) on the host, at any rows.
+  /// Returns the residuals at any `rows`, with shape (N, equations), on the host.
   [[nodiscard]] Tensor residuals_at(const Points& rows, std::span<const double> weights);
-  /// As the `Linearizer`'s, for this replica's share of the step's points.
+  /// The next three call the `Linearizer` on this replica's share of the step's points.
   [[nodiscard]] Tensor residuals(const Tensor& parameters, std::span<const double> weights);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters, std::span<const double> weights);
   [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters,
@@ -50,7 +51,8 @@ class Term {
   [[nodiscard]] Tensor kernel_means(const Tensor& parameters);
 
  private:
-  /// Rows on the host, and the weight of each equation at one of them.
+  /// Returns this replica's share of the step's rows, on the host, and the weight of each equation
+  /// at one row.
   [[nodiscard]] std::pair<Tensor, std::vector<double>> own_rows(std::span<const double> weights);
   void choose_engine(const TermSource& source, Engine engine);
 

@@ -15,8 +15,8 @@
 namespace pinn::detail {
 namespace {
 
-/// A row for each piece: the number of its `Rows`, its offset, and its rows, channels, outputs and
-/// inputs. One with no `right` has no channels.
+/// Returns a row for each piece of the Jacobian: the index of its `Rows`, its offset, and its
+/// numbers of rows, channels, outputs and inputs. A piece with no `right` has no channels.
 Tensor forms_of(const Jacobian& jacobian) {
   std::vector<std::int64_t> forms;
   for (std::int64_t number = 0; number < std::ssize(jacobian); ++number) {

@@ -9,7 +9,8 @@
 
 namespace pinn::detail {
 
-/// A replica's loss, summed with the others'. It leaves what it tries in the replica's parameters.
+/// The loss summed over all replicas, as an optimiser's `Objective`. `at` leaves the parameters
+/// that it tries in the replica.
 class TotalLoss final : public Objective {
  public:
   TotalLoss(const Replica& replica, Loss& loss, const Exchange& exchange,
@@ -29,7 +30,7 @@ class TotalLoss final : public Objective {
   [[nodiscard]] bool is_mine(std::int64_t task) const override;
 
   [[nodiscard]] std::int64_t evaluations() const { return evaluations_; }
-  /// Puts the replica's variables within their bounds.
+  /// Returns the commands that clamp the replica's variables to their bounds.
   [[nodiscard]] CommandList bounding() const;
 
  private:
@@ -39,7 +40,7 @@ class TotalLoss final : public Objective {
   const Replica& replica_;
   Loss& loss_;
   const Exchange& exchange_;
-  /// Of each variable; undefined if none has a bound.
+  /// The bounds of each variable; undefined if no variable has a bound.
   Tensor lower_;
   Tensor upper_;
   std::int64_t evaluations_ = 0;

@@ -23,9 +23,10 @@ class Trainer {
   TrainResult train(const TrainOptions& options);
   [[nodiscard]] std::string engine() const;
   [[nodiscard]] bool is_decomposed() const { return lead().replica().ownership->is_decomposed(); }
-  /// As the workers'.
+  /// Returns the state to checkpoint, from `Worker::state`. Collective only for a decomposed
+  /// network.
   [[nodiscard]] State state();
-  /// Refuses `action` from within a callback.
+  /// Throws if called during training, with a message that a callback cannot call `action`.
   void require_idle(std::string_view action) const;
 
   /// Calls `work` with each worker, on its own thread. Returns what it gives for the first.
@@ -44,12 +45,13 @@ class Trainer {
 
   /// The number of this rank's workers.
   [[nodiscard]] std::size_t size() const { return workers_.size(); }
-  /// Works on the caller's thread, and knows all that the replicas share.
+  /// This rank's first worker, which runs on the caller's thread and has all that the replicas
+  /// share.
   [[nodiscard]] const Worker& lead() const { return *workers_.front(); }
   [[nodiscard]] const RuntimeConfig& config() const { return pool_.config(); }
   [[nodiscard]] Communicator& ranks() const { return *config().ranks; }
   [[nodiscard]] const CompileOptions& options() const { return options_; }
-  /// Null but on rank 0.
+  /// The log stream, which is null on every rank but 0.
   [[nodiscard]] std::ostream* log() const { return lead().replica().options.log; }
   /// Writes a line to the log.
   void say(std::string_view line) const;

@@ -7,7 +7,7 @@
 
 namespace pinn::detail {
 
-/// What is legal in a compiled problem, but probably a mistake.
+/// Returns a warning for each thing in a compiled problem that is legal, but probably a mistake.
 [[nodiscard]] std::vector<std::string> warnings_of(const Replica& replica, const Loss& loss);
 
 }  // namespace pinn::detail

@@ -114,7 +114,7 @@ std::vector<double> Weighting::kernel_means() {
   return values_of(means.mul_(at::tensor(loss_.weights(), at::kDouble).gt(0)));
 }
 
-/// A term that has no pull, or no weight, is left as it is.
+/// A term whose measure or weight is zero gets the target factor 1.
 void Weighting::balance(const Balancing& options) {
   const Tensor pulls =
       at::tensor(options.by == Balance::ntk ? kernel_means() : gradient_norms(), at::kDouble);

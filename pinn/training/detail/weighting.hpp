@@ -8,7 +8,8 @@
 
 namespace pinn::detail {
 
-/// Keeps the weights of the loss that follow the training. Every replica has those of all points.
+/// Keeps the adaptive weights of the loss: balancing, attention and causality. Every replica has
+/// the weights of all points.
 class Weighting {
  public:
   /// Throws unless the options suit the loss.
@@ -19,7 +20,7 @@ class Weighting {
   [[nodiscard]] bool is_on() const { return balancing_ || attention_ || causality_; }
   /// Collective. Makes the changes that are due before this step, and says whether there were any.
   [[nodiscard]] bool update();
-  /// Follows the loss after it has loaded other points.
+  /// Drops the points' weights, for when the loss loads other points.
   void forget_points() { attended_ = causal_ = Tensor(); }
 
   void save(State& state) const;
@@ -41,8 +42,8 @@ class Weighting {
   std::optional<Attention> attention_;
   std::optional<Causality> causality_;
   std::int64_t updated_at_ = -1;
-  // Each is undefined while it is all ones. The first multiplies the terms, and the others the
-  // PDE's residual at each point.
+  // Each of these tensors is undefined while it is all ones. `balance_` multiplies the terms, and
+  // the other two multiply the PDE's residual at each point.
   Tensor balance_;
   Tensor attended_;
   Tensor causal_;

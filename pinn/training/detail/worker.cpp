@@ -20,8 +20,7 @@
 namespace pinn::detail {
 namespace {
 
-/// The arrays of a state that have a number for each parameter, of those that a decomposed network
-/// has.
+/// The arrays in a decomposed network's state that have a number for each parameter.
 constexpr std::array by_parameter{"parameters", "best.parameters", "adam.mean", "adam.mean_square",
                                   "lbfgs.pairs"};
 
@@ -228,7 +227,7 @@ Evaluation Worker::evaluate() { return evaluation_with(losses_on(Split::train));
 
 Evaluation Worker::review() {
   const Tensor losses = losses_on(Split::train);
-  // The best must not depend on the log.
+  // The best weights must not depend on how often the log evaluates them.
   const bool is_like_a_steps = !parts_.loss.in_batches() && !weighting_.is_on() && !preconditioner_;
   best_weights_.check_loss(losses, {}, /*may_be_best=*/is_like_a_steps).run();
   verify();
@@ -308,7 +307,7 @@ void Worker::require_finite() {
                                   found.step, replica_.step));
 }
 
-/// The optimiser's memory belongs to the weights that are given up.
+/// Restarts the optimiser too, since its memory belongs to the weights that are given up.
 void Worker::go_back_to(const Tensor& weights, StepStatus::Mark mark) {
   const bool is_there = replica_.ownership->is_decomposed() ? mark.step == replica_.step
                                                             : replica_.parameters.equal(weights);

@@ -15,57 +15,64 @@
 
 namespace pinn::detail {
 
-/// A compiled replica. Every branch is on values that all replicas share.
+/// A compiled replica, which takes the training steps. It branches only on values that all replicas
+/// share.
 class Worker {
  public:
-  // Collective over the replicas.
+  // These functions are collective over the replicas.
 
   Worker(Replica& replica, const Optimizer& optimizer, const CompileOptions& options);
 
-  /// Shares the news, and unless they end training, updates the weights.
+  /// Shares the control flags, and updates the weights unless those flags end training.
   [[nodiscard]] ControlFlags step(ControlFlags control);
   [[nodiscard]] ControlFlags share(const ControlFlags& control) const {
     return exchange_.share(control);
   }
   [[nodiscard]] Evaluation evaluate();
-  /// As `evaluate`, but the ledger judges the weights too, and the replica is verified.
+  /// Evaluates as `evaluate` does, but also passes the training loss to `BestWeights` and calls
+  /// `verify`.
   [[nodiscard]] Evaluation review();
   /// Throws if a loss was not finite, or if the replicas have drifted apart.
   void verify();
   void set_optimizer(const Optimizer& optimizer);
   [[nodiscard]] double held_out_loss();
-  /// The terms of the loss at the present parameters. Those of a step have all its factors.
+  /// Returns the terms of the loss at the present parameters. With `Split::step` they include the
+  /// scales and the adaptive weights.
   [[nodiscard]] std::vector<double> losses_of(Split split);
   void refine(const Refinement& refinement);
-  /// With the weights, as "parameters". It is collective only for a decomposed network.
+  /// Returns the state to checkpoint, with the weights as "parameters". Collective only for a
+  /// decomposed network.
   [[nodiscard]] State state() const;
 
-  // Local.
+  // These functions are local.
 
   void resample(bool interior, bool boundary);
   void restore_best();
   void reset_optimizer() const { parts_.optimizer->restart(); }
-  /// The parameters, or what the user's functions make of them, may have changed from outside.
+  /// Drops the cached loss, for when the parameters or the user's functions may have changed from
+  /// outside.
   void forget_loss() { here_.reset(); }
-  /// Follows a sampler or weights of the loss that make earlier losses no match for later ones.
+  /// These two reload the points from the sampler, or set the loss weights. Earlier losses are then
+  /// not comparable with later ones, so the best loss is forgotten.
   void reload_points();
   void set_loss_weights(const std::vector<double>& weights);
-  /// Has the optimiser work on terms that are multiplied by `factors`, and on preconditioned
-  /// parameters. Nothing that is reported changes. Without arguments it ends that.
+  /// Makes the optimiser work on terms that are multiplied by `factors`, and on preconditioned
+  /// parameters. Nothing that is reported changes. A call without arguments ends the rescaling.
   void rescale(std::vector<double> factors = {}, std::optional<Preconditioner> preconditioner = {});
-  /// Counts on from the replica's step.
+  /// Sets the step counter on the device to the replica's step.
   void follow_step() const { best_weights_.restart_at(replica_.step); }
   void load(State state);
-  /// Of the replica's own kind. They may end before the variables.
+  /// Sets this replica's parameters, laid out as `Replica::parameters`. If the vector has no
+  /// entries for the trained variables, they keep their values.
   void set_parameters(const Tensor& parameters);
   /// Starts a new timeline, or stops keeping one.
   void set_profiling(bool on);
 
-  /// Of the last step. These two wait for the device.
+  /// The losses and the status of the last step. Both functions wait for the device.
   [[nodiscard]] std::vector<double> losses() const;
   [[nodiscard]] StepStatus status() const;
 
-  /// Of the loss and its gradient, for steps.
+  /// The number of evaluations of the loss and its gradient that steps have made.
   [[nodiscard]] std::int64_t evaluations() const { return descents_ + total_.evaluations(); }
   [[nodiscard]] bool is_rescaled() const { return preconditioner_.has_value(); }
   [[nodiscard]] const Replica& replica() const { return replica_; }
@@ -78,9 +85,9 @@ class Worker {
   [[nodiscard]] const Timeline* timeline() const { return timeline_.get(); }
   [[nodiscard]] std::string optimizer_name() const;
   [[nodiscard]] std::string settings() const;
-  /// Those of the settings that do not concern the optimiser.
+  /// Returns `settings()` without the lines of the optimiser and of the adaptive weights.
   [[nodiscard]] std::string problem_settings() const;
-  /// A line for each tensor: its shape and its device.
+  /// Returns a line of text for each tensor, with its shape and its device.
   [[nodiscard]] std::string placement() const;
 
  private:
@@ -99,7 +106,7 @@ class Worker {
   [[nodiscard]] Tensor losses_on(Split split);
   [[nodiscard]] Evaluation evaluation_with(const Tensor& train_losses);
   void load_points(bool interior, bool boundary);
-  /// Earlier losses are no match for later ones.
+  /// Forgets the best loss and the cached loss, for when later losses are not comparable with them.
   void forget_losses();
   void require_finite();
   void go_back_to(const Tensor& weights, StepStatus::Mark mark);
@@ -117,7 +124,7 @@ class Worker {
   std::int64_t descents_ = 0;
   BestWeights best_weights_;
   GraphRunner runner_;
-  /// Of which the player's script was made.
+  /// The terms' command lists from which the commands in `runner_` were made.
   Loss::CommandLists loaded_;
   std::unique_ptr<Timeline> timeline_;
 };

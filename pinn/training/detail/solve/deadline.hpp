@@ -14,7 +14,7 @@ class Deadline {
  public:
   Deadline(Communicator& ranks, double start, double limit);
 
-  /// From now on `allows` calls `leave` on all ranks once any has had a signal. Its argument is
+  /// Makes `allows` call `leave` on all ranks once any has had a signal. The argument of `leave` is
   /// this rank's signal, or 0.
   void on_signal(std::function<void(int signal)> leave);
 
@@ -28,10 +28,11 @@ class Deadline {
   void start_lap();
   void end_lap_of_step();
   void end_lap_of_evaluation();
-  /// Sets what an estimate of the error takes, which is then no part of the lap.
+  /// Sets the time that an estimate of the error takes. A measured time is left out of the present
+  /// lap.
   void note_estimate(double seconds, bool is_measured);
 
-  /// The longest of the last steps.
+  /// The time of the longest recent step. An earlier time counts 10% less with each later step.
   [[nodiscard]] double step_time() const { return step_; }
   [[nodiscard]] double estimate_time() const { return estimate_; }
   [[nodiscard]] double elapsed() const;

@@ -1,4 +1,4 @@
-// Puts an estimate into words.
+// Turns an estimate of the error into a `Report`, with its warnings.
 #pragma once
 
 #include <pinn/training/detail/solve/estimate.hpp>

@@ -30,7 +30,7 @@ constexpr double least_damping = 1e-14;
 constexpr double suspect_amplification = 30;
 constexpr double boundless_amplification = 1e8;
 
-/// A sign for each row, which depends on its point alone.
+/// Returns a pseudo-random sign for each row, which depends on its point alone.
 Tensor random_signs(const Tensor& points) {
   const Points rows = to_points(points);
   std::vector<double> signs(rows.rows());
@@ -61,7 +61,7 @@ class Estimator {
     const ArrayXd sizes = solution_.means.abs().max(felt_sizes(natural));
     found_.is_zero = (solution_.means.abs() + solution_.spreads <= constant_share * natural).all();
 
-    // These are absolute errors, as long as it is open what to measure them against.
+    // The errors stay absolute until the size to measure them against is chosen below.
     ArrayXd errors = norm_of(found_.relative) * natural;
     if (evidence_.linearised != nullptr && found_.relative.allFinite()) {
       errors = linearise(*evidence_.linearised, natural).value_or(errors);
@@ -78,13 +78,13 @@ class Estimator {
     return (physical_ > 0).select(relative, 0).matrix().norm();
   }
 
-  /// The size of each column of the solution for a change.
+  /// Returns the root mean square change of each column of the solution along `direction`.
   [[nodiscard]] ArrayXd change_along(const Tensor& direction) const {
     return evidence_.frame.change_along(direction, parameters_);
   }
 
-  /// How much the solution changes if the network's outputs change by their scales. That is its
-  /// spread, unless it is constant or has been through a transform.
+  /// Returns how much the solution changes if the network's outputs change by their scales. That is
+  /// the solution's spread, unless it is constant or has been through a transform.
   [[nodiscard]] ArrayXd natural_sizes() const {
     const NetworkFrame& frame = evidence_.frame;
     if (frame.outputs() == 0) return solution_.spreads;
@@ -110,7 +110,8 @@ class Estimator {
                                 share * evidence_.scales.variables);
   }
 
-  /// Returns the errors, unless the equations have no factorisation.
+  /// Returns the absolute errors from the linearised equations, or nothing if those cannot be
+  /// factored.
   std::optional<ArrayXd> linearise(Sample& sample, const ArrayXd& natural) {
     Linearisation equations(replica_, sample, evidence_.weights, levelled(natural));
     const double damping = equations.damp(least_damping);
@@ -168,7 +169,8 @@ class Estimator {
       if (!(sizes.maxCoeff() > 0)) return ArrayXd::Zero(sizes.size());
       direction = direction.div(sizes.maxCoeff());
     }
-    // Other points than those of the linearisation show what it does between them.
+    // The response is measured at other points, to show what the direction does between those of
+    // the linearisation.
     const ByEquation response =
         evidence_.sample.responses(parameters_, {direction}).front() / evidence_.scales.terms;
     return sizes / sizes.maxCoeff() / (evidence_.weights > 0).select(response, 0).matrix().norm();
@@ -208,7 +210,8 @@ class Estimator {
   const Evidence& evidence_;
   const Replica& replica_;
   Tensor parameters_;
-  /// These two are 1 for observations, and for the other terms that have a weight.
+  /// Masks of 0 and 1: `observed_` marks observations, and `physical_` the other terms that have a
+  /// weight.
   ByEquation observed_;
   ByEquation physical_;
   Moments solution_;

@@ -12,21 +12,23 @@ struct WorstSlice {
   int axis = 0;
   double lower = 0;
   double upper = 0;
-  /// Root mean squares of the relative residual, in it and in the median slice across that axis.
+  /// The root mean square of the relative residual in this slice, and in the median slice across
+  /// the same axis.
   double residual = 0;
   double usual = 0;
 };
 
 struct Estimate {
-  /// Of each column of the solution, as `Report::Output` defines it.
+  /// The relative error of each column of the solution, as `Report::Output` defines it.
   Eigen::ArrayXd errors;
-  /// Root mean squares on new points, in the user's units and relative to the terms' sizes.
+  /// The residuals' root mean squares on new points, in the user's units and relative to the terms'
+  /// sizes.
   ByEquation residuals;
   ByEquation relative;
   /// Whether the linearised equations were solved. If not, `errors` follow from `relative` alone.
   bool is_linearised = false;
-  /// Those that can change without any residual showing it, by their numbers among the columns of
-  /// the solution and then the variables.
+  /// The unknowns that can change without any residual showing it. The indices count the columns of
+  /// the solution, and then the variables.
   std::vector<int> undetermined;
   bool is_zero = false;
   WorstSlice worst_slice;
@@ -39,7 +41,8 @@ struct Evidence {
   const Scales& scales;
   /// The factor of each squared residual in the least-squares problem.
   ByEquation weights;
-  /// Points for the residuals, and others for the linearised equations, unless those are too large.
+  /// The points for the residuals, and other points for the linearised equations. `linearised` is
+  /// null if those equations are too large.
   Sample& sample;
   Sample* linearised = nullptr;
 };

@@ -7,18 +7,18 @@
 
 namespace pinn::detail {
 
-/// How many times as long a step of Gauss-Newton would take after `grow`. It is empty if the
-/// network is the user's, or if the allowance would not cover such a step.
+/// Returns how many times as long a step of Gauss-Newton would take after `grow`, or nothing if the
+/// network is the user's or the allowance would not cover such a step.
 [[nodiscard]] std::optional<double> slowing_by_growth(const Worker& worker,
                                                       const Allowance& allowance);
 
-// These are collective.
+// The next three functions are collective.
 
 /// Widens the hidden layers without changing the function, and adds points to match. `detail` is
 /// the scale that the first layer started with. All of the model's workers are made anew.
 void grow(Model& model, int detail);
 
-/// Draws this many times as many points, if pinn chose their counts and a step would gain by it.
+/// Draws `factor` times as many points, if pinn chose their counts and a step would gain by it.
 /// Returns whether it did.
 bool add_points(Model& model, double factor);
 

@@ -16,17 +16,17 @@ class Linearisation {
   Linearisation(const Replica& replica, Sample& sample, const ByEquation& weights,
                 Preconditioner preconditioner);
 
-  /// Factors the equations with this relative damping, or the least above it that rounding allows.
-  /// Returns the damping, which is infinite if there is none.
+  /// Factors the equations with the relative damping `least`, or the least above it that rounding
+  /// allows. Returns that damping, or infinity if none below 1 works.
   double damp(double least);
 
   /// The weighted residuals, by row.
   [[nodiscard]] const Tensor& residuals() const { return residuals_; }
-  /// The direction that best cancels some residuals.
+  /// Returns the direction that best cancels the residuals `by_row`.
   [[nodiscard]] Tensor correction_for(const Tensor& by_row);
   [[nodiscard]] Tensor change_of_residuals(const Tensor& direction) const;
-  /// The direction that goes farthest along a gradient for the change that it makes to the
-  /// residuals. The gradient is the sum of the replicas'.
+  /// Returns the direction that goes farthest along a gradient for the change that it makes to the
+  /// residuals. Each replica passes its share of that gradient.
   [[nodiscard]] Tensor cheapest_along(const Tensor& gradient);
 
  private:

@@ -29,7 +29,7 @@ Tensor tensor_of(const Eigen::ArrayXd& array) {
   return at::tensor(at::ArrayRef(array.data(), array.size()), at::kDouble);
 }
 
-/// Collective. Each replica gives its own rows, of which it may have none.
+/// Collective. Returns the moments over the rows of all replicas. A replica may have no rows.
 Moments moments_of(const Tensor& rows, Communicator& replicas) {
   const auto mean_of = [&](const Tensor& values) {
     const Tensor sums = at::cat({values.sum(0), at::full({1}, values.size(0), at::kDouble)});

@@ -14,22 +14,22 @@ struct Moments {
   Eigen::ArrayXd spreads;
 };
 
-/// Where units enter a replica's network: its first layer has those of the inputs, and its last
-/// those of the outputs. "Outputs" are here the last layer's, before any transform. A network that
-/// is code shows neither layer, and so has no outputs.
+/// Finds where units enter a replica's network: its first layer has those of the inputs, and its
+/// last those of the outputs. "Outputs" are here the last layer's, before any transform. A network
+/// that is given as code shows neither layer, and so has no outputs.
 ///
 /// Parameters and directions are vectors on the host, in float64, that end in the variables.
 class NetworkFrame {
  public:
-  /// It measures inputs and outputs at the `points`, which all replicas give alike.
+  /// Inputs and outputs are measured at `points`, which must be the same on all replicas.
   NetworkFrame(const Replica& replica, Points points);
 
   [[nodiscard]] int outputs() const { return outputs_; }
 
-  /// The ranges of the first layer's inputs; empty if there is not one first layer.
+  /// The ranges of the first layer's inputs; empty if the network is decomposed or is code.
   [[nodiscard]] const Bounds& input_bounds() const { return input_bounds_; }
 
-  // These five are collective, and are taken over its points.
+  // The next five functions are collective, and average over the frame's points.
 
   [[nodiscard]] Moments moments(const Tensor& parameters) const;
   /// The moments of the solution, which has been through the transforms.
@@ -37,38 +37,41 @@ class NetworkFrame {
   /// The root mean square of each column of the solution's derivative along a direction.
   [[nodiscard]] Eigen::ArrayXd change_along(const Tensor& direction,
                                             const Tensor& parameters) const;
-  /// This replica's share of the gradient of those mean squares by the direction, each times a
-  /// weight.
+  /// Returns this replica's share of the gradient, with respect to `direction`, of ½ Σ wᵢcᵢ², where
+  /// c is the result of `change_along` and w is `weights`.
   [[nodiscard]] Tensor gradient_of_change(const Tensor& direction, const Tensor& parameters,
                                           const Eigen::ArrayXd& weights) const;
-  /// The outputs' moments after a step along a direction, were they linear in it.
+  /// Returns the outputs' moments after a step along `direction`, to first order in that step.
   [[nodiscard]] Moments moments_after(const Tensor& direction, const Tensor& parameters) const;
 
-  /// New weights whose outputs are zero, and the present variables. `detail` is the scale of the
-  /// first layer, as in `with_first_layer`.
+  /// Returns new weights whose outputs are zero, followed by the present variables. `detail` is the
+  /// scale of the first layer, as in `with_first_layer`.
   [[nodiscard]] Tensor blank(double detail) const;
-  /// With a last layer of zeros.
+  /// Returns `parameters` with the last layer set to zero.
   [[nodiscard]] Tensor silenced(const Tensor& parameters) const;
 
-  // Directions in the space of the parameters.
+  // The next four functions return directions in the space of the parameters.
 
-  /// Adds 1 to an output.
+  /// Returns the direction that adds 1 to an output.
   [[nodiscard]] Tensor shift(int output) const;
-  /// Collective. Adds a random function to each output, with the mean 0 and the spread 1, which is
-  /// made of the last hidden layer's functions at `parameters`. For a network that is code, it
-  /// changes all weights at random, so that the solution changes by about its own spread.
+  /// Collective. Returns a direction that adds to each output a random function with the mean 0 and
+  /// the spread 1, made of the last hidden layer's functions at `parameters`. For a network that is
+  /// code, the direction changes all weights at random, so that the solution changes by about its
+  /// own spread.
   [[nodiscard]] Tensor ripple(const Tensor& parameters, std::uint64_t draw) const;
   /// The part of a direction that lies in the last layer and acts on one output.
   [[nodiscard]] Tensor part_for(int output, const Tensor& direction) const;
-  /// Has entries from −1 to 1, which do not depend on the number of replicas.
+  /// Returns a direction with random entries from −1 to 1, which do not depend on the number of
+  /// replicas.
   [[nodiscard]] Tensor random_direction(std::uint64_t draw) const;
 
-  /// For outputs and variables of these sizes.
+  /// Returns the preconditioner for outputs and variables of these sizes.
   [[nodiscard]] Preconditioner preconditioner(const Eigen::ArrayXd& outputs,
                                               const Eigen::ArrayXd& variables) const;
 
  private:
-  /// What `field(parameters, x)` gives at this replica's points, with gradients by both on.
+  /// Returns `field(parameters, x)` at this replica's points, with autograd tracking both
+  /// arguments.
   template <class Function>
   [[nodiscard]] Tensor at_points(const Tensor& parameters, const Function& field) const;
   template <class Function>
@@ -80,13 +83,14 @@ class NetworkFrame {
   int outputs_ = 0;
   Points all_points_;
   Bounds input_bounds_;
-  /// This replica's share of them, in the network's precision.
+  /// This replica's share of `all_points_`, in the network's precision.
   Tensor points_;
-  /// For each parameter of the last layer, the output that it acts on; −1 for the others.
+  /// The output that each parameter of the last layer acts on, and −1 for all other parameters.
   Tensor output_of_;
-  /// Is 1 at the biases that shift an output, and 0 elsewhere.
+  /// A mask that is 1 at the biases that shift an output, and 0 elsewhere.
   Tensor shifts_;
-  /// The reciprocal of its input's half range for a weight of the first layer, and 1 elsewhere.
+  /// A factor for each parameter: the reciprocal of its input's half range for a weight of the
+  /// first layer, and 1 elsewhere.
   Tensor input_scales_;
   std::vector<Preconditioner::Centring> centrings_;
 };

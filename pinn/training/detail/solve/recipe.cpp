@@ -27,7 +27,8 @@ struct Cost {
   double bytes = 0;
 };
 
-/// The factor is that of a grid of subdomains, in the order of nested dissection.
+/// Estimates the cost of a Gauss-Newton step. The sparse factorisation is taken to be that of a
+/// grid of subdomains, in the order of nested dissection.
 Cost cost_of(const PartitionOfUnity& decomposition, double rows) {
   std::set<int> cut_axes;
   for (const Partition::Cut& cut : decomposition.fine().cuts()) cut_axes.insert(cut.axis);
@@ -53,7 +54,7 @@ Cost cost_of(const FNN& network, double rows) {
                         std::min(rows * weights, 0x1p27))};
 }
 
-/// The machine's, or less in a container or under `ulimit`.
+/// Returns the host's memory in bytes, or the lower limit of a container or of `ulimit`.
 double memory_of_host() {
   auto bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) {

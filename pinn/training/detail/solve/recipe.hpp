@@ -15,23 +15,25 @@ struct Allowance {
   double operations = 0;
   double bytes = 0;
 
-  /// Whether it covers a step with this many residuals, of which some are on autograd.
+  /// Whether a step with `rows` residuals, of which `rows_on_autograd` run on autograd, fits the
+  /// allowance.
   [[nodiscard]] bool covers(const FNN& network, double rows, double rows_on_autograd) const;
 };
 
-/// Collective. The bytes are those of the rank that has the fewest.
+/// Collective. Returns the allowance for this time limit, with the memory of the rank that has
+/// least.
 [[nodiscard]] Allowance allowance_for(const Runtime& runtime, double time_limit);
 
-/// A rough count for one step of Gauss-Newton.
+/// Returns a rough count of the operations in one step of Gauss-Newton.
 [[nodiscard]] double operations_of_step(const FNN& network, double rows);
 
 /// The most points of one term that a step gains from.
 [[nodiscard]] std::int64_t useful_points(const FNN& network);
 
-/// The residuals of one training step.
+/// Returns the number of residuals in one training step, over all replicas.
 [[nodiscard]] double rows_of_step(const Loss& loss, bool only_on_autograd = false);
 
-/// Gauss-Newton, unless a step of it is too long or too large.
+/// Chooses the optimisers: Gauss-Newton, unless a step of it takes too much time or memory.
 [[nodiscard]] std::vector<Stage> stages_for(const Worker& worker, const Allowance& allowance);
 
 }  // namespace pinn::detail

@@ -10,7 +10,7 @@ namespace pinn::detail {
 /// A number for each equation and condition, in the order of `Loss::names`.
 using ByEquation = Eigen::ArrayXd;
 
-/// Is 1 for observations, and 0 for all other terms.
+/// Returns 1 for each equation of observations, and 0 for all others.
 [[nodiscard]] ByEquation flags_of_observations(const Loss& loss);
 
 /// One replica's share of a problem's terms at points that training never uses. Observations, and
@@ -26,7 +26,7 @@ class Sample final : public ForwardingObjective {
 
   /// The root mean square of each residual, in the user's units and without weights.
   [[nodiscard]] ByEquation residual_sizes(const Tensor& parameters);
-  /// The mean of each one's absolute value, which a spike at one point does not dominate.
+  /// The mean absolute value of each residual, which a spike at one point does not dominate.
   [[nodiscard]] ByEquation mean_magnitudes(const Tensor& parameters);
   /// The root mean squares of the residuals' derivatives along each of some directions.
   [[nodiscard]] std::vector<ByEquation> responses(const Tensor& parameters,
@@ -35,14 +35,15 @@ class Sample final : public ForwardingObjective {
   [[nodiscard]] std::vector<double> means(std::size_t term, const Tensor& parameters);
   [[nodiscard]] ByEquation root_mean_squares(const Tensor& by_row) const;
 
-  /// A vector by row, on the host, in which each row has its equation's number.
+  /// Returns a vector by row, on the host, in which each row has its equation's entry of `numbers`.
   [[nodiscard]] Tensor by_row(const ByEquation& numbers) const;
   /// The first point of each row (rows, dim), on the host.
   [[nodiscard]] Tensor points() const;
   /// The number of rows over all replicas.
   [[nodiscard]] double rows() const;
 
-  // As an objective it is a least-squares problem with these weights, which are at first all 1.
+  // The sample is also an `Objective`: a least-squares problem with these weights, which are at
+  // first all 1.
 
   void set_weights(const ByEquation& weights) { weights_ = weights; }
   [[nodiscard]] Tensor residuals(const Tensor& parameters) override;
@@ -58,14 +59,15 @@ class Sample final : public ForwardingObjective {
     int first_equation = 0;
 
     [[nodiscard]] int equations() const { return term->findings().equations; }
-    /// The weight of each of its equations at one row.
+    /// Returns the weight of each of the term's equations at one row: its entry of `weights` over
+    /// `total`.
     [[nodiscard]] std::vector<double> shares(const ByEquation& weights) const;
   };
 
   /// Calls `work` with each part that has rows here, and fails on all replicas or on none.
   template <class Work>
   void each_part(const Work& work) const;
-  /// `by_row` is on the host.
+  /// Sums each equation's rows over all replicas. `by_row` must be on the host.
   [[nodiscard]] ByEquation sums_of(const Tensor& by_row) const;
   [[nodiscard]] Tensor residuals_with(const ByEquation& weights, const Tensor& parameters) const;
 

@@ -7,8 +7,8 @@
 
 namespace pinn::detail {
 
-/// Collective. Why `train`, which scales nothing, will probably fail on a new network, if the
-/// inputs or the first `losses` are far from the size 1.
+/// Collective. Returns a warning if the inputs or the first `losses` are far from the size 1, since
+/// `train` scales nothing and will then probably fail on a new network.
 [[nodiscard]] std::optional<std::string> scale_warning(Worker& worker,
                                                        const std::vector<double>& losses);
 

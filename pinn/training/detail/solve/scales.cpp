@@ -27,8 +27,8 @@ double lower_median(std::vector<double> values) {
 
 bool is_usable(double size) { return std::isfinite(size) && size > 0; }
 
-/// A root of any magnitude, by bisection of its logarithm. Positive roots are preferred, since
-/// temperatures and densities are positive.
+/// Finds a root of `f` of any magnitude, by bisection of its logarithm. Positive roots are
+/// preferred, since temperatures and densities are positive.
 template <class Function>
 std::optional<double> root_of(const Function& f) {
   const auto differ = [](double a, double b) { return (a < 0 && b > 0) || (a > 0 && b < 0); };
@@ -48,8 +48,8 @@ std::optional<double> root_of(const Function& f) {
   return {};
 }
 
-/// The spread that each output needs to answer the forcing, or the other outputs where it shares
-/// an equation with them. It is 0 where nothing asks for one.
+/// Returns the spread that each output needs to balance the forcing, or the other outputs where it
+/// shares an equation with them. The spread is 0 where nothing asks for one.
 ArrayXd demands(const ArrayXXd& sensitivities, const ByEquation& forcing, ArrayXd spreads) {
   for (Index output = 0; output < spreads.size(); ++output) {
     double alone = 0;
@@ -102,8 +102,9 @@ Tensor ScaleFinder::constant(const Tensor& blank, const ArrayXd& values) const {
   return parameters;
 }
 
-/// Each condition, or failing those each equation, is asked which constant meets it on average.
-/// That gives the ambient temperature, say, where zero would be far off or not even allowed.
+/// Returns a constant for each output: the median of those that meet each condition on average, or
+/// failing those each equation. That gives the ambient temperature, say, where zero would be far
+/// off or not even allowed.
 ArrayXd ScaleFinder::resting_values(const Tensor& blank) const {
   const std::vector<Term>& terms = worker_.loss().terms();
   ArrayXd values = ArrayXd::Zero(frame_.outputs());
@@ -206,8 +207,8 @@ Scales ScaleFinder::guess() const {
     return found;
   };
   spreads = usable_or(demanded(), usable_or(means.abs(), ArrayXd::Ones(means.size())));
-  // Products of outputs or of their slopes show only away from rest. Where a term is quadratic,
-  // too large a spread asks for one that is too small by the same factor.
+  // Products of outputs or of their derivatives show only away from rest. Where a term is
+  // quadratic, too large a spread asks for one that is too small by the same factor.
   const Tensor moved = start(scales.outputs, 1);
   sensitivities = sensitivities_at(moved);
   spreads = (spreads * usable_or(demanded(), spreads)).sqrt();
@@ -246,7 +247,8 @@ Scales ScaleFinder::measure(const Tensor& parameters, const Scales& before,
   if (frame_.outputs() == 0) return scales_for({}, parameters, before, 1);
   Moments outputs = frame_.moments(parameters);
   outputs.spreads = outputs.spreads.max(least_share * before.outputs.spreads);
-  // A term that cannot be met comes to rest where its slope is zero, and would ask for any spread.
+  // A term that cannot be met comes to rest where its derivative is zero, and would ask for any
+  // spread.
   Scales scales = scales_for(outputs, parameters, before, 1);
   // A network forgets an axis that the solution does not depend on. A flux along that axis would
   // then have no size, and a weight that drowns all other terms.

@@ -1,4 +1,5 @@
-// Finds the sizes of things, which are all that units change.
+// Finds the magnitudes of the outputs, the variables and the residuals, which are all that units
+// change.
 #pragma once
 
 #include <pinn/training/detail/solve/network_frame.hpp>
@@ -19,12 +20,13 @@ struct Scales {
   ByEquation forcing;
 };
 
-/// Its calls are collective, and give the same numbers on every replica.
+/// Guesses and measures a problem's `Scales`. All calls are collective, and give the same numbers
+/// on every replica.
 class ScaleFinder {
  public:
   ScaleFinder(Worker& worker, const NetworkFrame& frame, Sample& sample);
 
-  /// A first guess, from the equations and the conditions alone.
+  /// Returns a first guess at the scales, from the equations and the conditions alone.
   [[nodiscard]] Scales guess() const;
   /// The scales of an approximate solution. No spread falls below `least_share` of that in
   /// `before`, because a network that has not yet moved says little about the solution.
@@ -32,7 +34,7 @@ class ScaleFinder {
                                double least_share) const;
   /// The scales for a new network, if the solution has these moments.
   [[nodiscard]] Scales about(const Moments& outputs, const Scales& before) const;
-  /// New parameters, whose outputs are small ripples about their means.
+  /// Returns new parameters, whose outputs are small random functions about their means.
   [[nodiscard]] Tensor start(const Moments& outputs, double detail) const;
 
  private:

@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max() / 2;
 constexpr double usual_target = 1e-2;
-/// It stops early only this far within the error, since the estimate may be that much too low.
+/// `solve` stops early only once the estimate is this factor below the requested error, since the
+/// estimate may be that much too low.
 constexpr double margin = 5;
 /// Steps between two looks at the held-out points, with Gauss-Newton and with the others.
 constexpr std::int64_t slow_period = 5;
@@ -24,8 +25,8 @@ constexpr std::int64_t fast_period = 100;
 constexpr std::int64_t steps_between_estimates = 30;
 /// Below this loss, rounding sets the pace, and a larger network would not help.
 constexpr double rounding_loss = 1e-16;
-/// A network grows if so many looks have lowered the loss by less than this factor, and if there is
-/// then time for so many steps.
+/// A network grows if `looks_before_growth` looks have lowered the loss by a factor of less than
+/// `least_gain`, and if there is then time for `steps_after_growth` steps.
 constexpr std::int64_t looks_before_growth = 4;
 constexpr double least_gain = 1.5;
 constexpr double steps_after_growth = 15;
@@ -152,7 +153,8 @@ void Solver::run_stage() {
 }
 
 TrainOptions Solver::options_for(std::int64_t iterations) {
-  // Its own callback comes first, so that it runs on every rank even if a later one fails on some.
+  // The solver's callback comes first, so that it runs on every rank even if a later one fails on
+  // some.
   TrainOptions options{.iterations = iterations,
                        .display_every = is_second_order() ? 50 : 1000,
                        .callbacks = {[this](Step& step) { after(step); }},
@@ -220,8 +222,8 @@ void Solver::after(Step& step) {
   if (watch_.verdict || watch_.wants_growth) step.stop();
 }
 
-/// A callback may have changed what the equations capture. What was learnt before then says
-/// nothing.
+/// Evaluates the present weights on the held-out points. If a callback has changed what the
+/// equations capture, the earlier looks and the last report are first discarded.
 Tuners::Snapshot Solver::look() {
   if (!options_.callbacks.empty() && tuners_->review_best()) {
     watch_.looks.clear();
@@ -267,7 +269,7 @@ bool Solver::reaches_tolerance(const Tuners::Snapshot& now) {
   return tuners_->lead().users_loss_of(now.front()) <= 2 * most && model_.held_out_loss() <= most;
 }
 
-/// An estimate costs a few steps, so it is made only once the loss suggests that it will do.
+/// An estimate costs a few steps, so it is made only once the loss suggests that the error is met.
 bool Solver::reaches_error() {
   if (options_.error == 0) return false;
   const double aim = options_.error / margin;
@@ -284,7 +286,8 @@ bool Solver::reaches_error() {
   return result_.report.converged && result_.report.error <= aim;
 }
 
-/// The factor by which the lowest loss has fallen over the last looks; infinite before them.
+/// Returns the factor by which the lowest loss has fallen over the last `looks` looks, or infinity
+/// if there have not been that many.
 double Solver::gain_over(std::int64_t looks) const {
   if (std::ssize(watch_.looks) <= looks) return std::numeric_limits<double>::infinity();
   return tuners_->lead().loss_of(watch_.looks.rbegin()[looks]) / tuners_->loss_of(tuners_->best());
@@ -296,7 +299,7 @@ bool Solver::can_grow() {
   return slowing && deadline_.allows(steps_after_growth * *slowing * deadline_.step_time());
 }
 
-/// The model must have the best weights.
+/// Estimates the error and fills `result_.report`. The model must have the best weights.
 void Solver::make_report() {
   const double began = deadline_.elapsed();
   const Estimate estimate = tuners_->each([](Tuner& tuner) { return tuner.estimate(); });

@@ -55,7 +55,8 @@ class Solver {
 
   [[nodiscard]] const Stage& stage() const { return stages_.at(position_.stage); }
   [[nodiscard]] bool is_second_order() const;
-  /// Whether it has chosen Gauss-Newton itself, and so also chooses the start and the points.
+  /// Whether the solver has chosen Gauss-Newton itself, and so also chooses the start and the
+  /// points.
   [[nodiscard]] bool has_free_hand() const { return options_.stages.empty() && is_second_order(); }
   [[nodiscard]] const FNN& network() const { return trainer_.lead().replica().ownership->whole(); }
   /// The best weights' loss, free of units.

@@ -7,7 +7,8 @@
 namespace pinn::detail {
 namespace {
 
-/// Given weights go on if their loss is at most this share of a new network's.
+/// Training continues from the given weights if their loss is at most this share of a new
+/// network's.
 constexpr double share_of_trained = 1e-3;
 constexpr int most_guesses = 8;
 constexpr int steps_of_trial = 6;

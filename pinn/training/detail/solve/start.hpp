@@ -8,20 +8,22 @@
 
 namespace pinn::detail {
 
-/// Chooses the weights that `solve` starts from. Weights that are already far better than a
-/// constant go on. Others compete with new ones, which are drawn for the scales of the problem.
+/// Chooses the weights that `solve` starts from. Given weights that are already far better than a
+/// constant are kept. Others compete with new ones, which are drawn for the scales of the problem.
 class Start {
  public:
   /// `on_step` is called after each step of a trial.
   Start(Trainer& trainer, Tuners& tuners, Deadline& deadline, std::function<void()> on_step);
 
-  /// Collective. With an `optimizer` it takes a few steps from each of several first layers. It
-  /// leaves the winner as the present and the best weights, and returns its first layer's scale.
+  /// Collective. Makes the winner the present and the best weights, and returns the scale of its
+  /// first layer. With an `optimizer`, the trial takes a few steps from each of several first
+  /// layers.
   int choose(const std::optional<Optimizer>& optimizer) &&;
 
  private:
   void draw(int detail);
-  /// Returns the ratio of the loss that they reach to the best before them.
+  /// Takes the steps of one trial. Returns the ratio of the loss that they reach to the best before
+  /// them.
   double take_steps(const Optimizer& optimizer);
   int try_first_layers(const Optimizer& optimizer);
 

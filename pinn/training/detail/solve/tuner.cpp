@@ -21,8 +21,10 @@ constexpr std::int64_t few_points = 256;
 constexpr double near_loss = 1e-3;
 constexpr double damping_of_guess = 1e-10;
 
-/// The training's counts times `factor`, and at least `interior`. Conditions must find their points
-/// among those of the boundary, so those are never few, unless the boundary is two points.
+/// Returns a sampler of held-out points. It has as many interior points as training, but at least
+/// `interior`, and `factor` times as many boundary and initial points, each up to `useful_points`.
+/// Conditions must find their points among those of the boundary, so those are never few, unless
+/// the boundary is two points.
 Sampler points_like(const Replica& replica, std::int64_t factor, std::int64_t interior) {
   const Counts training = replica.sampler.counts();
   const std::int64_t most = useful_points(replica.ownership->whole());

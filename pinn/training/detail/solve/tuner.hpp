@@ -14,23 +14,25 @@ namespace pinn::detail {
 /// The "held-out loss" here has the weights that the steps have, and so no units.
 class Tuner {
  public:
-  /// Without `scales` it guesses them. Unless it `balances`, the terms keep the user's weights.
+  /// Guesses the scales if none are given. If `balances` is false, the terms keep the user's
+  /// weights.
   Tuner(Worker& worker, bool balances, const Allowance& allowance, std::optional<Scales> scales);
 
   [[nodiscard]] const Scales& scales() const { return scales_; }
-  /// Follows the present solution's scales, which may fall to `least_share` of what they were.
-  /// Unless the optimiser is `memoryless`, only a large change is taken, and restarts it.
+  /// Measures the scales of the present solution, which may fall to `least_share` of what they
+  /// were. Unless the optimiser is `memoryless`, only a large change is adopted, and restarts the
+  /// optimiser.
   void rescale(double least_share, bool memoryless);
 
   /// Corrects a guess of the scales by solving the equations as they are linearised about a new
-  /// network, whose weights it leaves. Says whether the scales have settled.
+  /// network, whose weights stay in the replica. Returns whether the scales have settled.
   [[nodiscard]] bool refine_guess();
 
-  /// Whether it knows how to give the network new weights.
+  /// Whether `start` can give the network new weights, which it cannot if the network is code.
   [[nodiscard]] bool can_start() const { return frame_.outputs() > 0; }
-  /// Gives it those, with a first layer of the scale `detail`. The variables stay.
+  /// Gives the network new weights, with a first layer of the scale `detail`. The variables stay.
   void start(double detail);
-  /// While it holds them, steps move only the weights.
+  /// Freezes or frees the trained variables. While they are frozen, steps move only the weights.
   void hold_variables(bool holds);
 
   /// Some parameters, with the mean magnitudes of their residuals on the held-out points. The error
@@ -41,29 +43,32 @@ class Tuner {
     std::int64_t step = 0;
   };
   [[nodiscard]] Candidate present();
-  /// The same parameters, with the residuals that they have now.
+  /// Returns `candidate` with its residuals evaluated again.
   [[nodiscard]] Candidate judged_anew(Candidate candidate);
-  /// Infinite if it is not finite.
+  /// Returns the candidate's held-out loss, or infinity if that is not finite.
   [[nodiscard]] double loss_of(const Candidate& candidate) const;
   /// The held-out loss with the user's weights alone.
   [[nodiscard]] double users_loss_of(const Candidate& candidate) const;
-  /// The held-out loss of the physics alone, with weights that are free of units in any case.
+  /// The held-out loss without observations, with weights that are free of units even if the tuner
+  /// does not balance.
   [[nodiscard]] double balanced_loss_of(const Candidate& candidate) const;
   /// The present ratio of the held-out loss to the training loss, without observations.
   [[nodiscard]] double overfit();
 
-  /// Of the present parameters.
+  /// Estimates the error of the present parameters.
   [[nodiscard]] Estimate estimate();
-  /// About how many operations that takes.
+  /// Returns about how many operations `estimate` takes.
   [[nodiscard]] double operations_of_estimate() const;
 
  private:
   [[nodiscard]] ByEquation users_weights() const;
   [[nodiscard]] ByEquation balanced_factors() const;
   [[nodiscard]] ByEquation step_weights() const;
-  /// The points of each term for the linearised equations; 0 if too few can be afforded.
+  /// Returns the most points that a term gets in the linearised equations, or 0 if too few can be
+  /// afforded.
   [[nodiscard]] std::int64_t linearised_points() const;
-  /// With `density` rows or more for each weight. It is empty if that cannot be afforded.
+  /// Returns a sample with `density` rows or more for each weight, as far as the allowance goes, or
+  /// nothing if too few points can be afforded.
   [[nodiscard]] std::optional<Sample> sample_to_linearise(std::int64_t density);
   [[nodiscard]] ByEquation balanced_weights() const;
   void apply();

@@ -12,10 +12,10 @@ namespace pinn::detail {
 /// A tuner for each of this rank's replicas, and the best weights that they have seen.
 class Tuners {
  public:
-  /// A candidate for each of those replicas.
+  /// A candidate for each of this rank's replicas.
   using Snapshot = std::vector<Tuner::Candidate>;
 
-  /// The present weights are the best so far.
+  /// Makes the tuners, and takes the present weights as the best so far.
   Tuners(Trainer& trainer, bool balances, const Allowance& allowance,
          const std::optional<Scales>& scales = {});
 
@@ -27,7 +27,7 @@ class Tuners {
   [[nodiscard]] const Tuner& lead() const { return *tuners_.front(); }
 
   [[nodiscard]] Snapshot present();
-  /// As `present`, and keeps them if they are the best so far.
+  /// Returns a snapshot of the present weights, and keeps it if it is the best so far.
   Snapshot look();
   void take(const Snapshot& snapshot);
   [[nodiscard]] double loss_of(const Snapshot& snapshot) const {
@@ -35,9 +35,10 @@ class Tuners {
   }
 
   [[nodiscard]] const Snapshot& best() const { return best_; }
-  /// Whether that is this very snapshot, or a copy of it.
+  /// Whether `snapshot` is the best snapshot itself, or a copy of it.
   [[nodiscard]] bool is_best(const Snapshot& snapshot) const;
-  /// Judges the best weights anew, and says whether the problem has changed since they were found.
+  /// Evaluates the best weights again, and returns whether the problem has changed since they were
+  /// found.
   [[nodiscard]] bool review_best();
   void set_best(Snapshot snapshot) { best_ = std::move(snapshot); }
 
