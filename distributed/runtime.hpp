@@ -13,7 +13,7 @@ class Communicator;
 class DevicePool;
 }  // namespace detail
 
-/// Who works on a model.
+/// The processes that work on a model.
 enum class Ranks : std::uint8_t {
   /// Every rank that `mpirun` started, or this process if it was started plainly.
   all,
@@ -33,7 +33,7 @@ enum class Strategy : std::uint8_t {
   multi_worker
 };
 
-/// What sums the gradients of the replicas.
+/// The library that sums the gradients of the replicas.
 enum class Backend : std::uint8_t {
   /// NCCL if each replica has a GPU of its own, else MPI between ranks or memory between threads.
   automatic,
@@ -41,10 +41,10 @@ enum class Backend : std::uint8_t {
   mpi
 };
 
-/// "auto", "one-device", "mirrored" or "multi-worker".
+/// Returns the strategy called "auto", "one-device", "mirrored" or "multi-worker".
 [[nodiscard]] Strategy strategy_named(std::string_view name);
 [[nodiscard]] std::string_view name_of(Strategy strategy);
-/// "auto", "nccl" or "mpi".
+/// Returns the backend called "auto", "nccl" or "mpi".
 [[nodiscard]] Backend backend_named(std::string_view name);
 
 /// Whether an MPI launcher started this process, or the program has initialised MPI itself.
@@ -52,13 +52,13 @@ enum class Backend : std::uint8_t {
 
 /// Where a field is left at its default, the environment variable in brackets is read.
 struct RuntimeOptions {
-  /// Threads of each replica, LibTorch's too. By default, a host's cores are divided among its
-  /// replicas. [OMP_NUM_THREADS]
+  /// The number of threads for each replica, which also sets LibTorch's. By default, a host's cores
+  /// are divided among its replicas. [OMP_NUM_THREADS]
   int threads = 0;
   Ranks ranks = Ranks::all;
-  /// [PINN_STRATEGY]
+  /// How the work is spread over devices and ranks. [PINN_STRATEGY]
   Strategy strategy = Strategy::automatic;
-  /// [PINN_BACKEND]
+  /// The library that sums the gradients. [PINN_BACKEND]
   Backend backend = Backend::automatic;
   /// The devices that may be used on each host: a kind ("cuda", "cpu"), a list ("cuda:0,cuda:2",
   /// "cpu:0,cpu:1") or a count ("2"). CPU devices are logical, up to 256. By default all GPUs, or
@@ -66,7 +66,8 @@ struct RuntimeOptions {
   std::string devices;
   /// Seconds to wait for another replica before the job is ended; 600 by default. [PINN_TIMEOUT]
   double timeout = 0;
-  /// Whether float32 products on a GPU may round their factors to 10 bits. For the whole process.
+  /// Whether float32 products on a GPU may round their factors to 10 bits. The setting applies to
+  /// the whole process.
   bool tf32 = false;
 };
 
@@ -76,31 +77,31 @@ class Runtime {
  public:
   explicit Runtime(const RuntimeOptions& options = {});
 
-  /// Ranks are processes.
+  /// The number of this process among the ranks. A rank is a process, and may have several devices.
   [[nodiscard]] int rank() const;
   [[nodiscard]] int ranks() const;
-  /// Devices at work, over all ranks.
+  /// The number of devices at work, over all ranks.
   [[nodiscard]] int replicas() const;
-  /// Of each replica.
+  /// The number of threads that each replica uses.
   [[nodiscard]] int threads() const;
-  /// Never `automatic`.
+  /// The strategy that was chosen, which is never `automatic`.
   [[nodiscard]] Strategy strategy() const;
-  /// Those that this rank works on, such as "cuda:1".
+  /// The devices that this rank works on, such as "cuda:1".
   [[nodiscard]] std::vector<std::string> devices() const;
   /// One line that says what was chosen, and why.
   [[nodiscard]] std::string description() const;
 
-  // Collective, over the ranks, for any bytes.
+  // These two collectives carry arbitrary bytes. All ranks must call them.
 
-  /// Rank 0's. The others' are not looked at.
+  /// Returns rank 0's `bytes` on every rank. The other ranks' arguments are ignored.
   [[nodiscard]] std::string broadcast(std::string bytes) const;
-  /// Every rank's, in rank order.
+  /// Returns every rank's `bytes`, in rank order.
   [[nodiscard]] std::vector<std::string> gather(const std::string& bytes) const;
 
   // Not part of the stable interface.
   explicit Runtime(std::shared_ptr<detail::DevicePool> pool);
   [[nodiscard]] detail::DevicePool& pool() const { return *pool_; }
-  /// Between the ranks.
+  /// The communicator between the ranks.
   [[nodiscard]] detail::Communicator& communicator() const;
 
  private:

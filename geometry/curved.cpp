@@ -21,7 +21,7 @@ double support_of(Complex center, const Loop& loop, const Point& direction) {
   return dot(center, complex_of(direction)) + loop.support(complex_of(direction));
 }
 
-/// What a loop around `center` encloses.
+/// The region that a loop around `center` encloses.
 class Enclosure : public Shape {
  public:
   std::vector<Contact> contacts(const Point& x, Tolerance tolerance) const final {
@@ -72,7 +72,7 @@ class Enclosure : public Shape {
 
   const Loop& loop() const { return loop_; }
   Complex local(const Point& x) const { return complex_of(x) - center_; }
-  /// `Carrier::level`, relative to the center.
+  /// Evaluates `Carrier::level` at coordinates relative to the centre.
   virtual FormulaTerm level_at(const FormulaTerm& x, const FormulaTerm& y) const = 0;
 
  private:
@@ -107,7 +107,7 @@ class Oval final : public Enclosure {
   Complex axis_;
 };
 
-/// r(θ) exp(iθ), where `modes[k − 1]` holds the factors of cos kθ and sin kθ.
+/// Returns the loop r(θ) exp(iθ), where `modes[k − 1]` holds the factors of cos kθ and sin kθ.
 Loop loop_of_star(double radius, const std::vector<Complex>& modes) {
   const int n = static_cast<int>(modes.size());
   std::vector<Complex> coefficients(2 * n + 1);
@@ -135,8 +135,8 @@ class Star final : public Enclosure {
   }
 
  private:
-  /// With q = (ρ/r(θ))⁴ it is (1 − q)/(1 + q + ρ²/radius²): the fourth power hides from three
-  /// derivatives that θ has no limit at the center.
+  /// The level is proportional to (1 − q)/(1 + q + ρ²/radius²), with q = (ρ/r(θ))⁴. The fourth
+  /// power hides from three derivatives that θ has no limit at the centre.
   FormulaTerm level_at(const FormulaTerm& x, const FormulaTerm& y) const override {
     const FormulaTerm rho2 = square(x / radius_) + square(y / radius_);
     const FormulaTerm rho = radius_ * sqrt(rho2 + 1e-14);

@@ -97,15 +97,15 @@ class Rod final : public Shape {
  private:
   Triple cap_normal(int face) const { return (face == top ? 1.0 : -1.0) * axis_; }
 
-  /// From the axis to `x`.
+  /// Returns the perpendicular vector from the axis to `x`.
   Triple radial(const Triple& x) const { return x - base_ - (x - base_).dot(axis_) * axis_; }
 
-  /// Above each face.
+  /// Returns the signed height of `x` above each face: the side, the bottom and the top.
   Triple heights(const Triple& x) const {
     return {radial(x).norm() - radius_, (base_ - x).dot(axis_), (x - end_).dot(axis_)};
   }
 
-  /// Height and distance from the axis run from 0 to 1.
+  /// Returns the point at these cylindrical coordinates. `height` and `distance` run from 0 to 1.
   Vector at(double height, double distance, double turns) const {
     Triple x = distance * radius_ *
                (std::cos(2 * pi * turns) * across_ + std::sin(2 * pi * turns) * third_);

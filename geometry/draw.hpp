@@ -16,7 +16,7 @@ enum class Sequence : std::uint8_t { pseudo, grid, halton, hammersley, sobol, la
 /// Names one set of points. Each point depends on these fields and its own number alone, so any
 /// rank can make any part of the set without making the rest.
 struct Draw {
-  /// Points asked for. A grid may hold a few more, to be complete.
+  /// The number of points asked for. A grid may hold a few more, to be complete.
   std::int64_t total = 0;
   Sequence sequence = Sequence::hammersley;
   std::uint64_t seed = 0;

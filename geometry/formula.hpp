@@ -31,7 +31,7 @@ struct Formula {
     double value;
   };
 
-  /// The last one is the result.
+  /// The steps in order of evaluation. The value of the last one is the result.
   std::vector<Step> steps;
 
   /// Throws std::invalid_argument if there is no step, or one names a later step or a missing axis.

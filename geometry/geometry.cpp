@@ -1,4 +1,4 @@
-// The questions that a geometry answers. Those that make a new one are in operations.cpp.
+// Queries on a geometry. The methods that make a new geometry are in operations.cpp.
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
@@ -49,7 +49,8 @@ std::shared_ptr<const detail::Domain> domain_with(std::shared_ptr<const detail::
   return std::make_shared<detail::Domain>(std::move(description));
 }
 
-/// Each direction counts once. Where they cancel, as between two corners that touch, one stands in.
+/// Returns the normalised sum of the contacts' distinct normals. If they cancel, as between two
+/// corners that touch, returns the first.
 Vector mean_normal(const std::vector<detail::Contact>& contacts) {
   Vector sum = Vector::Zero(contacts[0].normal.size());
   for (auto contact = contacts.begin(); contact != contacts.end(); ++contact) {

@@ -64,13 +64,13 @@ class Geometry {
   [[nodiscard]] bool on_boundary(const Point& x, double epsilon = double_epsilon) const;
   [[nodiscard]] bool on_boundary(const Point& x, std::string_view part,
                                  double epsilon = double_epsilon) const;
-  /// False everywhere if there is no time axis.
+  /// Whether `x` is in the shape at the first instant. It never is if there is no time axis.
   [[nodiscard]] bool on_initial(const Point& x, double epsilon = double_epsilon) const;
 
   /// The outward unit normal at a point of the boundary, with zeros for time and parameters.
   /// At a corner it is the normalised sum of the normals of the faces that meet there.
   [[nodiscard]] Eigen::RowVectorXd normal(const Point& x, double epsilon = double_epsilon) const;
-  /// The same at a point of `part`, from that part's faces alone.
+  /// The outward unit normal at a point of `part`, computed from that part's faces alone.
   [[nodiscard]] Eigen::RowVectorXd normal(const Point& x, std::string_view part,
                                           double epsilon = double_epsilon) const;
   /// The distance in space to the boundary, negative inside. After `|`, `-` or `&` it is a bound:
@@ -96,23 +96,24 @@ class Geometry {
   /// length.
   [[nodiscard]] Points sample(Region region, const Draw& draw) const;
   [[nodiscard]] Points sample(std::string_view part, const Draw& draw) const;
-  /// The rows `shard` of the above. They cost only themselves, unless the shape samples by
-  /// rejection: then they also cost the rows before them.
+  /// Returns the rows `shard` of the whole draw. Only those rows are computed, unless the shape
+  /// samples by rejection: then the rows before them are too.
   [[nodiscard]] Points sample(Region region, const Draw& draw, Shard shard) const;
   [[nodiscard]] Points sample(std::string_view part, const Draw& draw, Shard shard) const;
 
   /// Gives `name` to the boundary where `where` holds, by default all of it. Other names stay,
   /// and so does whatever had this name before.
   [[nodiscard]] Geometry named(const std::string& name, const Predicate& where = {}) const;
-  /// If `new_name` is in use, the two parts become one.
+  /// Renames a part of the boundary. If `new_name` is in use, the two parts become one.
   [[nodiscard]] Geometry renamed(std::string_view old_name, const std::string& new_name) const;
 
-  // These move the axes of space. Angles are in radians, and `center` is by default the origin.
+  // These transforms act on the axes of space. Angles are in radians, and `center` is by default
+  // the origin.
   [[nodiscard]] Geometry translated(const std::vector<double>& offset) const;
   [[nodiscard]] Geometry scaled(double factor, const std::vector<double>& center = {}) const;
-  /// Anticlockwise in the plane.
+  /// Rotates a shape in the plane anticlockwise.
   [[nodiscard]] Geometry rotated(double angle, const std::vector<double>& center = {}) const;
-  /// In three dimensions, by the right-hand rule.
+  /// Rotates a shape in three dimensions about `axis`, by the right-hand rule.
   [[nodiscard]] Geometry rotated_about(const std::vector<double>& axis, double angle,
                                        const std::vector<double>& center = {}) const;
 

@@ -14,7 +14,7 @@ class Hypercube : public Geometry {
   Hypercube(const std::vector<double>& lower, const std::vector<double>& upper);
 };
 
-/// Its boundary points take the two ends in turn.
+/// A box in one dimension. Its boundary points alternate between the two ends.
 class Interval : public Hypercube {
  public:
   Interval(double left, double right);

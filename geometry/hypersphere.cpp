@@ -15,7 +15,7 @@ namespace {
 
 using std::numbers::pi;
 
-/// From the cube of n axes to the sphere of n + 1 coordinates and this radius. Two coordinates at
+/// Maps the cube of n axes onto the sphere of n + 1 coordinates and this radius, two coordinates at
 /// a time: their angle is uniform, and the length ρ of the other n − 1 has the distribution ρⁿ⁻¹.
 Vector on_sphere(const Point& u, double radius) {
   Vector x(u.size() + 1);
@@ -70,7 +70,7 @@ class Ball final : public Shape {
             .measure = volume() * dim() / radius_};
   }
 
-  /// Vₙ = Vₙ₋₂ · 2πr²/n
+  /// Uses the recurrence Vₙ = Vₙ₋₂ · 2πr²/n.
   double volume() const override {
     double volume = dim() % 2 == 0 ? 1 : 2 * radius_;
     for (int n = dim(); n > 1; n -= 2) volume *= 2 * pi * radius_ * radius_ / n;

@@ -17,8 +17,8 @@ class Mesh : public Geometry {
   /// Reads an .stl, .obj or Gmsh .msh file. Its solids, groups or physical groups name parts of the
   /// boundary. Throws std::runtime_error with the file, the cause, and the line or offset.
   explicit Mesh(const std::filesystem::path& path);
-  /// With three columns in `vertices` the triangles bound the solid; with two they fill it. They
-  /// hold row numbers, from 0. Throws std::invalid_argument.
+  /// Builds a mesh from `triangles`, which hold row numbers of `vertices`, from 0. If `vertices`
+  /// has three columns they bound the solid, and if two they fill it. Throws std::invalid_argument.
   Mesh(const Points& vertices, const std::vector<std::array<int, 3>>& triangles);
 
   [[nodiscard]] const MeshInfo& info() const { return info_; }

@@ -17,9 +17,9 @@ struct PhysicalName {
 
 /// What a mesh was made from.
 struct MeshInfo {
-  /// Triangles, after splitting polygons; for Gmsh, the cells of the highest dimension.
+  /// The number of triangles after splitting polygons, or of Gmsh's cells of the highest dimension.
   std::int64_t element_count = 0;
-  /// In the file's order, those of subdomains and internal interfaces too.
+  /// A Gmsh file's physical names in its order, including those of subdomains and inner interfaces.
   std::vector<PhysicalName> physical_names;
 };
 

@@ -63,7 +63,7 @@ std::shared_ptr<const Domain> combine(Operation operation, const Description& a,
   return domain_from(std::move(result));
 }
 
-/// About `center`, so far without effect.
+/// Returns the identity motion about `center`, to which the caller adds a shift, scale or turn.
 Motion motion_about(const Geometry& geometry, const std::vector<double>& center) {
   const int dim = geometry.space_dim();
   if (dim == 0) throw std::invalid_argument("a TimeDomain has no axes of space to move");

@@ -1,4 +1,4 @@
-// What a partition answers. partitioners.cpp makes them.
+// Queries on a partition. The functions that choose the cuts are in partitioners.cpp.
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
@@ -45,7 +45,7 @@ Partition::Subdomain side_of(Partition::Subdomain whole, const Partition::Cut& c
   if (width > 0) whole.ramps.push_back({axis, at, (is_above ? 1 : -1) / width});
   std::erase_if(whole.ramps, [&](const Partition::Ramp& ramp) {
     const double nearest = (ramp.slope > 0 ? support.lower : support.upper)[ramp.axis];
-    return ramp.slope * (nearest - ramp.at) > 0.5 - 1e-9;  // it is 1 all over the support
+    return ramp.slope * (nearest - ramp.at) > 0.5 - 1e-9;  // the ramp is 1 all over the support
   });
   return whole;
 }

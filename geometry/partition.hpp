@@ -19,9 +19,9 @@ class Partition {
   struct Cut {
     int axis = 0;
     double at = 0;
-    /// Of the zone of overlap, half of which is on each side.
+    /// The width of the zone of overlap, half of which is on each side.
     double width = 0;
-    /// How many subdomains lie below it, of those that it parts.
+    /// How many of the subdomains that this cut separates lie below it.
     int below = 1;
 
     friend bool operator==(const Cut&, const Cut&) = default;
@@ -38,24 +38,25 @@ class Partition {
     Bounds core;
     /// The core with its zones of overlap, outside which its window is zero.
     Bounds support;
-    /// The window is their product. All windows sum to 1 wherever s(t) + s(1 − t) = 1.
+    /// The ramps whose product is the window. All windows sum to 1 wherever s(t) + s(1 − t) = 1.
     std::vector<Ramp> ramps;
   };
 
-  /// Where two cores meet. Its normal is `axis`, and points from `below` to `above`.
+  /// The face where two cores meet. Its normal is along `axis`, from `below` to `above`.
   struct Face {
     int below = 0;
     int above = 0;
     int axis = 0;
-    /// Flat along `axis`.
+    /// The extent of the face, which is flat along `axis`.
     Bounds box;
   };
 
-  /// Equal boxes, `counts` of them along each axis. A box with nothing of the geometry in it joins
-  /// one beside it.
+  /// Cuts the bounds into equal boxes, `counts` of them along each axis. A box with nothing of the
+  /// geometry in it joins one beside it.
   [[nodiscard]] static Partition grid(const Geometry& geometry, const std::vector<int>& counts,
                                       double overlap = 0);
-  /// The same, with increasing `planes` of your own along each axis, as between materials.
+  /// Cuts the bounds at increasing `planes` of your own along each axis, as between materials. A
+  /// box with nothing of the geometry in it joins one beside it.
   [[nodiscard]] static Partition layers(const Geometry& geometry,
                                         const std::vector<std::vector<double>>& planes,
                                         double overlap = 0);
@@ -63,8 +64,8 @@ class Partition {
   /// `points`, or by default of the geometry.
   [[nodiscard]] static Partition bisection(const Geometry& geometry, int count, double overlap = 0,
                                            const Points& points = {});
-  /// `cuts` has the first cut, then those below it, and then those above. Their widths are all zero
-  /// or all positive.
+  /// Builds a partition from its tree: `cuts` has the first cut, then those below it, and then
+  /// those above. Their widths are all zero or all positive.
   Partition(const Bounds& bounds, std::vector<Cut> cuts);
 
   [[nodiscard]] int size() const { return static_cast<int>(subdomains_.size()); }
@@ -74,23 +75,23 @@ class Partition {
   [[nodiscard]] const std::vector<Cut>& cuts() const { return cuts_; }
   [[nodiscard]] const Subdomain& subdomain(int number) const { return subdomains_.at(number); }
 
-  // The outermost subdomains reach on past the bounds.
+  // In the queries below, the outermost subdomains extend past the bounds.
 
-  /// Whose core has `x`.
+  /// Returns the subdomain whose core contains `x`.
   [[nodiscard]] int locate(const Point& x) const;
-  /// Appends those whose window is not zero at `x`, in order.
+  /// Appends the subdomains whose window is not zero at `x`, in order.
   void add_covering(const Point& x, std::vector<int>& numbers) const;
-  /// Those whose support meets the closed `box`, in order.
+  /// Returns the subdomains whose support meets the closed `box`, in order.
   [[nodiscard]] std::vector<int> meeting(const Bounds& box) const;
-  /// The others whose support meets its support, if only at a corner.
+  /// Returns the other subdomains whose support meets that of `number`, if only at a corner.
   [[nodiscard]] std::vector<int> neighbours(int number) const;
 
   [[nodiscard]] std::vector<Face> faces() const;
-  /// Those points of a draw on the face that are in `geometry`. A face in one dimension is a point.
+  /// Draws points on the face, and returns those in `geometry`. A face in one dimension is a point.
   [[nodiscard]] static Points sample(const Face& face, const Geometry& geometry, const Draw& draw);
 
  private:
-  /// Appends the subdomains that are reached by the sides of each cut that `sides` gives.
+  /// Walks down the tree, to the sides of each cut that `sides` gives, and appends the leaves.
   template <class Sides>
   void descend(const Sides& sides, std::vector<int>& numbers) const;
   [[nodiscard]] Partition with_overlap(double overlap) const;

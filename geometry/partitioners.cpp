@@ -34,10 +34,11 @@ Points spread_over(const Geometry& geometry, double subdomains) {
   return geometry.sample(Region::interior, {total, Sequence::sobol});
 }
 
-/// For each axis, the number of a layer between its planes.
+/// A cell of a grid, given by the number of its layer between the planes of each axis.
 using Cell = std::vector<int>;
 
-/// Those that have a point of a sample, or whose centre is inside: a thin one may have no point.
+/// Returns the cells that have a sample point, or whose centre is inside the geometry, since a thin
+/// cell may have no point.
 std::vector<Cell> occupied_cells(const Geometry& geometry, const Planes& planes, int count) {
   const auto& [lower, upper] = geometry.bounds();
   std::vector<Cell> cells;
@@ -92,7 +93,7 @@ Cuts cuts_between(std::vector<Cell> all, const Planes& planes) {
   return cuts;
 }
 
-/// By the variance, since a few points far out would leave slivers.
+/// Returns the axis of greatest variance. By extent, a few points far out would leave slivers.
 int widest_axis(const Points& points, std::span<const Eigen::Index> rows) {
   Points own(std::ssize(rows), points.cols());
   for (Eigen::Index i = 0; i < own.rows(); ++i) own.row(i) = points.row(rows[i]);
@@ -119,7 +120,7 @@ Cuts balanced_cuts(const Points& points, int subdomains) {
     const int axis = widest_axis(points, rows);
     const auto coordinate = [&](Eigen::Index row) { return points(row, axis); };
     std::ranges::sort(rows, {}, coordinate);
-    // Points of one coordinate, as on a grid, stay together.
+    // Points with the same coordinate, as on a grid, stay together.
     const auto ties = std::ranges::equal_range(
         rows, coordinate(rows[rows.size() * (count / 2) / count]), {}, coordinate);
     const std::size_t below =

@@ -26,7 +26,7 @@ struct Edge {
   Complex to;
 
   [[nodiscard]] Complex run() const { return to - from; }
-  /// Positive if `z` is on the left.
+  /// Returns a value that is positive if `z` is on the left of the edge.
   [[nodiscard]] double side(Complex z) const { return cross(run(), z - from); }
   [[nodiscard]] double distance(Complex z) const {
     const double t = std::clamp(dot(z - from, run()) / dot(run(), run()), 0.0, 1.0);
@@ -38,7 +38,7 @@ Edge edge_of(const Ring& ring, std::size_t i) {
   return {.from = ring[i], .to = ring[i + 1 == ring.size() ? 0 : i + 1]};
 }
 
-/// Positive if the ring runs anticlockwise.
+/// Returns the signed area, which is positive if the ring runs anticlockwise.
 double area_of(const Ring& ring) {
   double sum = 0;
   for (std::size_t i = 0; i < ring.size(); ++i) sum += edge_of(ring, i).side(ring[0]);
@@ -95,7 +95,7 @@ bool is_ear(const Corners& t, const Ring& ring, double gap) {
          });
 }
 
-/// Clips ears off an anticlockwise ring. What has none left is as thin as `gap`.
+/// Triangulates an anticlockwise ring by ear clipping. A remainder with no ear is as thin as `gap`.
 std::vector<Corners> triangles_of(Ring ring, double gap) {
   std::vector<Corners> triangles;
   for (std::size_t i = 0, misses = 0; ring.size() >= 3 && misses < ring.size();
@@ -117,7 +117,7 @@ Chart chart_of(const Corners& t) {
   return {.sides = Vector{{side, side}}, .map = map, .share = area_of(t)};
 }
 
-/// Its faces are its edges, anticlockwise.
+/// The shape of a polygon, whose faces are its edges in anticlockwise order.
 class Outline final : public Shape {
  public:
   explicit Outline(Ring ring)

@@ -6,8 +6,8 @@
 
 namespace pinn {
 
-/// From 3 to 10,000 vertices in order, either way round; the first may be repeated at the end.
-/// It need not be convex, but its edges may not cross or touch.
+/// A polygon of 3 to 10,000 vertices in order, either way round; the first may be repeated at the
+/// end. It need not be convex, but its edges may not cross or touch.
 class Polygon : public Geometry {
  public:
   explicit Polygon(const std::vector<std::vector<double>>& vertices);

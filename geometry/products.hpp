@@ -15,13 +15,14 @@ class TimeDomain : public Geometry {
   TimeDomain(double t0, double t1);
 };
 
-/// Time comes before any parameters that `geometry` already has.
+/// The product of a geometry and an interval of time. The time axis comes before any parameters
+/// that `geometry` already has.
 class GeometryXTime : public Geometry {
  public:
   GeometryXTime(const Geometry& geometry, const TimeDomain& time);
 };
 
-/// A geometry with time, for the times in `time` instead of its own.
+/// A copy of a geometry that has time, with the interval `time` in place of its own.
 class During : public Geometry {
  public:
   During(const Geometry& geometry, const TimeDomain& time);

@@ -39,7 +39,7 @@ std::string_view name_of(const Names<Value, Size>& names, Value value) {
   throw std::invalid_argument("the value is not one of its enumeration");
 }
 
-/// Such as "1 rank" or "2 ranks".
+/// Returns the count and the noun, such as "1 rank" or "2 ranks".
 inline std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -6,7 +6,7 @@
 
 namespace pinn::detail {
 
-/// The whole of `text` as a number in C's notation, whatever the locale. It may have a plus sign.
+/// Parses all of `text` as a number in C's notation, whatever the locale. A plus sign is allowed.
 template <class Number>
 [[nodiscard]] std::optional<Number> parsed(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);

@@ -11,7 +11,7 @@
 namespace pinn::detail {
 namespace {
 
-/// The bytes of a tensor, a string or a vector of numbers.
+/// Views the memory of a tensor, a string or a vector of numbers as a tensor of bytes.
 at::Tensor bytes_at(void* start, std::size_t count) {
   return at::from_blob(start, {static_cast<std::int64_t>(count)}, at::kByte);
 }
@@ -48,7 +48,7 @@ List list_from_rank_0(Communicator& ranks, List list) {
   return list;
 }
 
-/// Fills the other ranks' `parts`, which are bytes, and have their sizes already.
+/// Fills in the other ranks' entries of `parts`, which are byte tensors of the right sizes.
 void fill_in(Communicator& ranks, const std::vector<at::Tensor>& parts) {
   std::vector<std::int64_t> offsets{0};
   for (const at::Tensor& part : parts) offsets.push_back(offsets.back() + part.numel());

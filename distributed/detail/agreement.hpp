@@ -1,4 +1,4 @@
-// Collectives on small things on the host, built on a communicator's two.
+// Collectives for small values on the host, built on a communicator's own collectives.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@
 
 namespace pinn::detail {
 
-/// Rank 0's text or tensor. The others' are not looked at.
+/// Returns rank 0's text or tensor on every rank. The other ranks' arguments are ignored.
 [[nodiscard]] std::string from_rank_0(Communicator& ranks, std::string text);
 [[nodiscard]] at::Tensor from_rank_0(Communicator& ranks, const at::Tensor& values);
 
-/// Every rank's, in rank order. Tensors may differ in shape and type.
+/// Returns every rank's tensor or text, in rank order. Tensors may differ in shape and type.
 [[nodiscard]] std::vector<at::Tensor> gather(Communicator& ranks, const at::Tensor& mine);
 [[nodiscard]] std::vector<std::string> gather_texts(Communicator& ranks, const std::string& mine);
 

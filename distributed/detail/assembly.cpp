@@ -24,7 +24,7 @@ Situation situation_of(const Launch& launch, bool joined) {
           .has_card = !gpus().devices.empty() || access("/dev/nvidiactl", F_OK) == 0};
 }
 
-/// Of every replica of the job.
+/// Gathers the GPU UUID of every replica of the job. A replica on a CPU has an empty one.
 std::vector<std::string> uuids_of(const Placement& placement, Communicator& ranks) {
   std::vector<std::string> uuids;
   for (const DeviceId device : placement.devices) {
@@ -34,7 +34,7 @@ std::vector<std::string> uuids_of(const Placement& placement, Communicator& rank
   return uuids;
 }
 
-/// Linked on the host only.
+/// Makes a context for each device, with its `hosts` communicator but without its `peers`.
 std::vector<DeviceContext> contexts_of(const Placement& placement, const Launch& launch,
                                        double timeout) {
   const int count = static_cast<int>(placement.devices.size());
@@ -59,7 +59,7 @@ std::shared_ptr<Communicator> peers_of(const DeviceContext& context, Link link,
   return link == Link::staged_mpi ? staged_communicator(context.hosts) : context.hosts;
 }
 
-/// Sets LibTorch's threads too.
+/// Builds the runtime's configuration, and sets LibTorch's number of threads to match.
 RuntimeConfig config_of(const RuntimeOptions& options, const Launch& launch,
                         const Placement& placement, Link link) {
   const double cores =

@@ -6,7 +6,7 @@
 
 namespace pinn::detail {
 
-/// Collective. Joins the ranks, chooses the devices and links them.
+/// Joins the ranks, chooses the devices and creates their communicators. All ranks must call it.
 [[nodiscard]] std::shared_ptr<DevicePool> assemble(const RuntimeOptions& wishes);
 
 }  // namespace pinn::detail

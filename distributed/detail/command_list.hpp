@@ -9,8 +9,8 @@
 
 namespace pinn::detail {
 
-/// It owns what it works on, and neither reads the device's memory on the host nor depends on host
-/// values that change. So a CUDA graph of it does the same as running it.
+/// One piece of device work. A command owns the data it works on, and neither reads device memory
+/// on the host nor depends on host values that change, so a CUDA graph of it has the same effect.
 struct Command {
   Phase phase;
   std::function<void()> run;
@@ -20,8 +20,8 @@ using CommandList = std::vector<Command>;
 
 void run(const CommandList& commands);
 
-/// Runs one script again and again: on a GPU as a CUDA graph, after two plain runs to warm up, and
-/// with the host at most two runs ahead. NCCL needs all replicas to load at the same times.
+/// Runs one command list repeatedly: on a GPU as a CUDA graph, after two plain runs to warm up, and
+/// with the host at most two runs ahead. NCCL needs all replicas to call `load` at the same points.
 class GraphRunner {
  public:
   explicit GraphRunner(const DeviceContext& context) : context_(context) {}

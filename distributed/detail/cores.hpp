@@ -6,11 +6,11 @@
 namespace pinn::detail {
 
 struct Cores {
-  /// Physical cores that this process may run on.
+  /// The number of physical cores that this process may run on.
   int count = 1;
-  /// The first of them. Ranks with the same one are taken to share all.
+  /// The number of the first allowed core. Ranks with the same first core are taken to share all.
   int first = 0;
-  /// Cores' worth of time that the container allows.
+  /// The CPU time that the container allows, in cores.
   double quota = std::numeric_limits<double>::infinity();
 };
 
@@ -20,7 +20,7 @@ struct Neighbours {
 };
 
 [[nodiscard]] Cores usable_cores();
-/// Under one if there are more ranks than cores.
+/// Returns one rank's share of the cores, which is under 1 if there are more ranks than cores.
 [[nodiscard]] double share_of(const Cores& cores, Neighbours ranks);
 
 }  // namespace pinn::detail

@@ -14,18 +14,18 @@
 
 namespace pinn::detail {
 
-/// One device of this process, and its links to all others of the job.
+/// One device of this process, and its communicators to all other devices of the job.
 struct DeviceContext {
   std::string id;
   at::Device device = at::kCPU;
   /// Whether the host queues work and goes on without its results, as it does for a GPU.
   bool queues = false;
-  /// For tensors on the host. Its rank is the replica's number.
+  /// The communicator for tensors on the host. Its rank is the replica's number.
   std::shared_ptr<Communicator> hosts;
-  /// For tensors on the device.
+  /// The communicator for tensors on the device.
   std::shared_ptr<Communicator> peers;
 
-  /// The same replica, for work that is done on the CPU even where there is a GPU.
+  /// Returns this replica's context for work that is done on the CPU even where there is a GPU.
   [[nodiscard]] DeviceContext on_host() const {
     return queues ? DeviceContext{.id = "cpu", .hosts = hosts, .peers = hosts} : *this;
   }
@@ -36,7 +36,7 @@ struct DeviceContext {
   void synchronize() const { peers->await(mark()); }
 };
 
-/// What a runtime has settled on.
+/// The settings that a runtime has chosen.
 struct RuntimeConfig {
   Strategy strategy = Strategy::one_device;
   std::string description;
@@ -47,7 +47,8 @@ struct RuntimeConfig {
   std::shared_ptr<Communicator> ranks;
 };
 
-/// The devices of this process. The first works on the caller's thread, and each other on its own.
+/// The devices of this process. The first works on the caller's thread, and each other device on a
+/// thread of its own.
 class DevicePool {
  public:
   using Work = std::function<void(int index)>;
@@ -62,8 +63,8 @@ class DevicePool {
   [[nodiscard]] std::vector<DeviceContext>& contexts() { return contexts_; }
   [[nodiscard]] int size() const { return static_cast<int>(contexts_.size()); }
 
-  /// Runs `work` for all members at once, each with its device current, and passes on an exception.
-  /// Where `work` communicates, it must throw on all members or on none.
+  /// Runs `work` for all device contexts at once, each with its device current, and rethrows any
+  /// exception. If `work` communicates, it must throw in all contexts or in none.
   void each(const Work& work);
 
  private:
@@ -78,10 +79,10 @@ class DevicePool {
 
   RuntimeConfig config_;
   std::vector<DeviceContext> contexts_;
-  /// For the members from 1 on.
+  /// The threads that serve the contexts from 1 on.
   std::vector<Helper> helpers_;
   std::atomic<bool> busy_ = false;
-  /// Null tells the helpers to end.
+  /// The work of the current round. Null tells the helper threads to end.
   const Work* work_ = nullptr;
   std::atomic<std::uint32_t> round_ = 0;
 };

@@ -19,11 +19,12 @@ template <class Work>
   return nullptr;
 }
 
-/// Collective. If any rank has a `failure`, those rethrow their own, and the others throw
-/// `std::runtime_error` with the number and message of the first.
+/// Throws on all ranks if any has a `failure`. Failed ranks rethrow their own, and the others throw
+/// `std::runtime_error` with the first failed rank's number and message. All ranks must call it.
 void share_failure(Communicator& ranks, const std::exception_ptr& failure);
 
-/// Collective. Runs `work`, which must not communicate; it then throws on all ranks or on none.
+/// Runs `work`, which must not communicate, and then throws on all ranks or on none. All ranks must
+/// call it.
 template <class Work>
 void together(Communicator& ranks, const Work& work) {
   share_failure(ranks, attempt(work));

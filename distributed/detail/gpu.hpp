@@ -18,24 +18,24 @@ struct Gpus {
   std::string why_none;
 };
 
-/// Those that this process may use.
+/// Returns the GPUs that this process may use, or the reason why there are none.
 [[nodiscard]] const Gpus& gpus();
-/// Of CUDA and NCCL.
+/// Returns the versions of CUDA and NCCL, as text.
 [[nodiscard]] std::string gpu_versions();
 void start_gpus(bool tf32);
 
-// The rest act on the calling thread's current GPU.
+// The functions below act on the calling thread's current GPU.
 
-/// A `cudaStream_t`.
+/// Returns the current stream, a `cudaStream_t`.
 [[nodiscard]] void* current_stream();
-/// What a build without CUDA has in place of its kernels. Only the tests' simulation can run one.
+/// Stands in for a kernel launch in a build without CUDA. Only the tests' simulation can run one.
 void launch_host_code(const std::function<void()>& kernel, void* stream);
 /// Returns a test of whether all work that has been queued so far is done.
 [[nodiscard]] std::function<bool()> mark_queue();
-/// Records what `work` queues as a CUDA graph, without running it. Returns what launches the graph.
-/// It first waits for the device, with no timeout.
+/// Waits for the device, with no timeout, and then records what `work` queues as a CUDA graph,
+/// without running it. Returns a function that launches the graph.
 [[nodiscard]] std::function<void()> capture(const std::function<void()>& work);
-/// Of tensors, in bytes.
+/// Returns the peak GPU memory allocated to tensors, in bytes.
 [[nodiscard]] std::int64_t peak_gpu_memory();
 [[nodiscard]] std::unique_ptr<NcclCalls> real_nccl();
 

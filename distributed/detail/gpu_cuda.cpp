@@ -19,7 +19,7 @@
 namespace pinn::detail {
 namespace {
 
-/// As nvidia-smi prints it.
+/// Formats a GPU's UUID as nvidia-smi prints it.
 std::string uuid_of(const cudaDeviceProp& properties) {
   const auto bytes = std::bit_cast<std::array<unsigned char, 16>>(properties.uuid);
   const auto part = [&](std::size_t first, std::size_t count) {
@@ -55,8 +55,8 @@ class RealNccl final : public NcclCalls {
   RealNccl(const RealNccl&) = delete;
   RealNccl& operator=(const RealNccl&) = delete;
 
-  /// Unlike ncclCommDestroy, this waits for no other rank. Whoever needs results has waited for
-  /// them.
+  /// Aborts the communicator, which unlike ncclCommDestroy waits for no other rank. Any caller that
+  /// needs results has already waited for them.
   ~RealNccl() override { RealNccl::abort(); }
 
   Error unique_id(Id& id) override {
@@ -118,9 +118,9 @@ class RealNccl final : public NcclCalls {
   ncclComm_t communicator_ = nullptr;
 };
 
-/// A stream of the current GPU that nothing else has meanwhile. The default one cannot be captured.
-/// LibTorch keeps a cuBLAS workspace for each stream, and may free it with any graph that was
-/// captured there. So living graphs never share a stream, and that of a dead one is used again.
+/// An exclusively held stream of the current GPU, since the default stream cannot be captured.
+/// LibTorch keeps a cuBLAS workspace for each stream, and may free it with any graph captured
+/// there. So live graphs never share a stream, and the stream of a destroyed graph is reused.
 class SideStream {
  public:
   SideStream() {
@@ -188,7 +188,7 @@ std::function<bool()> mark_queue() {
 }
 
 std::function<void()> capture(const std::function<void()>& work) {
-  // The pool of a graph that is gone serves no other allocation until this.
+  // The memory pool of a destroyed graph serves no other allocation until the cache is emptied.
   c10::cuda::CUDACachingAllocator::emptyCache();
   const auto made = std::make_shared<CapturedGraph>();
   const c10::cuda::CUDAStreamGuard on_side(made->side.stream());

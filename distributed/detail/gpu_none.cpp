@@ -16,7 +16,7 @@ const Gpus& gpus() {
 
 std::string gpu_versions() { return "no CUDA, no NCCL"; }
 
-// With no GPU to choose, nothing calls these.
+// The functions below are never called, since there is no GPU to choose.
 void start_gpus(bool /*tf32*/) { throw std::logic_error(no_cuda); }
 void* current_stream() { throw std::logic_error(no_cuda); }
 void launch_host_code(const std::function<void()>& /*kernel*/, void* /*stream*/) {

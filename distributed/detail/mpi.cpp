@@ -126,7 +126,7 @@ class MpiCommunicator final : public Communicator {
   }
 
   void allgather(const at::Tensor& all, std::span<const std::int64_t> offsets) override {
-    if (offsets.back() > std::numeric_limits<int>::max()) {  // which one MPI call cannot address
+    if (offsets.back() > std::numeric_limits<int>::max()) {  // too many bytes for one MPI call
       Communicator::allgather(all, offsets);
       return;
     }
@@ -172,8 +172,8 @@ class MpiCommunicator final : public Communicator {
     give_up(fmt::format("rank {}", rank_), "another rank", timeout_);
   }
 
-  /// Over UCX's TCP, MPICH 4.0 hangs if one rank finalises while another still answers messages
-  /// (its pull request 6596). So all meet, and give the others time to leave the meeting.
+  /// Meets the other ranks at a barrier, and gives them time to leave it. Over UCX's TCP, MPICH 4.0
+  /// hangs if one rank finalises while another still answers messages (its pull request 6596).
   void fall_silent() const {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(world_, &request);
@@ -225,7 +225,7 @@ bool launched_by_mpi() {
 }
 
 Launch mpi_launch(double timeout) {
-  // MPI starts once per process, so all runtimes share this.
+  // MPI starts once per process, so all runtimes share this communicator.
   static const auto world = std::make_shared<MpiCommunicator>(timeout);
   if (world->size() == 1 && foreign_launch_size() > 1) {
     throw std::runtime_error(fmt::format(
@@ -247,7 +247,7 @@ std::string mpi_version() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
-  // As in "MPICH Version:   5.0.2", before many more lines.
+  // The text begins like "MPICH Version:   5.0.2", and has many more lines.
   std::string name;
   std::string label;
   std::string number;

@@ -54,7 +54,7 @@ class NcclCommunicator final : public Communicator {
     queue(values, [&] { return nccl_->broadcast(values.data_ptr(), values.nbytes(), root); });
   }
 
-  /// The stream keeps the order, so there is nothing to wait for.
+  /// Queues the exchange. The stream keeps the order, so the completion has nothing to wait for.
   Completion exchange(std::vector<HaloBuffer> halos) override {
     const Watchdog watchdog(who(), "another in NCCL", timeout_);
     check(nccl_->exchange(halos));
@@ -76,7 +76,7 @@ class NcclCommunicator final : public Communicator {
  private:
   [[nodiscard]] std::string who() const { return fmt::format("replica {}", rank_); }
 
-  /// A call can block, as the first does while it connects to the others.
+  /// Makes an NCCL call under a watchdog, since it can block, as the first does while it connects.
   template <class Call>
   void queue(const at::Tensor& values, const Call& call) {
     if (values.numel() == 0) return;
@@ -88,8 +88,8 @@ class NcclCommunicator final : public Communicator {
     if (error) abandon(fmt::format("NCCL failed on {}: {}", who(), *error));
   }
 
-  /// Aborting frees the GPU from kernels that wait for ever. It may hang itself, so it gets a
-  /// second.
+  /// Aborts NCCL, which frees the GPU from kernels that wait for ever, and ends the job. The abort
+  /// may itself hang, so it gets one second.
   [[noreturn]] void abandon(const std::string& why) {
     const std::jthread aborter([&] {
       nccl_->abort();

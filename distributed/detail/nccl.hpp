@@ -24,14 +24,15 @@ class NcclCalls {
   [[nodiscard]] virtual Error init_rank(int size, const Id& id, int rank) = 0;
   [[nodiscard]] virtual Error all_reduce(void* values, std::size_t count, at::ScalarType dtype) = 0;
   [[nodiscard]] virtual Error broadcast(void* values, std::size_t bytes, int root) = 0;
-  /// The sends and receives, as one group.
+  /// Queues the sends and receives of `halos` as one NCCL group.
   [[nodiscard]] virtual Error exchange(const std::vector<HaloBuffer>& halos) = 0;
   [[nodiscard]] virtual Error async_error() = 0;
   virtual void abort() = 0;
 };
 
-/// Collective over `hosts`, which it needs only to start. For tensors on this replica's GPU.
-/// Its calls stay out of graphs if the process has `other_gpus`, as NCCL may then deadlock in one.
+/// Returns a communicator for tensors on this replica's GPU. The call is collective over `hosts`,
+/// which is needed only to start. If the process has `other_gpus`, the communicator's calls stay
+/// out of CUDA graphs, where NCCL may then deadlock.
 [[nodiscard]] std::shared_ptr<Communicator> nccl_communicator(std::unique_ptr<NcclCalls> nccl,
                                                               Communicator& hosts, double timeout,
                                                               bool other_gpus = false);

@@ -44,7 +44,7 @@ constexpr int most_logical_cpus = 256;
 constexpr double usual_timeout = 600;
 constexpr double longest_timeout = 1e8;
 
-/// An empty variable counts as unset.
+/// Reads an environment variable. An empty one counts as unset.
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
   if (value == nullptr || *value == '\0') return {};

@@ -6,8 +6,8 @@
 
 namespace pinn::detail {
 
-/// While one lives, SIGTERM, SIGINT and SIGUSR1 are noted, and do not end the process. A second
-/// SIGINT does. A signal that was never taken is raised again afterwards.
+/// While a watch exists, SIGTERM, SIGINT and SIGUSR1 are recorded and do not end the process,
+/// though a second SIGINT does. The destructor raises again a signal that `take` never returned.
 class SignalWatch {
  public:
   SignalWatch();

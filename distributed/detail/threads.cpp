@@ -14,7 +14,7 @@ namespace {
 constexpr int no_root = -1;
 constexpr int exchanging = -2;
 
-/// What one thread shows the others. Each has a cache line of its own.
+/// The state that one thread publishes to the others, on a cache line of its own.
 struct alignas(64) Seat {
   std::atomic<std::uint64_t> meetings = 0;
   void* values = nullptr;
@@ -49,7 +49,7 @@ class ThreadCommunicator final : public Communicator {
     meet();
   }
 
-  /// A thread fetches what is meant for it as it completes.
+  /// Publishes the halo buffers. Each thread copies what it receives when it calls the completion.
   Completion exchange(std::vector<HaloBuffer> halos) override {
     seat(rank_).halos = std::move(halos);
     return [this] {

@@ -27,12 +27,12 @@ class Timeline {
  public:
   struct Event {
     Phase phase;
-    /// On the clock of `now`.
+    /// The start time, on the clock of `now`.
     double start;
     double seconds;
   };
 
-  /// While one lives, `timed` on its thread adds to `timeline`, unless that is null.
+  /// A guard under which `timed` on this thread records into `timeline`, unless that is null.
   class Use {
    public:
     explicit Use(Timeline* timeline);
@@ -47,16 +47,16 @@ class Timeline {
   /// `synchronize` waits for the work that the device has been given.
   explicit Timeline(std::function<void()> synchronize);
 
-  /// The one in use on this thread, or null.
+  /// Returns the timeline in use on this thread, or null.
   [[nodiscard]] static Timeline* current();
 
   void time(Phase phase, const std::function<void()>& work);
-  /// Gives a `fraction` of what was timed last to `phase`: for two phases that ran interleaved.
+  /// Moves a `fraction` of the last event's time to `phase`, for two phases that ran interleaved.
   void split_last(Phase phase, double fraction);
 
-  /// For each phase, without the time of others within it.
+  /// The seconds spent in each phase, excluding other phases nested within it.
   [[nodiscard]] const std::array<double, phase_names.size()>& totals() const { return totals_; }
-  /// The first 5,000.
+  /// The first 5,000 events.
   [[nodiscard]] const std::vector<Event>& events() const { return events_; }
 
  private:

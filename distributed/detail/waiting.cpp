@@ -14,8 +14,8 @@ double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-// Not MPI_Abort: the launcher may act on that before it has passed the message on. It ends the
-// other ranks just the same when one exits without finalising.
+// MPI_Abort is avoided, as the launcher may act on it before it has passed the message on. The
+// launcher ends the other ranks just the same when one exits without finalising.
 void end_job(const char* why) noexcept {
   std::fprintf(stderr, "pinn: %s; ending the job\n", why);
   std::fflush(nullptr);

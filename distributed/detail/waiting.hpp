@@ -1,4 +1,4 @@
-// Waiting for others, but not for ever.
+// Waiting for other ranks or threads, with a timeout.
 #pragma once
 
 #include <chrono>
@@ -30,12 +30,13 @@ bool wait_until(const Done& done, double seconds) {
   return true;
 }
 
-/// Prints why, and exits without unwinding, which would wait for the others again.
+/// Prints `why` and exits without unwinding, which would wait for the other ranks again.
 [[noreturn]] void end_job(const char* why) noexcept;
 /// Ends the job because `who` has waited `seconds` for `whom`.
 [[noreturn]] void give_up(std::string_view who, std::string_view whom, double seconds);
 
-/// Gives up if it lives past the timeout. For calls that block and cannot be polled.
+/// Ends the job unless it is destroyed within `seconds`. It guards blocking calls that cannot be
+/// polled.
 class Watchdog {
  public:
   Watchdog(std::string who, std::string whom, double seconds);

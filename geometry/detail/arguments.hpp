@@ -8,9 +8,9 @@
 
 namespace pinn::detail {
 
-/// `dim` finite coordinates.
+/// Returns `x` as a vector, if it has `dim` finite coordinates.
 [[nodiscard]] Vector checked_point(const std::vector<double>& x, int dim, std::string_view what);
-/// The corners of a box that is not flat.
+/// Returns the box with these corners, if it is finite and not flat.
 [[nodiscard]] Bounds checked_bounds(const std::vector<double>& lower,
                                     const std::vector<double>& upper, std::string_view what);
 double checked_finite(double value, std::string_view what);

@@ -7,7 +7,7 @@
 namespace pinn::detail {
 namespace {
 
-/// std::lerp is exact at both ends, so a predicate may test a face of the box with ==.
+/// Maps `u` into `box`. std::lerp is exact at both ends, so a predicate may test a face with ==.
 Vector in_box(const Bounds& box, const Point& u) {
   Vector x(u.size());
   for (Eigen::Index a = 0; a < x.size(); ++a) x[a] = std::lerp(box.lower[a], box.upper[a], u[a]);

@@ -38,7 +38,7 @@ bool is_beyond(const Bounds& box, const Point& x, double margin) {
   return (box.lower - x).cwiseMax(x - box.upper).maxCoeff() > margin;
 }
 
-/// The charts, with their measures for shares.
+/// Returns the atlas's charts, with each share converted to a measure.
 std::vector<Chart> charts_of(Atlas atlas) {
   for (Chart& chart : atlas.charts) chart.share *= atlas.measure;
   return std::move(atlas.charts);
@@ -78,7 +78,7 @@ std::vector<Vector> ways_along(const Vector& normal, const Meeting& meeting) {
   return ways;
 }
 
-/// A `side` is 0 for the first operand and 1 for the second.
+/// A Boolean combination of two shapes. A `side` is 0 for the first operand and 1 for the second.
 class Combination final : public Shape {
  public:
   Combination(Operation operation, const std::shared_ptr<const Shape>& a,
@@ -138,7 +138,7 @@ class Combination final : public Shape {
 
   Atlas boundary() const override { return dim() <= 2 ? outline_ : cut_boundary(); }
 
-  /// On a line and in the plane, by the divergence theorem: ∮ x · n / dim.
+  /// In one and two dimensions, the volume comes from the divergence theorem: ∮ x · n / dim.
   double volume() const override {
     if (dim() > 2) return Shape::volume();
     double sum = 0;
@@ -185,8 +185,8 @@ class Combination final : public Shape {
     return operation_ == Operation::intersect || (operation_ == Operation::subtract && side == 1);
   }
 
-  /// Whether a face is boundary at its point `x`, judging by the other operand on either side of
-  /// it. A face of the second that is flush with one of the first never is.
+  /// Whether a face is part of the boundary at its point `x`, judging by the other operand on
+  /// either side of it. A face of the second operand that is flush with one of the first never is.
   bool shows(int side, const Point& x, const Vector& normal) const {
     const auto fits = [&](double way) {
       return other(side).covers(x + way * flush_.slack * normal) == shows_inside(side);
@@ -309,7 +309,7 @@ class Combination final : public Shape {
   std::array<std::shared_ptr<const Shape>, 2> operands_;
   /// Faces that are closer than this coincide.
   Tolerance flush_;
-  /// In one and two dimensions the boundary is cut exactly, and once.
+  /// The boundary in one or two dimensions, where it is cut exactly, and only once.
   Atlas outline_;
 };
 

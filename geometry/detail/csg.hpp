@@ -8,8 +8,9 @@ namespace pinn::detail {
 
 enum class Operation : std::uint8_t { unite, subtract, intersect };
 
-/// Its faces are those of `a`, then those of `b`. Where the two share a stretch of the boundary,
-/// it belongs to `a`. Throws std::invalid_argument if the result is empty or nearly so.
+/// Returns the union, difference or intersection of two shapes. Its faces are those of `a`, then
+/// those of `b`, and a stretch of the boundary that both share belongs to `a`. Throws
+/// std::invalid_argument if the result is empty or nearly so.
 [[nodiscard]] std::shared_ptr<const Shape> combined(Operation operation,
                                                     const std::shared_ptr<const Shape>& a,
                                                     const std::shared_ptr<const Shape>& b);

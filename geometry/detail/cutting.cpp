@@ -18,7 +18,7 @@ struct Stretch {
 
 Vector point_at(const Chart& curve, double u) { return curve.map(Vector::Map(&u, 1)); }
 
-/// Where in `stretch` the predicate stops being `before`.
+/// Finds by bisection where in `stretch` the value of `keep` changes from `before`.
 double change_in(Stretch stretch, bool before, const Chart& curve, const Predicate& keep) {
   while (stretch.to - stretch.from > 1e-15) {
     const double middle = (stretch.from + stretch.to) / 2;
@@ -138,7 +138,7 @@ std::vector<Chart> tiles_near(const Chart& surface, const Bounds& box) {
   return near;
 }
 
-/// More for the charts that weigh more.
+/// Returns how many points to survey a chart with: more for a chart with a larger share.
 std::int64_t probes_for(const Chart& chart) {
   const double most = chart.sides.size() <= 8 ? 32768 : 4096;
   const double wanted = std::clamp(0x1p20 * chart.share, 4096.0, most);

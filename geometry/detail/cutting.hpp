@@ -11,7 +11,7 @@ namespace pinn::detail {
 /// The set where a predicate holds.
 struct Cut {
   Predicate keep;
-  /// On a curve, a stretch shorter than this may go unnoticed.
+  /// The resolution on a curve: a stretch shorter than this may go unnoticed.
   double step = 0;
   /// If set, a distance from x within which `keep` does not change.
   std::function<double(const Point& x)> clearance;
@@ -21,15 +21,18 @@ struct Cut {
 [[nodiscard]] std::vector<Chart> restricted(Chart chart, const Cut& cut);
 /// Makes the chart reject the points where `keep` fails, as well as those it did.
 void require(Chart& chart, Predicate keep);
-/// The part where `axis` runs from `from` to `to`. On a closed curve, `to` may go on past 1.
+/// Returns the part of `chart` where `axis` runs from `from` to `to`. On a closed curve, `to` may
+/// go on past 1.
 [[nodiscard]] Chart windowed(Chart chart, int axis, double from, double to);
-/// Parts that cover all of the image within `box`, and not much more if the chart is straight or
-/// `curved`. Without this, rejection would lose the cut that a huge shape makes in a small one.
+/// Returns parts of `chart` that cover all of its image within `box`, and not much more if it is
+/// straight or `curved`. Otherwise rejection would lose the cut that a huge shape makes in a small
+/// one.
 [[nodiscard]] std::vector<Chart> clipped(Chart chart, const Bounds& box);
 /// Whether a curve ends where it starts.
 [[nodiscard]] bool is_closed(const Chart& curve);
 
-/// `count` even points of the unit cube, which avoid the round numbers where faces tend to lie.
+/// Returns `count` evenly spread points of the unit cube, which avoid the round numbers where faces
+/// tend to lie.
 [[nodiscard]] Points probes(Eigen::Index axes, std::int64_t count);
 /// Estimates `Chart::kept`, and drops the charts that keep nothing.
 [[nodiscard]] Atlas surveyed(Atlas atlas);

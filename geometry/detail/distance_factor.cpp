@@ -17,7 +17,8 @@ namespace {
 using std::numbers::pi;
 using Marks = std::vector<Vector>;
 
-/// In order along a curve, with its ends or between them, at most about `spacing` apart.
+/// Returns points in order along a curve, at most about `spacing` apart. They include the curve's
+/// two ends if `ends` is set.
 Marks marks_along(const Chart& curve, double spacing, bool ends) {
   const double fewest = curve.straight > 0 ? 4 : 128;
   const auto steps = static_cast<int>(std::clamp(curve.sides[0] / spacing, fewest, 512.0));
@@ -57,7 +58,7 @@ double shortest_side(const Atlas& atlas, double at_most) {
   return at_most;
 }
 
-/// Lengths are in units of the shape's thickness.
+/// Builds a distance factor piece by piece. Lengths are in units of the shape's thickness.
 class Builder {
  public:
   Builder(const Shape& shape, const Atlas& chosen, const Atlas& rest)
@@ -126,7 +127,7 @@ class Builder {
     return true;
   }
 
-  /// On the carrier, positive on the piece and negative beyond its ends.
+  /// Returns a term that, along the carrier, is positive on the piece and negative beyond its ends.
   [[nodiscard]] FormulaTerm extent_of(const Chart& piece, const Vector& center,
                                       const FormulaTerm& level) const {
     const Marks marks = marks_along(piece, size_, true);
@@ -138,7 +139,7 @@ class Builder {
     const auto bearing = [&](const Vector& x) {
       return std::atan2(x[1] - center[1], x[0] - center[0]);
     };
-    double half = 0;  // of the angle under which the center sees the piece
+    double half = 0;  // half the angle that the piece subtends at the centre
     for (std::size_t k = 1; k < marks.size(); ++k) {
       half += std::remainder(bearing(marks[k]) - bearing(marks[k - 1]), 2 * pi) / 2;
     }
@@ -172,9 +173,9 @@ class Builder {
   std::vector<FormulaTerm> x_;
   double size_;
   double spacing_;
-  /// Corners are rounded off over this length. In many dimensions most points are near one.
+  /// The length over which corners are rounded off. In many dimensions most points are near one.
   double rounding_;
-  /// A level smaller than this is zero.
+  /// The threshold under which a level counts as zero.
   double zero_;
   Marks boundary_;
   Marks rest_;

@@ -4,7 +4,8 @@
 
 namespace pinn::detail {
 
-/// Zero on `chosen`, and positive on the `rest` of the shape's boundary and inside it.
+/// Returns a function that is zero on `chosen`, and positive on the `rest` of the shape's boundary
+/// and inside the shape.
 [[nodiscard]] Formula distance_factor(const Shape& shape, const Atlas& chosen, const Atlas& rest);
 
 }  // namespace pinn::detail

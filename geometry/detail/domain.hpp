@@ -19,7 +19,7 @@ namespace pinn::detail {
 struct BoundaryPiece {
   std::string name;
   int face = 0;
-  /// Unset for the whole face.
+  /// The predicate that selects the piece, or unset for the whole face.
   Predicate where;
   /// Whether `where` takes all the axes, rather than those of the shape.
   bool sees_ranges = false;
@@ -30,9 +30,10 @@ struct BoundaryPiece {
 struct Description {
   std::shared_ptr<const Shape> shape;
   std::vector<BoundaryPiece> pieces;
-  /// The axes after the shape's.
+  /// The ranges of time and parameters, whose axes follow the shape's.
   Bounds ranges;
-  /// The first of the ranges, or else the shape is itself an interval of time.
+  /// The time axis, if any. It is the first of the ranges, unless the shape itself is an interval
+  /// of time.
   std::optional<int> time_axis;
 };
 
@@ -54,7 +55,7 @@ class Domain {
   /// Whether `x` is finite, and its time and parameters are in range.
   [[nodiscard]] bool in_ranges(const Point& x, Tolerance tolerance) const;
 
-  // These throw if the set is empty.
+  // `atlas` and `measure` throw if the set is empty.
   [[nodiscard]] const Atlas& atlas(Region region, Sequence sequence) const;
   [[nodiscard]] const Atlas& atlas(std::string_view part) const;
   [[nodiscard]] double measure(Region region) const;
@@ -65,7 +66,7 @@ class Domain {
 
  private:
   enum class Set : std::uint8_t { rim, part, interior, initial };
-  /// The set, whether it is for a grid, and its name.
+  /// A cache key: the set, whether the atlas is for a grid, and the name of the part.
   using Key = std::tuple<Set, bool, std::string>;
 
   template <class Make>
@@ -76,7 +77,7 @@ class Domain {
   /// The shape's interior, or for a `grid` the form of it that gives a regular lattice.
   [[nodiscard]] Atlas body(bool grid) const;
   [[nodiscard]] double volume() const;
-  /// The shape's interior, made into the interior or the initial region of the domain.
+  /// Extends `body`, the shape's interior, to the interior or the initial region of the domain.
   [[nodiscard]] Atlas over(Region region, Atlas body) const;
   [[nodiscard]] const Atlas& part_or_nothing(std::string_view part) const;
   [[nodiscard]] std::vector<BoundaryPiece> pieces_of(std::span<const std::string> parts) const;

@@ -36,7 +36,7 @@ double last_inside(const Shape& shape, const Point& x, int axis, double bound,
     const double middle = std::midpoint(in, out);
     (holds(middle) ? in : out) = middle;
   }
-  // The tolerance has let it pass the face.
+  // The tolerance has let the probe pass the face, so move it back onto the face.
   probe[axis] = in;
   for (const Contact& contact : shape.contacts(probe, tolerance)) {
     if (std::abs(contact.normal[axis]) > 0.5) return in - contact.height / contact.normal[axis];

@@ -17,7 +17,7 @@ class Loop {
     double angle = 0;
   };
 
-  /// The coefficients of k = `lowest`, `lowest` + 1, and so on, with k = 0 among them.
+  /// Takes the coefficients of k = `lowest`, `lowest` + 1, and so on, with k = 0 among them.
   Loop(int lowest, std::vector<Complex> coefficients);
 
   [[nodiscard]] Jet at(double angle) const;
@@ -42,7 +42,7 @@ class Loop {
 
   int lowest_;
   std::vector<Complex> coefficients_;
-  /// From θ = 0 to 2π, so close that the curve bends little between two.
+  /// Samples of the curve from θ = 0 to 2π, so close that it bends little between two.
   std::vector<Jet> nodes_;
   std::vector<double> lengths_;
   std::vector<double> areas_;

@@ -6,7 +6,7 @@
 
 namespace pinn::detail {
 
-/// x ↦ to + scale · (x − from) · turn
+/// The similarity transform x ↦ to + scale · (x − from) · turn, on row vectors.
 struct Motion {
   Vector from;
   Vector to;

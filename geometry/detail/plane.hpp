@@ -16,7 +16,7 @@ using Complex = std::complex<double>;
   return a.real() * b.real() + a.imag() * b.imag();
 }
 
-/// Positive if `b` points to the left of `a`.
+/// Returns the cross product, which is positive if `b` points to the left of `a`.
 [[nodiscard]] inline double cross(Complex a, Complex b) {
   return a.real() * b.imag() - a.imag() * b.real();
 }

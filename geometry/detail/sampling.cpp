@@ -25,7 +25,7 @@ bool is_finite(const Atlas& atlas) {
   return axes_of(atlas) == 0 || (axes_of(atlas) == 1 && atlas.charts[0].sites > 0);
 }
 
-/// Lone points take turns. Sites do so in a shuffled order.
+/// Samples a finite set by cycling through its lone points in order, or its sites in a shuffle.
 Points in_turn(const Atlas& atlas, int dim, const Draw& draw, Shard shard) {
   Points points(shard.size(), dim);
   for (std::int64_t i = shard.begin; i < shard.end; ++i) {
@@ -40,7 +40,8 @@ Points in_turn(const Atlas& atlas, int dim, const Draw& draw, Shard shard) {
   return points;
 }
 
-/// With the charts end to end along axis 0: the one that `u` falls in, and `u` within it.
+/// Returns the chart that `u` falls in, with the charts laid end to end along axis 0, and rescales
+/// `u` to that chart.
 const Chart* enter_chart(const Atlas& atlas, Eigen::Ref<Vector> u) {
   const Chart* chart = atlas.charts.data();
   while (chart != &atlas.charts.back() && u[0] >= chart->share) u[0] -= (chart++)->share;
@@ -57,8 +58,8 @@ Points mapped(const Atlas& atlas, int dim, const Draw& draw, Shard shard) {
   return points;
 }
 
-/// One batch of an endless sequence. Hammersley's points and a Latin hypercube need to know their
-/// number: the first give way to Halton's, and the second is followed by further hypercubes.
+/// Returns one batch of an endless sequence. Hammersley's points and a Latin hypercube need to know
+/// their total, so Halton's replace the former, and further hypercubes follow the latter.
 Points candidates(Draw draw, int axes, std::int64_t batch) {
   std::int64_t size = 512;
   if (draw.sequence == Sequence::latin_hypercube) {

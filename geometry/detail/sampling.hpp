@@ -1,4 +1,4 @@
-// Draws from an atlas, which is not empty, of points with `dim` coordinates.
+// Draws points with `dim` coordinates from an atlas, which must not be empty.
 #pragma once
 
 #include <pinn/geometry/detail/atlas.hpp>
@@ -7,7 +7,7 @@ namespace pinn::detail {
 
 [[nodiscard]] std::int64_t count_in(const Atlas& atlas, const Draw& draw);
 [[nodiscard]] Points sample_in(const Atlas& atlas, int dim, const Draw& draw, Shard shard);
-/// Whether it keeps enough of its candidates to be sampled: about one in 10,000.
+/// Whether the atlas keeps enough of its candidates to be sampled: about one in 10,000.
 [[nodiscard]] bool can_be_sampled(const Atlas& atlas);
 
 }  // namespace pinn::detail

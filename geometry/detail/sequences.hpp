@@ -19,7 +19,7 @@ class UnitGrid {
   UnitGrid(const Draw& draw, const Eigen::RowVectorXd& sides);
 
   [[nodiscard]] std::int64_t size() const { return cells_.prod(); }
-  /// The last axis runs fastest.
+  /// Returns the grid point with this index, where the last axis runs fastest.
   [[nodiscard]] Eigen::RowVectorXd point(std::int64_t index) const;
 
  private:

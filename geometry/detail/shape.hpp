@@ -14,16 +14,16 @@ class FormulaTerm;
 
 /// How far a point may be from where it was meant to be.
 struct Tolerance {
-  /// The relative precision of its coordinates.
+  /// The relative precision of the point's coordinates.
   double epsilon = std::numeric_limits<double>::epsilon();
-  /// At least this distance, which a shape made of others hands down to them.
+  /// A lower bound on the tolerance, as a distance, which a composite shape passes to its operands.
   double slack = 0;
 };
 
 /// A face that passes within tolerance of a point.
 struct Contact {
   int face = 0;
-  /// Outward, of unit length.
+  /// The face's outward unit normal.
   Vector normal;
   /// How far the point is above the face, along `normal`.
   double height = 0;
@@ -31,9 +31,10 @@ struct Contact {
 
 /// The whole line, plane or closed surface that a face is part of.
 struct Carrier {
-  /// Smooth, zero on the carrier with a slope of about 1, and positive on the inner side.
+  /// A smooth function that is zero on the carrier, with a gradient of length about 1 there, and
+  /// positive on the inner side.
   std::function<FormulaTerm(std::span<const FormulaTerm> x)> level;
-  /// For a closed curve, a point from which all of it can be seen. Otherwise empty.
+  /// A point from which all of the carrier can be seen, if it is a closed curve; otherwise empty.
   Vector center;
 };
 
@@ -55,32 +56,35 @@ class Shape {
   [[nodiscard]] double thickness() const { return thickness_; }
   /// The tolerance as a distance: a few roundings of a coordinate, but never much of the shape.
   [[nodiscard]] double reach(Tolerance tolerance = {}) const;
-  /// `contains`, a rounding error away from `x`: blind to the cracks between shapes that touch.
+  /// Evaluates `contains` a rounding error away from `x`, to miss cracks between shapes that touch.
   [[nodiscard]] bool covers(const Point& x) const;
 
-  /// The quick test, with no tolerance: on the boundary either answer will do.
+  /// Whether `x` is in the shape, by a quick test with no tolerance. A point on the boundary may
+  /// get either answer.
   [[nodiscard]] virtual bool contains(const Point& x) const = 0;
   /// The faces within `reach(tolerance)` of `x`; none if it is not on the boundary. A face with a
   /// crease at `x` may appear once for each side.
   [[nodiscard]] virtual std::vector<Contact> contacts(const Point& x,
                                                       Tolerance tolerance) const = 0;
-  /// Negative inside. It may understate the distance, but never overstate it.
+  /// Returns the distance to the boundary, negative inside. It may be understated, never
+  /// overstated.
   [[nodiscard]] virtual double signed_distance(const Point& x) const = 0;
   [[nodiscard]] virtual Atlas interior() const = 0;
   [[nodiscard]] virtual Atlas boundary() const = 0;
 
-  /// By default, covered or in contact.
+  /// Whether `x` is in the shape or on its boundary. The default asks `covers` and `contacts`.
   [[nodiscard]] virtual bool inside(const Point& x, Tolerance tolerance) const;
-  /// By default from `interior()`, which makes it an estimate if that rejects points.
+  /// Returns the volume. The default measures `interior()`: an estimate, if that rejects points.
   [[nodiscard]] virtual double volume() const;
-  /// The greatest x · `direction` in the shape, or more. By default that of the bounds.
+  /// Returns the greatest x · `direction` in the shape, or more. The default uses the bounds.
   [[nodiscard]] virtual double support(const Point& direction) const;
-  /// By default it throws: the shape has no distance factor.
+  /// Returns the carrier of a face. The default throws, so that the shape has no distance factor.
   [[nodiscard]] virtual Carrier carrier(int face) const;
-  /// Positive inside and negative outside, with a slope of about 1 between. The default holds for
-  /// a shape that is the intersection of its carriers.
+  /// Returns a function that is positive inside and negative outside, with a gradient of length
+  /// about 1 between. The default holds for a shape that is the intersection of its carriers.
   [[nodiscard]] virtual FormulaTerm level(std::span<const FormulaTerm> x) const;
-  /// False for separate points, which have no measure and cannot be combined.
+  /// Whether the shape has an inside. Separate points do not: they have no measure and cannot be
+  /// combined.
   [[nodiscard]] virtual bool is_solid() const { return true; }
   /// Whether a grid on all of a boundary curve starts afresh on each face.
   [[nodiscard]] virtual bool grids_each_face() const { return false; }

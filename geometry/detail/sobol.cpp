@@ -31,7 +31,7 @@ std::uint64_t polynomial_of(int axis) {
   return polynomial;
 }
 
-/// An odd number under 2^(k + 1).
+/// Returns the axis's initial direction number `k`, which is odd and under 2^(k + 1).
 std::uint64_t initial_number(int axis, int k) {
   static constexpr std::array<std::array<std::uint8_t, 6>, 15> published{{{1},
                                                                           {1, 3},

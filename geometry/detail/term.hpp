@@ -14,12 +14,12 @@ class FormulaTerm {
  public:
   FormulaTerm(double constant) : constant_(constant) {}  // NOLINT(google-explicit-constructor)
 
-  /// Starts a program.
+  /// Starts a new program, and returns a term for each of its `dim` coordinates.
   [[nodiscard]] static std::vector<FormulaTerm> coordinates(int dim);
-  /// The steps that this term, which is not a constant, depends on.
+  /// Returns the steps that this term depends on, as a formula. The term must not be a constant.
   [[nodiscard]] Formula formula() const;
 
-  // At least one operand is not a constant, unless the result is 0 or the other operand.
+  // At least one operand must not be a constant, unless the result is 0 or the other operand.
   friend FormulaTerm operator+(const FormulaTerm& a, const FormulaTerm& b);
   friend FormulaTerm operator-(const FormulaTerm& a, const FormulaTerm& b);
   friend FormulaTerm operator*(const FormulaTerm& a, const FormulaTerm& b);
@@ -42,12 +42,12 @@ class FormulaTerm {
 };
 
 [[nodiscard]] inline FormulaTerm square(const FormulaTerm& a) { return a * a; }
-/// (x − origin) · direction
+/// Returns (x − origin) · direction.
 [[nodiscard]] FormulaTerm along(std::span<const FormulaTerm> x, const Point& origin,
                                 const Point& direction);
 
-/// Positive where both levels are, and negative where either is: Rvachev's f + g − √(f² + g²).
-/// That has a kink where both vanish, so it is flattened there, within 1% of `size`.
+/// Returns a level that is positive where both levels are, and negative where either is: Rvachev's
+/// f + g − √(f² + g²). That has a kink where both vanish, so it is flattened within 1% of `size`.
 [[nodiscard]] FormulaTerm both(const FormulaTerm& f, const FormulaTerm& g, double size);
 
 }  // namespace pinn::detail

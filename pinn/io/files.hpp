@@ -14,16 +14,18 @@ namespace pinn {
 /// `std::runtime_error`.
 [[nodiscard]] Network load(const std::filesystem::path& path, const Transforms& transforms = {});
 
-/// The same for a network that must be `fnn`, in its layers, features and transforms, or its code.
+/// Reads a network like `load`, but requires it to match `fnn` in its layers, features and
+/// transforms, or in its code.
 [[nodiscard]] Network load_like(const std::filesystem::path& path, const FNN& fnn);
 
-/// Writes what `load` reads, and involves no other rank. The file keeps what the transforms make of
+/// Writes what `load` reads, and involves no other rank. The file records the transforms' values at
 /// a few points of `geometry`.
 void save(const std::filesystem::path& path, const Network& network, const Geometry& geometry);
 
-/// These columns of a CSV file, or these datasets of an HDF5 file side by side, by name and in any
-/// letter case. A unit may be left out, and "0", "1" and so on pick columns by number. A cell that
-/// is not a finite number is an error, which names its line or row. Throws `std::runtime_error`.
+/// Reads the named columns of a CSV file, or datasets of an HDF5 file, side by side. Names match in
+/// any letter case, a unit may be left out, and "0", "1" and so on pick columns by number. A cell
+/// that is not a finite number is an error, which names its line or row. Throws
+/// `std::runtime_error`.
 [[nodiscard]] Points read_columns(const std::filesystem::path& path,
                                   const std::vector<std::string>& names);
 

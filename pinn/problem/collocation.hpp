@@ -12,20 +12,22 @@ namespace pinn {
 /// it back.
 class Collocation {
  public:
-  /// As a new model with this seed has them. Only weak scaling looks at `replicas`.
+  /// Starts with the points of a new model with this seed. Only weak scaling uses `replicas`.
   explicit Collocation(const PDE& problem, std::uint64_t seed = 0, int replicas = 1);
 
-  /// Where the residual is taken: boundary and initial points, anchors, then interior points.
+  /// Returns the points where the residual is taken: boundary and initial points, anchors, then
+  /// interior points.
   [[nodiscard]] Points training() const;
   [[nodiscard]] Points test() const;
-  /// Those of the condition with this number. A periodic one has each point and then its image.
+  /// Returns the points of condition `index`. A periodic one has each point and then its image.
   [[nodiscard]] Points of_condition(std::size_t index) const;
 
-  /// Initial points go with the boundary, and so do the points of conditions.
+  /// Draws new points in `region`. Initial points and the points of conditions are redrawn with the
+  /// boundary.
   void resample(Region region);
-  /// More points for the residual, which resampling leaves. Conditions do not apply to them.
+  /// Adds points for the residual, which resampling leaves alone. Conditions do not apply to them.
   void add_anchors(const Points& points);
-  /// These take the place of those that were added, and until the interior is resampled, of all
+  /// Replaces the added anchors with `points`. Until the interior is resampled, they replace all
   /// other points of the residual too.
   void replace_with_anchors(const Points& points);
 

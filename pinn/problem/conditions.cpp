@@ -64,7 +64,7 @@ class Builder {
     });
   }
 
-  /// The data are 1 at a point, and −1 at its image.
+  /// Builds a periodic condition. Its data are 1 at a point, and −1 at its image.
   [[nodiscard]] ConditionParts periodic(Periodicity periodicity) && {
     const auto [axis, order] = periodicity;
     const Geometry& geometry = selection_.geometry;
@@ -99,7 +99,8 @@ class Builder {
         2);
   }
 
-  /// The data are the normal, and then 1 at a point or 0 at its image.
+  /// Builds an interface condition. Its data are the normal and, if there are images, 1 at a point
+  /// or 0 at its image.
   [[nodiscard]] ConditionParts across(const Interface& interface) const {
     if (!interface.here || !interface.there) throw refusal_of(name(), "has an empty function");
     const bool moves = interface.image != nullptr;
@@ -142,7 +143,7 @@ class Builder {
   }
 
  private:
-  /// Images come out of the user's arithmetic.
+  /// The tolerance for images, which is loose because they come out of the user's arithmetic.
   static constexpr double image_epsilon = std::numeric_limits<float>::epsilon();
 
   static Points flagged(const Points& rows, double flag) {

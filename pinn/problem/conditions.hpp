@@ -22,7 +22,7 @@ struct ConditionParts;
 /// Any condition, as a value: a residual, and the points that it applies to.
 class Condition {
  public:
-  /// What logs and errors call it.
+  /// The name of the condition in logs and errors.
   [[nodiscard]] const std::string& name() const;
   [[nodiscard]] int dim() const;
 
@@ -36,8 +36,8 @@ class Condition {
   std::shared_ptr<const detail::ConditionParts> parts_;
 };
 
-/// What a condition asks for: a number, a variable, or a function of the points that gives shape
-/// (N, 1) or (N). A function is called at every step, so it may change, and may use variables.
+/// A condition's target: a number, a variable, or a function of the points that gives shape (N, 1)
+/// or (N). A function is called at every step, so it may change, and may use variables.
 class Value {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
@@ -56,31 +56,31 @@ class Value {
 struct ConditionOptions {
   /// One of the geometry's `boundary_names()`; empty means all of the boundary.
   std::string part;
-  /// Picks among those points; empty means all. Points on a face of a box have that face's
-  /// coordinate exactly.
+  /// A predicate that picks among the candidate points; empty means all. Points on a face of a box
+  /// have that face's coordinate exactly.
   Predicate where;
-  /// The column of the solution that is held.
+  /// The column of the solution that the condition constrains.
   int component = 0;
-  /// If not 0, it draws this many points of its own on its geometry, which need not be the
+  /// If not 0, the condition draws this many points on its own geometry, which need not be the
   /// problem's. Otherwise it picks among the problem's boundary or initial points, and its anchors.
   std::int64_t num_points = 0;
-  /// By default that of the part, or else of the kind of condition.
+  /// The condition's name, by default that of the part, or else of the kind of condition.
   std::string name;
 };
 
-/// u = value
+/// The condition u = value on the boundary.
 class DirichletBC : public Condition {
  public:
   DirichletBC(const Geometry& geometry, const Value& value, const ConditionOptions& options = {});
 };
 
-/// ∂u/∂n = value, where n is the outward normal.
+/// The condition ∂u/∂n = value, where n is the outward normal.
 class NeumannBC : public Condition {
  public:
   NeumannBC(const Geometry& geometry, const Value& value, const ConditionOptions& options = {});
 };
 
-/// ∂u/∂n = slope(x, u), which sees all components.
+/// The condition ∂u/∂n = slope(x, u), where `slope` receives all components of u.
 class RobinBC : public Condition {
  public:
   RobinBC(const Geometry& geometry, const Operator& slope, const ConditionOptions& options = {});
@@ -96,7 +96,7 @@ class OperatorBC : public Condition {
 
 struct Periodicity {
   int axis = 0;
-  /// 0 ties the values, and 1 to 4 that derivative along the axis.
+  /// The order of the derivative along the axis that is tied, from 0 (the values) to 4.
   int derivative = 0;
 };
 
@@ -108,11 +108,11 @@ class PeriodicBC : public Condition {
              const ConditionOptions& options = {});
 };
 
-/// here(x, u, n) = there(x′, u′, n′), for boundary points x and their images x′.
+/// The equations here(x, u, n) = there(x′, u′, n′), for boundary points x and their images x′.
 struct Interface {
   DataResidual here;
   DataResidual there;
-  /// Gives x′, which must be on the boundary too. If it is empty, x′ is x: the geometry is then
+  /// Maps x to x′, which must be on the boundary too. If it is empty, x′ is x: the geometry is then
   /// usually one material, and each material has its own components.
   std::function<Eigen::RowVectorXd(const Point& x)> image;
 };
@@ -123,7 +123,7 @@ class InterfaceBC : public Condition {
               const ConditionOptions& options = {});
 };
 
-/// u = value at the first instant.
+/// The condition u = value at the first instant.
 class IC : public Condition {
  public:
   IC(const Geometry& geometry, const Value& value, const ConditionOptions& options = {});
@@ -137,11 +137,12 @@ class OperatorIC : public Condition {
 
 struct CustomOptions {
   std::string name = "custom";
-  /// Whether it picks among the interior points too, which each rank must then make in full.
+  /// Whether `pick` also gets the interior points, which each rank must then generate in full.
   bool sees_interior = false;
-  /// Points in a row. Their residuals add up, as those of a point and its periodic image do.
+  /// The number of points in each row. Their residuals add up, as those of a point and its periodic
+  /// image do.
   std::int64_t group = 1;
-  /// Makes points of its own to pick among, in place of the problem's, for a draw of the boundary.
+  /// Generates the points that `pick` gets, in place of the problem's, for a draw of the boundary.
   std::function<Points(const Draw& draw)> own_points;
 };
 

@@ -27,7 +27,7 @@ void check(const DataResidual& integrand, Region region, const IntegralOptions& 
   }
 }
 
-/// The two ends of an interval must have as many points each.
+/// Chooses the quadrature points. An interval's boundary gets two, so that its ends weigh the same.
 Draw draw_for(const Geometry& geometry, Region region, std::int64_t points) {
   const int axes = geometry.dim() - (region == Region::boundary ? 1 : 0);
   return {axes == 0 ? 2 : points, axes <= 3 ? Sequence::grid : Sequence::sobol};

@@ -11,9 +11,10 @@
 namespace pinn {
 
 struct IntegralOptions {
-  /// For a boundary: one of the geometry's `boundary_names()`; empty means all.
+  /// The part that a boundary integral covers: one of `boundary_names()`, or empty for all.
   std::string part;
-  /// About as many are used, with equal weights: a grid up to three axes, and Sobol's beyond.
+  /// The approximate number of quadrature points. They have equal weights, and form a grid up to
+  /// three axes and a Sobol sequence beyond.
   std::int64_t num_points = 1024;
   /// Coordinates that follow the geometry's own, for a shape in space at one time or parameter.
   std::vector<double> at;
@@ -26,7 +27,7 @@ class Integral {
   /// Not part of the stable interface.
   struct Parts {
     int dim = 0;
-    /// A point, then its normal if it has one.
+    /// The quadrature points, each followed by its normal if it is on a boundary.
     Points rows;
     double weight = 0;
     DataResidual integrand;
@@ -41,20 +42,21 @@ class Integral {
   Parts parts_;
 };
 
-/// ∫ integrand(x, u) dx
+/// The integral ∫ integrand(x, u) dx over the interior.
 class DomainIntegral : public Integral {
  public:
   DomainIntegral(const Geometry& geometry, Residual integrand, const IntegralOptions& options = {});
 };
 
-/// ∫ integrand(x, u, n) ds, with the outward normals n (N, dim).
+/// The integral ∫ integrand(x, u, n) ds over the boundary, with the outward normals n (N, dim).
 class BoundaryIntegral : public Integral {
  public:
   BoundaryIntegral(const Geometry& geometry, DataResidual integrand,
                    const IntegralOptions& options = {});
 };
 
-/// Collective. A number for each equation of the integrand, with the points split over all devices.
+/// Returns the integral of each equation of the integrand, with the points split over all devices.
+/// All ranks must call it.
 [[nodiscard]] std::vector<double> integrate(const Runtime& runtime, const Network& network,
                                             const Integral& integral);
 

@@ -42,7 +42,8 @@ void check(const PDEOptions& options, const Geometry& geometry) {
                   options.axis_names);
 }
 
-/// These suit the network that `solve` begins with.
+/// Fills in the counts of points if they are left to pinn, to suit the network that `solve` begins
+/// with.
 PDEOptions with_counts(PDEOptions options, const Geometry& geometry) {
   options.choose_counts = options.choose_counts && options.num_domain == 0 &&
                           options.num_boundary == 0 && options.num_initial == 0 &&

@@ -15,22 +15,22 @@ namespace pinn {
 /// Whether `num_domain` counts the points of all replicas together, or those of each.
 enum class Scaling : std::uint8_t { strong, weak };
 
-/// Whether a replica has a run of the numbered points, or those in a region of its own. The points
-/// and the answer are the same either way. Regions are of equal measure, and take no mini-batches.
-/// A `Decomposed` network's are always its subdomains.
+/// Whether a replica has a contiguous range of the numbered points, or those in a region of its
+/// own. The points and the answer are the same either way. Regions are of equal measure, and take
+/// no mini-batches. The regions of a `Decomposed` network are always its subdomains.
 enum class Sharding : std::uint8_t { by_index, by_space };
 
-/// What is conserved across a face with the unit `normal` (N, dim), such as k·∂u/∂n. `auxiliary` is
-/// the PDE's on that side, or has no columns.
+/// The quantity that is conserved across a face with the unit `normal` (N, dim), such as k·∂u/∂n.
+/// `auxiliary` has the PDE's auxiliary values on that side, or no columns if there are none.
 using Flux = std::function<Residuals(const Tensor& x, const Tensor& u, const Tensor& normal,
                                      const Tensor& auxiliary)>;
 
-/// What ties the networks of subdomains that do not overlap. The loss gets the terms "interface
-/// value", "interface flux" and "interface residual" for the jumps in those across the faces.
+/// The conditions that tie the networks of subdomains that do not overlap. The loss gets the terms
+/// "interface value", "interface flux" and "interface residual" for the jumps across the faces.
 struct Interfaces {
-  /// Drawn on each face, of which those in the geometry are kept.
+  /// The number of points drawn on each face. Only those in the geometry are kept.
   std::int64_t num_points = 32;
-  /// By default the derivative of each output along the normal.
+  /// The flux that must be continuous, by default the derivative of each output along the normal.
   Flux flux;
   /// Whether the jump in the PDE's residual counts too.
   bool residual = true;
@@ -42,36 +42,38 @@ using AuxiliaryField = std::function<Points(const Points& x)>;
 struct PDEOptions {
   std::int64_t num_domain = 0;
   std::int64_t num_boundary = 0;
-  /// Points at the first instant.
+  /// The number of points at the first instant.
   std::int64_t num_initial = 0;
-  /// Interior points for test losses and metrics: a grid, or random ones beyond four axes. 0 uses
-  /// the training points.
+  /// The number of interior points for test losses and metrics: a grid, or random ones beyond four
+  /// axes. 0 uses the training points.
   std::int64_t num_test = 0;
   Sequence train_distribution = Sequence::hammersley;
   Scaling scaling = Scaling::strong;
   /// The true solution, if it is known. Only metrics use it.
   Field solution;
-  /// Collocation points in each step, over all replicas under either scaling; 0 is all of them.
+  /// The number of collocation points in each step, over all replicas under either scaling; 0 is
+  /// all of them.
   std::int64_t batch_size = 0;
   /// Splits the points of the conditions among the replicas too, which pays for large sets.
   bool shard_conditions = false;
-  /// More collocation points, which resampling leaves. Conditions apply to them too.
+  /// More collocation points, which resampling leaves alone. Conditions apply to them too.
   Points anchors;
-  /// Drawn points within a millionth of the geometry's size of these are left out.
+  /// Points to avoid: drawn points within a millionth of the geometry's size of one are left out.
   Points exclusions;
-  /// Becomes the third argument of the residual. It is called only when the points change.
+  /// The field that gives the residual's third argument. It is called only when the points change.
   AuxiliaryField auxiliary;
-  /// What the loss calls each equation; by default "pde", or "pde[0]" and so on.
+  /// The name of each equation in the loss; by default "pde", or "pde[0]" and so on.
   std::vector<std::string> names;
-  /// Draws in the geometry's place, which then need only hold the points. It must give the same
-  /// ones for the same arguments, on every rank, and is asked for each set several times.
+  /// A sampler to use in place of the geometry's; the geometry then need only contain the points.
+  /// It must give the same points for the same arguments on every rank, and is called several times
+  /// for each set.
   std::function<Points(Region region, const Draw& draw)> draw;
   Sharding sharding = Sharding::by_index;
   Interfaces interfaces;
   /// Leaves the counts of points to pinn, and lets `solve` raise them. A count or an anchor that is
   /// given turns this off.
   bool choose_counts = false;
-  /// What reports, files and pictures call each axis, and each column of the solution.
+  /// The names of the axes, and of the solution's columns, in reports, files and pictures.
   std::vector<std::string> axis_names;
   std::vector<std::string> output_names;
 };
@@ -85,7 +87,7 @@ class PDE {
  public:
   PDE(Geometry geometry, Residual residual, std::vector<Condition> conditions,
       PDEOptions options = {.choose_counts = true});
-  /// For a residual of (x, u, auxiliary).
+  /// Takes a residual of (x, u, auxiliary), which needs `options.auxiliary`.
   PDE(Geometry geometry, DataResidual residual, std::vector<Condition> conditions,
       PDEOptions options);
 
@@ -94,7 +96,8 @@ class PDE {
   [[nodiscard]] const std::vector<Condition>& conditions() const { return parts_->conditions; }
   [[nodiscard]] const PDEOptions& options() const { return parts_->options; }
 
-  /// Not part of the stable interface. The same equations, with all else anew.
+  /// Returns a PDE with this residual, but the given geometry, conditions and options. It is not
+  /// part of the stable interface.
   [[nodiscard]] PDE restated(Geometry geometry, std::vector<Condition> conditions,
                              PDEOptions options) const;
 

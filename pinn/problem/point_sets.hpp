@@ -9,24 +9,24 @@
 namespace pinn {
 
 struct PointSetOptions {
-  /// The column of the solution that the first column of values is of.
+  /// The column of the solution that the first column of `values` corresponds to.
   int component = 0;
-  /// Points in each step, over all ranks; 0 is all of them.
+  /// The number of points in each step, over all ranks; 0 is all of them.
   std::int64_t batch_size = 0;
   std::string name = "data";
 };
 
-// In both, `values` has a row for each row of `points`, and each of its columns is a term of the
-// loss. A number that is not finite is an error, and `compile` warns of points outside the
-// geometry.
+// In both conditions below, `values` has a row for each row of `points`, and each of its columns is
+// a term of the loss. A number that is not finite is an error, and `compile` warns of points
+// outside the geometry.
 
-/// u = values
+/// The condition u = values at the given points.
 class PointSetBC : public Condition {
  public:
   PointSetBC(const Points& points, const Points& values, const PointSetOptions& options = {});
 };
 
-/// observed(x, u) = values
+/// The condition observed(x, u) = values at the given points.
 class PointSetOperatorBC : public Condition {
  public:
   PointSetOperatorBC(const Points& points, const Points& values, Operator observed,

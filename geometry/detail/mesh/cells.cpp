@@ -29,7 +29,7 @@ const Anatomy& anatomy_of(Form form) {
   return anatomies[static_cast<int>(form)];
 }
 
-/// The same for all orders of the same corners: the distinct ones, descending, then -1.
+/// Returns a key that ignores the order of the corners: the distinct ones, descending, then -1.
 template <std::size_t Size>
 std::array<int, Size> key_of(std::span<const int> corners) {
   std::array<int, Size> key{};
@@ -75,8 +75,8 @@ Box weld_corners(MeshCells& mesh, int dim) {
   return highest;
 }
 
-/// The cells of one dimension, each once and with all its names. Version 2.2 repeats a cell for
-/// each physical group that it is in.
+/// Returns the cells of one dimension, each once and with all its names. Gmsh's version 2.2 repeats
+/// a cell for each physical group that it is in.
 std::vector<MeshCell> distinct_cells(MeshCells& mesh, int dim) {
   std::vector<std::pair<std::array<int, 8>, const MeshCell*>> sorted;
   for (const MeshCell& cell : mesh.cells) {

@@ -1,4 +1,4 @@
-// From the cells that fill a solid to its boundary.
+// Extracts the boundary of a solid from the cells that fill it.
 #pragma once
 
 #include <array>
@@ -25,7 +25,7 @@ enum class Form : std::uint8_t {
 
 struct MeshCell {
   Form form = Form::point;
-  /// In Gmsh's order. Those that the form does not have are -1.
+  /// The vertex numbers of the corners, in Gmsh's order. Entries that the form does not use are -1.
   std::array<int, 8> corners{-1, -1, -1, -1, -1, -1, -1, -1};
   int label = 0;
   Place place;
@@ -38,7 +38,7 @@ struct MeshCells {
   Labels labels;
 };
 
-/// The sides that belong to one cell alone, named by the cells of lower dimension that lie on them.
+/// Returns the sides that belong to one cell alone, named by the lower-dimensional cells on them.
 /// Triangles and quadrangles that do not share their z are themselves the boundary of a solid.
 [[nodiscard]] Contents boundary_of(MeshCells mesh);
 

@@ -14,7 +14,7 @@ class Cover {
   explicit Cover(const Solid& solid);
 
   [[nodiscard]] double measure() const;
-  /// Of all the boxes, in a row along the first axis.
+  /// The sides of the box that all the boxes would form in a row along the first axis.
   [[nodiscard]] Vec3 sides() const;
   /// Maps the unit cube onto the boxes, keeping measure.
   [[nodiscard]] Vec3 point_at(Vec3 u) const;

@@ -13,7 +13,8 @@ bool is_sliver(const Simplex& triangle) {
   return norm(triangle.area_vector()) <= 1e-15 * box.size() * box.magnitude();
 }
 
-/// One for each label, in the order of the tree, so that evenly spread u give evenly spread points.
+/// Makes one face for each label. Its facets are in the order of the tree, so that evenly spread u
+/// give evenly spread points.
 Faces patches_of(const Solid& solid) {
   Faces faces{.of_facet = std::vector(solid.surface.facets.size(), -1)};
   std::map<int, int> face_of_label;
@@ -75,7 +76,7 @@ class LineFinder {
 
   const Surface& surface_;
   double tolerance_;
-  /// For each vertex, the segment that starts there.
+  /// The segment that starts at each vertex.
   std::vector<int> leaving_;
   Faces faces_;
 };

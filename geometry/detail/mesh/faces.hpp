@@ -12,7 +12,7 @@ class Face {
  public:
   explicit Face(int label) : label_(label) {}
 
-  /// Leaves out a facet too small to add to the measure.
+  /// Appends a facet, unless it is too small to add to the measure.
   void append(const Simplex& simplex);
 
   [[nodiscard]] int label() const { return label_; }
@@ -24,7 +24,7 @@ class Face {
  private:
   int label_;
   std::vector<Simplex> simplices_;
-  /// The measure before each facet, and lastly of all.
+  /// The cumulative measure before each facet, followed by the total.
   std::vector<double> starts_{0};
 };
 

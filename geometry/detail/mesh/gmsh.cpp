@@ -13,7 +13,7 @@ namespace {
 struct ElementType {
   int number;
   Form form;
-  /// The corners come first.
+  /// The number of nodes in an element, of which the corners come first.
   int nodes;
 };
 
@@ -184,7 +184,7 @@ class GmshReader {
     mesh_.cells.push_back(cell);
   }
 
-  /// The first tag is the physical group, or 0 for none.
+  /// Reads a cell that has `tags` tags. The first is the physical group, or 0 for none.
   void read_tagged_cell(const ElementType& type, std::int64_t tags) {
     const int group = tags > 0 ? in_.int_field("a physical tag") : 0;
     skip_ints(tags - 1);
@@ -247,7 +247,7 @@ class GmshReader {
   GmshFields in_;
   MeshCells mesh_;
   std::vector<PhysicalName> names_;
-  /// In version 2.2, each group counts as an entity of its own.
+  /// The physical groups of each entity. In version 2.2, each group counts as an entity of its own.
   std::map<DimTag, std::vector<int>> groups_of_entity_;
   std::unordered_map<std::int64_t, int> vertex_of_node_;
 };

@@ -7,7 +7,7 @@
 
 namespace pinn::detail::mesh {
 
-/// The values of a Gmsh file, which are the same in its text and binary forms.
+/// Reads the values of a Gmsh file, which are the same in its text and binary forms.
 class GmshFields : public Scanner {
  public:
   /// Reads the section $MeshFormat.
@@ -16,17 +16,17 @@ class GmshFields : public Scanner {
   [[nodiscard]] bool is_version_2() const { return version_2_; }
   [[nodiscard]] bool is_binary() const { return binary_; }
 
-  /// What the format calls an int.
+  /// Reads a field that the format calls an int.
   int int_field(std::string_view what);
-  /// What version 4.1 calls a size_t, and version 2.2 an int.
+  /// Reads a field that version 4.1 calls a size_t, and version 2.2 an int.
   std::int64_t size_field(std::string_view what);
-  /// A size that counts `items` yet to come, so at most the bytes that are left.
+  /// Reads a size that counts `items` yet to come, and refuses one over the number of bytes left.
   std::int64_t count_field(std::string_view items);
-  /// The same, where binary files have a line of text too.
+  /// Reads and checks a count like `count_field`, but from a line of text, even in a binary file.
   std::int64_t count_line(std::string_view items);
   Vec3 point_field();
   void skip_reals(std::int64_t count);
-  /// In text, nothing more may be on the line.
+  /// Checks that nothing more is on the line, if the file is text.
   void end_record();
 
  private:

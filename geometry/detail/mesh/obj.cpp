@@ -1,4 +1,4 @@
-// Of a Wavefront OBJ file, only vertices, faces and their names shape the solid.
+// Wavefront's OBJ format. Only the vertices, the faces and their names are read.
 #include <fmt/format.h>
 
 #include <pinn/geometry/detail/mesh/polygon.hpp>

@@ -6,7 +6,7 @@
 namespace pinn::detail::mesh {
 namespace {
 
-/// The work grows with the square of the corners.
+/// A face's corners are limited, since the work grows with the square of their number.
 constexpr std::size_t most_corners = 10'000;
 
 class Outline {
@@ -20,7 +20,7 @@ class Outline {
 
   [[nodiscard]] std::size_t size() const { return corners_.size(); }
 
-  /// Corner `i` between its neighbours.
+  /// Returns the triangle of corner `i` and its two neighbours, with `i` in the middle.
   [[nodiscard]] std::array<int, 3> triangle(std::size_t i) const {
     return {corners_[(i + size() - 1) % size()], corners_[i], corners_[(i + 1) % size()]};
   }

@@ -9,7 +9,7 @@
 namespace pinn::detail::mesh {
 namespace {
 
-/// Keeps every index and place within 32 bits.
+/// The limit on a file's size, which keeps every index and place within 32 bits.
 constexpr std::uintmax_t most_bytes = (std::uintmax_t{1} << 31) - 1;
 
 using Reader = Contents (*)(std::string_view);

@@ -26,24 +26,24 @@ class Scanner {
   [[nodiscard]] Place place() const;
   [[nodiscard]] std::size_t remaining() const { return bytes_.size() - at_; }
   [[noreturn]] void fail(std::string_view cause) const { refuse(place(), cause); }
-  /// An empty `found` is the end of the line or of the file.
+  /// Throws an error that `what` was expected. An empty `found` means the end of the line or file.
   [[noreturn]] void fail_expecting(std::string_view what, std::string_view found) const;
 
   /// Skips blanks, comments and line ends, and tells whether a word follows.
   bool has_word();
-  /// The same within the line.
+  /// Skips blanks and comments, and tells whether a word follows on the current line.
   bool has_word_on_line();
 
   /// The next word of the line, or nothing at its end.
   std::string_view word();
-  /// What is left of the line, without the blanks around it. Moves to the next line.
+  /// Returns the rest of the line, without the blanks around it, and moves to the next line.
   std::string_view rest_of_line();
   /// Takes the next word, on whatever line, which must be `keyword` in any letter case.
   void expect(std::string_view keyword);
   /// Moves past the next `marker`, in any letter case.
   void skip_past(std::string_view marker);
 
-  /// These read from the current line.
+  /// `real`, `integer` and `point` read from the current line.
   double real(std::string_view what);
   std::int64_t integer(std::string_view what) { return integer_in(word(), what); }
   Vec3 point();

@@ -98,7 +98,7 @@ struct Neighbour {
   bool wound_alike = true;
 };
 
-/// A segment leaves its last neighbour empty.
+/// Returns the neighbours of each facet. A segment has only two, and leaves the last entry empty.
 std::vector<std::array<Neighbour, 3>> neighbours_of(const Surface& surface) {
   const std::vector<Meeting> meetings = meetings_of(surface);
   check_meetings(surface, meetings, is_open, "open", "a face on one side only");
@@ -152,7 +152,7 @@ class Winder {
     return reached;
   }
 
-  /// The winding that most facets had prevails.
+  /// Flips the facets of a shell that are wound against the majority.
   void settle(const std::vector<int>& facets) {
     const auto flips = std::ranges::count_if(facets, [&](int i) -> bool { return flipped_[i]; });
     const bool minority = 2 * flips <= std::ssize(facets);

@@ -1,4 +1,5 @@
-// From loose facets to closed shells. Both functions throw std::invalid_argument.
+// Joins loose facets into closed shells. `close_seams` and `wind_shells` throw
+// std::invalid_argument.
 #pragma once
 
 #include <vector>

@@ -9,7 +9,8 @@ double determinant(double a, double b, double c, double d) {
   return std::fma(a, d, -product) + std::fma(-b, c, product);
 }
 
-/// Keeps the direction of a sliver's normal, which the plain formula loses to cancellation.
+/// Returns p × q accurately enough to keep the direction of a sliver's normal, which the plain
+/// formula loses to cancellation.
 Vec3 accurate_cross(const Vec3& p, const Vec3& q) {
   return {determinant(p[1], p[2], q[1], q[2]), determinant(p[2], p[0], q[2], q[0]),
           determinant(p[0], p[1], q[0], q[1])};
@@ -26,7 +27,7 @@ Vec3 closest_on_segment(const Vec3& from, const Vec3& to, const Vec3& x) {
 /// Seen along the first axis, how an edge turns about the point (y, z) = (ε, ε²).
 struct Turn {
   Turn(const Vec3& p, const Vec3& q) : area(determinant(p[1], p[2], q[1], q[2])) {
-    double leading = area;  // of area + ε (p_z − q_z) + ε² (q_y − p_y)
+    double leading = area;  // the leading term of area + ε (p_z − q_z) + ε² (q_y − p_y)
     if (leading == 0) leading = p[2] - q[2];
     if (leading == 0) leading = q[1] - p[1];
     if (leading != 0) sign = leading > 0 ? 1 : -1;

@@ -19,14 +19,15 @@ struct Simplex {
   /// The normal times the measure. It faces whoever sees a triangle wind anticlockwise, and lies to
   /// the right of a segment.
   [[nodiscard]] Vec3 area_vector() const;
-  /// Maps the unit square onto it, keeping measure. A segment uses `u` alone.
+  /// Maps the unit square onto the facet, keeping measure. A segment uses `u` alone.
   [[nodiscard]] Vec3 point_at(double u, double v) const;
   [[nodiscard]] Vec3 closest_point(const Vec3& x) const;
 
-  /// Whether the ray from `x` along the first axis crosses it. A ray through an edge or a corner
-  /// counts as moved aside, the same way for all facets, so the crossings' parity is always right.
+  /// Whether the ray from `x` along the first axis crosses the facet. A ray through an edge or
+  /// corner counts as moved aside, the same way for all facets, so the crossings' parity is always
+  /// right.
   [[nodiscard]] bool crosses_ray(const Vec3& x) const;
-  /// Whether a corner or an edge of `other` reaches it.
+  /// Whether a corner or an edge of `other` reaches this facet.
   [[nodiscard]] bool is_touched_by(const Simplex& other, double tolerance) const;
 };
 

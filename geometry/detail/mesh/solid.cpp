@@ -9,10 +9,10 @@ namespace pinn::detail::mesh {
 namespace {
 
 struct Shell {
-  /// One of its vertices.
+  /// One of the shell's vertices.
   Vec3 anchor;
   Place place;
-  /// Negative if it faces inward.
+  /// The enclosed volume, which is negative if the shell faces inward.
   double volume = 0;
   double area = 0;
 };
@@ -24,7 +24,7 @@ Tree tree_of(const Surface& surface) {
   return Tree(simplices);
 }
 
-/// By the divergence theorem, V = ∮ (x − anchor)·n dS / dim.
+/// Measures each shell. By the divergence theorem, its volume is ∮ (x − anchor)·n dS / dim.
 std::vector<Shell> measure_shells(const Surface& surface, const std::vector<int>& shell_of) {
   std::vector<Shell> shells;
   for (std::size_t i = 0; i < shell_of.size(); ++i) {
@@ -39,7 +39,7 @@ std::vector<Shell> measure_shells(const Surface& surface, const std::vector<int>
   return shells;
 }
 
-/// Where bodies overlap or touch, faces inside the solid would pass for its boundary.
+/// Refuses bodies that overlap or touch, where faces inside the solid would pass for its boundary.
 void check_apart(const Solid& solid, const std::vector<int>& shell_of, double tolerance) {
   const auto place_of = [&](const auto& entry) { return solid.surface.facets[entry.facet].place; };
   for (const Tree::Entry& entry : solid.tree.entries()) {

@@ -11,7 +11,7 @@ struct Solid {
   Tree tree;
   double volume = 0;
 
-  /// On the boundary, either answer.
+  /// Whether `x` is in the solid. A point on the boundary may get either answer.
   [[nodiscard]] bool contains(const Vec3& x) const {
     return tree.encloses(x, [](int) { return true; });
   }

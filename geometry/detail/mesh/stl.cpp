@@ -41,11 +41,11 @@ Surface read_binary(Scanner in) {
   return surface;
 }
 
-/// After the word "facet".
+/// Reads the rest of a facet, after the word "facet".
 void read_facet(Scanner& in, Surface& surface, int label) {
   const Place place = in.place();
   while (in.has_word() && !same_word(Scanner(in).word(), "outer")) {
-    const std::string_view word = in.word();  // of the normal, which may be "1.#IND" or missing
+    const std::string_view word = in.word();  // part of the normal, perhaps "1.#IND" or missing
     if (same_word(word, "vertex")) in.fail_expecting("\"outer loop\"", word);
   }
   in.expect("outer");

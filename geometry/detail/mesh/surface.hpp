@@ -21,9 +21,9 @@ struct Place {
   Unit unit = Unit::line;
 };
 
-/// Such as "line 12".
+/// Formats a place for a message, such as "line 12".
 [[nodiscard]] std::string to_string(Place place);
-/// Throws std::invalid_argument.
+/// Throws std::invalid_argument with the place and the cause.
 [[noreturn]] void refuse(Place place, std::string_view cause);
 /// Refuses a value that is not finite, or so large that products of several could overflow.
 void check_coordinate(double value, Place place);
@@ -62,7 +62,7 @@ struct Surface {
     const auto [a, b, c] = facet.corners;
     return {.a = vertices[a], .b = vertices[b], .c = vertices[c]};
   }
-  /// Around the vertices that facets use.
+  /// Returns the bounding box of the vertices that facets use.
   [[nodiscard]] Box box() const;
 };
 

@@ -12,7 +12,7 @@ class Tree {
  public:
   struct Entry {
     Simplex simplex;
-    /// Its position in the list that the tree was made from.
+    /// The facet's position in the list that the tree was made from.
     int facet = 0;
   };
 
@@ -22,9 +22,9 @@ class Tree {
   /// Entries that are close in this list are close in space.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-  /// To the closest point of any facet.
+  /// Returns the distance from `x` to the closest point of any facet.
   [[nodiscard]] double distance(const Vec3& x) const;
-  /// Whether that is under `radius`, which is much quicker to find out.
+  /// Whether some facet is closer to `x` than `radius`. This is much quicker than `distance`.
   [[nodiscard]] bool comes_within(const Vec3& x, double radius) const;
 
   /// Visits every entry whose box meets `box`, and a few nearby.
@@ -67,7 +67,8 @@ class Tree {
 
   void grow();
   void fit_boxes();
-  /// The squared distance, if it is under `least`. The search ends once it is under `enough`.
+  /// Returns the squared distance from `x` to the facets, or `least` if that is smaller. The search
+  /// ends early once it has found a value under `enough`.
   [[nodiscard]] double search(const Vec3& x, double least, double enough) const;
 
   std::vector<Entry> entries_;

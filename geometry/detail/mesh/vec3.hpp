@@ -32,13 +32,13 @@ inline double max_norm(const Vec3& a) {
   return std::max({std::abs(a[0]), std::abs(a[1]), std::abs(a[2])});
 }
 
-/// Zero stays zero.
+/// Returns the unit vector along `a`, or zero if `a` is zero.
 inline Vec3 normalized(const Vec3& a) {
   const double length = norm(a);
   return length > 0 ? Vec3{a[0] / length, a[1] / length, a[2] / length} : a;
 }
 
-/// Starts empty.
+/// An axis-aligned bounding box, which starts empty.
 struct Box {
   Vec3 lower{infinity, infinity, infinity};
   Vec3 upper{-infinity, -infinity, -infinity};
@@ -50,7 +50,7 @@ struct Box {
     }
   }
 
-  /// `other` must not be empty.
+  /// Grows the box to hold `other`, which must not be empty.
   void include(const Box& other) {
     include(other.lower);
     include(other.upper);

@@ -21,7 +21,8 @@ class Voxels {
  private:
   using MeshCell = std::array<int, 3>;
 
-  /// For a point within the bounds. It never decreases with a coordinate, whatever the rounding.
+  /// Returns the cell of a point within the bounds. An index never decreases as its coordinate
+  /// grows, whatever the rounding.
   [[nodiscard]] MeshCell cell_at(const Vec3& x) const;
   [[nodiscard]] Vec3 centre_of(int index) const;
   [[nodiscard]] int index_of(const MeshCell& cell) const;
@@ -31,7 +32,7 @@ class Voxels {
   MeshCell counts_{1, 1, 1};
   /// Cells per unit of length.
   Vec3 density_{};
-  /// The first axis runs fastest.
+  /// The state of each cell, with the first axis running fastest.
   std::vector<State> states_;
 };
 

@@ -15,7 +15,7 @@ class KeptVertices {
   KeptVertices(std::span<const Vec3> vertices, double tolerance)
       : vertices_(vertices), tolerance_(tolerance) {}
 
-  /// A kept vertex near this one, which is itself kept if there is none.
+  /// Returns a kept vertex near `vertex`. If there is none, keeps and returns `vertex` itself.
   int find_or_keep(int vertex) {
     const MeshCell first = cell_of(vertices_[vertex], -tolerance_);
     const MeshCell last = cell_of(vertices_[vertex], tolerance_);
@@ -43,7 +43,7 @@ class KeptVertices {
     return {index(0), index(1), index(2)};
   }
 
-  /// The earliest match, so that the result does not depend on the order within the table.
+  /// Returns the earliest match, so that the result does not depend on the order within the table.
   [[nodiscard]] int find(const MeshCell& cell, int vertex) const {
     int found = vertex;
     for (auto [entry, end] = kept_.equal_range(hash(cell)); entry != end; ++entry) {

@@ -10,8 +10,8 @@ namespace pinn::detail::mesh {
 /// The distance under which two vertices of a mesh in `box` differ by rounding alone.
 [[nodiscard]] double rounding_distance(const Box& box);
 
-/// For each vertex, the one that takes its place: an earlier vertex within `tolerance` on every
-/// axis, or else itself. Only those `chosen` take part, and they may repeat.
+/// Returns the replacement for each vertex: an earlier vertex within `tolerance` on every axis, or
+/// else itself. Only the vertices in `chosen` take part, and that list may have repeats.
 [[nodiscard]] std::vector<int> weld(std::span<const Vec3> vertices, std::span<const int> chosen,
                                     double tolerance);
 

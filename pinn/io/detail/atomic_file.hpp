@@ -1,4 +1,4 @@
-// Whole files in and out. These functions throw `std::system_error`, which names the file.
+// Reads and writes whole files. These functions throw `std::system_error`, which names the file.
 #pragma once
 
 #include <filesystem>

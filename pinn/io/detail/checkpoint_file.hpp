@@ -19,16 +19,17 @@ class DamagedCheckpoint : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Errors name the file.
+/// Reads a checkpoint file. Its errors name the file.
 class CheckpointReader {
  public:
   /// Throws `DamagedCheckpoint` unless every byte is as it was written.
   explicit CheckpointReader(const std::filesystem::path& path);
 
   [[nodiscard]] std::string settings() const;
-  /// Without the weights.
+  /// Returns the state of the run, without the weights.
   [[nodiscard]] State state() const;
-  /// With the weights as "parameters". The saved network must be `fnn`.
+  /// Returns the state of the run, with the weights as "parameters". The saved network must match
+  /// `fnn`.
   [[nodiscard]] State state(const FNN& fnn) const;
 
  private:

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view prefix = "checkpoint-";
 
-/// 0 for a file that is no checkpoint.
+/// Returns the serial number in a checkpoint's name, or 0 for any other file.
 std::int64_t serial_of(const std::filesystem::path& file) {
   const std::string name = file.filename().string();
   if (!name.starts_with(prefix) || !name.ends_with(".h5")) return 0;

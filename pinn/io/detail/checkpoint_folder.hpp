@@ -17,12 +17,13 @@ class CheckpointFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   /// Makes the folder, checks that it can be written, and removes what a killed writer left.
   void prepare() const;
-  /// Oldest first.
+  /// Returns the checkpoints in the folder, oldest first.
   [[nodiscard]] std::vector<std::filesystem::path> list() const;
   [[nodiscard]] std::filesystem::path next_path(std::int64_t step) const;
-  /// Counts a file as this run's, and removes all of those but the last two.
+  /// Counts a file as this run's, and removes all of this run's files but the last two.
   void adopt(const std::filesystem::path& file);
-  /// The same for the file whose serial number comes just before, if that is still there.
+  /// Adopts the checkpoint whose serial number comes just before that of `file`, if it still
+  /// exists.
   void adopt_the_one_before(const std::filesystem::path& file);
 
  private:

@@ -25,7 +25,7 @@ using Cells = std::vector<std::string>;
 /// How many rows are looked at to find the separator and the width.
 constexpr int sampled_rows = 200;
 
-/// What stands in for a number that is missing, or that a spreadsheet could not work out.
+/// Whether the cell stands for a number that is missing, or that a spreadsheet could not work out.
 bool is_gap(std::string_view cell) {
   constexpr std::array marks{"n/a",  "na",      "null",    "none",  "-",     "?",
                              "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"};
@@ -37,7 +37,7 @@ bool is_comment_line(std::string_view line) {
          (line.starts_with('#') && !is_gap(line.substr(0, line.find_first_of(",;|\t "))));
 }
 
-/// OpenFOAM writes a vector as (1 2 3).
+/// Strips an unmatched bracket from a number, since OpenFOAM writes a vector as (1 2 3).
 std::string_view without_bracket(std::string_view cell) {
   if (cell.starts_with('(') == cell.ends_with(')')) return cell;
   const std::string_view rest = cell.substr(cell.starts_with('(') ? 1 : 0, cell.size() - 1);
@@ -63,11 +63,11 @@ class Rows {
 
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] bool is_comment() const { return is_comment_; }
-  /// Its first line, trimmed, and without the mark of a comment.
+  /// The row's first line, trimmed, and without the mark of a comment.
   [[nodiscard]] std::string_view text() const { return text_.substr(is_comment_ ? 1 : 0); }
-  /// Unquoted and trimmed, without the empty ones at the end, or the mark of a comment.
+  /// The row's cells, unquoted and trimmed, without trailing empty ones or the mark of a comment.
   [[nodiscard]] const Cells& cells() const { return cells_; }
-  /// Gaps count too.
+  /// Counts the cells that hold a number, or a mark for a missing one.
   [[nodiscard]] std::ptrdiff_t numbers() const {
     return std::ranges::count_if(cells_,
                                  [](auto& cell) { return number_in(cell) || is_gap(cell); });
@@ -120,9 +120,9 @@ class Rows {
   Cells cells_;
 };
 
-/// What a separator makes of the first rows.
+/// The shape of the first rows when they are split at one separator.
 struct Reading {
-  /// Rows with a number in them, of the commonest width.
+  /// How many rows have a number in them and are of the commonest width.
   int rows = 0;
   std::size_t width = 0;
 };
@@ -144,7 +144,7 @@ Reading reading_with(std::string_view text, char separator) {
   return commonest;
 }
 
-/// Commas and spaces come last, since they also occur within cells.
+/// Guesses the separator. Commas and spaces are tried last, since they also occur within cells.
 char separator_of(std::string_view text) {
   std::optional<char> one_column;
   int rows = 0;
@@ -178,7 +178,8 @@ bool counts_up(const Cells& cells, std::size_t first) {
   return cells.size() >= 2;
 }
 
-/// A spreadsheet's last row often sums up the others, which have no such label.
+/// Refuses a last row labelled as a total, as in many spreadsheets, unless the row before it has
+/// the same label.
 void require_no_total(const Cells& last, const Cells& before, std::size_t line) {
   constexpr std::array labels{"total", "totals", "grand total", "sum", "mean", "average"};
   for (const std::string& cell : last) {
@@ -222,7 +223,7 @@ void CsvTable::find_first_row() {
   }
 }
 
-/// R and pandas write headers that only the rows below them explain.
+/// Recognises the headers of R and pandas, which only the rows below them explain.
 void CsvTable::check_first_row() {
   names_fit_ = separator_ != ' ' || names_.size() <= width_;
   if (!names_.empty()) return;
@@ -233,7 +234,7 @@ void CsvTable::check_first_row() {
   const Cells first = rows.cells();
   if (above.size() + 1 == width_ && !above.empty() && rows.text().starts_with('"')) {
     names_ = std::move(above);
-    names_.emplace(names_.begin());  // for R's names of the rows
+    names_.emplace(names_.begin());  // R's column of row names has no header
   } else if (counts_up(first, 1) && first.front().empty()) {
     names_ = first;
     ++first_row_;
@@ -250,7 +251,7 @@ std::size_t CsvTable::column(const std::string& name) const {
   const std::optional<std::size_t> place = place_of(name, names_);
   if (place && names_fit_) return *place;
   if (const auto number = parsed<std::size_t>(name); number && *number < width_) return *number;
-  const std::string header = fmt::format("{}", names_);  // which escapes what is not UTF-8
+  const std::string header = fmt::format("{}", names_);  // fmt escapes what is not UTF-8
   if (!names_fit_) {
     throw std::runtime_error(
         fmt::format("has the header {}, which does not fit its {}; quote the names, or choose "

@@ -10,18 +10,20 @@
 
 namespace pinn::detail {
 
-/// Errors are `std::runtime_error`, with a message that goes on from the file's name.
+/// A table of numbers in a text file. Errors are `std::runtime_error`, with a message that is
+/// worded to follow the file's name.
 class CsvTable {
  public:
   /// Finds the encoding, the separator, the header and the first row.
   explicit CsvTable(std::string bytes);
 
   [[nodiscard]] std::size_t width() const { return width_; }
-  /// Empty if there is no header.
+  /// The names of the columns, which are empty if there is no header.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   /// The column of this name, or else of this number, from 0.
   [[nodiscard]] std::size_t column(const std::string& name) const;
-  /// These columns of every row, which must hold finite numbers. The others may hold anything.
+  /// Reads `columns` from every row. They must hold finite numbers; other columns may hold
+  /// anything.
   [[nodiscard]] Points read(const std::vector<std::size_t>& columns) const;
 
  private:
@@ -34,7 +36,7 @@ class CsvTable {
   std::vector<std::string> names_;
   /// Whether it is certain which column each name belongs to.
   bool names_fit_ = true;
-  /// The number of the line, from 1.
+  /// The line number of the first row of data, counted from 1.
   std::size_t first_row_ = 0;
 };
 

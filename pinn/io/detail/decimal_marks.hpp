@@ -10,9 +10,9 @@ namespace pinn::detail {
 /// `std::runtime_error`.
 class DecimalMarks {
  public:
-  /// Takes a number that is read. All of those must have the same mark.
+  /// Records a number from a column that is read. All such numbers must have the same mark.
   void note(const std::string& cell, std::size_t line);
-  /// Takes any cell, which may show what the table's decimal mark is.
+  /// Inspects a cell of any column, which may show what the table's decimal mark is.
   void witness(const std::string& cell);
   /// Refuses a number such as 101,325 if the rest of the table suggests that it is grouped.
   void require_certainty(char separator) const;

@@ -17,7 +17,7 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-/// What is out of range becomes something that the network's own checks refuse.
+/// Converts to int. A number out of range becomes one that the network's own checks refuse.
 int as_int(double number) {
   return number >= 0 ? static_cast<int>(std::min<double>(number, std::numeric_limits<int>::max()))
                      : -1;
@@ -26,7 +26,7 @@ int as_int(double number) {
 std::string branches_name(std::size_t layer) { return fmt::format("branches.{}", layer); }
 std::string factor_name(std::size_t output) { return fmt::format("factors.{}", output); }
 
-/// The names in a file that start with a prefix.
+/// Writes the entries of a file whose names start with a prefix.
 struct Out {
   Hdf5Writer& file;
   std::string prefix;
@@ -137,7 +137,7 @@ FNNOptions read_options(const In& file, const Transforms& transforms) {
   return options;
 }
 
-/// `adapt` rounds differently on another number of ranks.
+/// Compares within a tolerance, since `adapt` rounds differently on another number of ranks.
 bool alike(const Normalization& a, const Normalization& b) {
   if (a.mean.size() != b.mean.size()) return false;
   for (std::size_t i = 0; i < a.mean.size(); ++i) {
@@ -150,7 +150,7 @@ bool alike(const Normalization& a, const Normalization& b) {
   return true;
 }
 
-/// Another machine's logarithm or cosine may round differently.
+/// Compares within a tolerance, since another machine's logarithm or cosine may round differently.
 bool alike(const Numbers& a, const Numbers& b) {
   return std::ranges::equal(
       a, b, [](double x, double y) { return std::abs(x - y) <= 1e-12 * (1 + std::abs(x)); });
@@ -206,7 +206,7 @@ FNN read_layers(const In& file, const Transforms& transforms) {
   return PFNN(read_widths(file), file.text("activation"), read_options(file, transforms));
 }
 
-/// A row for each axis.
+/// Returns a table with a row for each axis: its lower and its upper bound.
 Numbers table_of(const Bounds& bounds) {
   Numbers table;
   for (Eigen::Index i = 0; i < bounds.lower.size(); ++i) {

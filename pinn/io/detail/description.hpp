@@ -11,8 +11,8 @@ void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& opt
 [[nodiscard]] FNN read_description(const Hdf5Reader& file, const Transforms& transforms);
 [[nodiscard]] NetworkOptions read_network_options(const Hdf5Reader& file);
 
-/// Throws unless the two compute the same with the same weights and transforms. The message goes
-/// on from the file's name.
+/// Throws unless the two networks compute the same function, given the same weights and transforms.
+/// The message is worded to follow the file's name.
 void require_same_description(const FNN& saved, const FNN& wanted);
 
 }  // namespace pinn::detail

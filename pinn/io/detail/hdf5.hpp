@@ -1,4 +1,4 @@
-// As much of HDF5 as pinn's files use: attributes, groups and checksummed arrays.
+// The subset of HDF5 that pinn's files use: attributes, groups and checksummed arrays.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,7 @@ class Hdf5Id {
   Hdf5Id& operator=(Hdf5Id&&) = delete;
 
   [[nodiscard]] std::int64_t operator*() const { return id_; }
-  /// Returns whether that succeeded, which the destructor cannot.
+  /// Closes the identifier and returns whether that succeeded, which the destructor cannot report.
   bool close();
 
  private:
@@ -63,13 +63,13 @@ class Hdf5Writer {
   Hdf5Writer(std::filesystem::path path, Format format);
   Hdf5Writer(Hdf5Writer&&) = delete;
 
-  /// Other names may then be paths into it.
+  /// Adds a group. Later names may be paths into it.
   void add_group(const std::string& name);
   void set_text(const std::string& name, const std::string& text);
   void set_texts(const std::string& name, const std::vector<std::string>& texts);
   void set_integer(const std::string& name, std::int64_t value);
   void set_integers(const std::string& name, const std::vector<std::int64_t>& values);
-  /// Of float32, float64, int64 or booleans.
+  /// Adds an array of float32, float64, int64 or booleans.
   void add_array(const std::string& name, const Tensor& values);
 
   void commit(Seal seal = Seal::no);
@@ -80,23 +80,24 @@ class Hdf5Writer {
   Hdf5Id file_;
 };
 
-/// Throws `std::runtime_error`, with a message that goes on from the file's name. It reads only
-/// the file itself: no links to others, and no filter plug-ins.
+/// Reads an HDF5 file, and only the file itself: no links to others, and no filter plug-ins. Errors
+/// are `std::runtime_error`, with a message that is worded to follow the file's name.
 class Hdf5Reader {
  public:
   /// Checks that the file is of one of the `formats`, if any are given, and not too new.
   Hdf5Reader(const std::filesystem::path& path, std::initializer_list<Format> formats);
 
-  /// Of the arrays and groups at the root.
+  /// Returns the names of the arrays and groups at the root.
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] bool has_attribute(const std::string& name) const;
 
   [[nodiscard]] std::string text(const std::string& name) const;
   [[nodiscard]] std::int64_t integer(const std::string& name) const;
   [[nodiscard]] std::vector<std::int64_t> integers(const std::string& name) const;
-  /// A float32 or float64 array of at most 2^30 values.
+  /// Reads a float32 or float64 array of 1 to 2^30 values.
   [[nodiscard]] Tensor array(const std::string& name) const;
-  /// The same, but it may be empty, or hold integers, which come as int64.
+  /// Reads an array of at most 2^30 values, which may be empty, or hold integers, returned as
+  /// int64.
   [[nodiscard]] Tensor numbers(const std::string& name) const;
 
  private:
@@ -105,9 +106,9 @@ class Hdf5Reader {
 };
 
 [[nodiscard]] std::string hdf5_version();
-/// Of the numbers in memory.
+/// Returns the HDF5 type of the tensor's numbers in memory.
 [[nodiscard]] std::int64_t hdf5_type_of(const Tensor& values);
-/// The error goes on from the file's name.
+/// Throws unless `path` is a readable file. The message is worded to follow the file's name.
 void require_readable(const std::filesystem::path& path);
 [[nodiscard]] bool is_hdf5(const std::filesystem::path& path);
 

@@ -48,7 +48,7 @@ struct Attribute {
   hssize_t count;
 };
 
-/// Each group on the way must be, too.
+/// Whether `name` and every group on its path are hard links, which stay within the file.
 bool is_link_to_own_data(hid_t file, const std::string& name) {
   for (std::size_t end = name.find('/', 1);; end = name.find('/', end + 1)) {
     H5L_info_t link{};
@@ -140,7 +140,7 @@ std::vector<std::string> Hdf5Reader::names() const {
 std::string Hdf5Reader::text(const std::string& name) const {
   const Attribute attribute(*file_, name, H5T_STRING);
   require(attribute.count == 1, damaged(name));
-  if (H5Tis_variable_str(*attribute.type) > 0) {  // as h5py writes them
+  if (H5Tis_variable_str(*attribute.type) > 0) {  // h5py writes variable-length strings
     char* characters = nullptr;
     require(H5Aread(*attribute.id, *attribute.type, static_cast<void*>(&characters)) >= 0,
             damaged(name));

@@ -16,7 +16,8 @@ void check(std::int64_t status) {
   if (status < 0) throw std::runtime_error(failure);
 }
 
-/// They have HDF5 keep its file in `image`, which outlasts the closing that completes the file.
+/// Returns callbacks that make HDF5 keep its file in `image`, which outlasts the closing that
+/// completes the file.
 H5FD_file_image_callbacks_t callbacks_for(std::string& image) {
   static constexpr auto resize = [](void* text, std::size_t size) noexcept -> void* {
     auto& bytes = *static_cast<std::string*>(text);
@@ -36,7 +37,7 @@ hid_t create(std::string& image) {
   H5FD_file_image_callbacks_t callbacks = callbacks_for(image);
   check(H5Pset_fapl_core(*access, /*increment=*/512, /*backing_store=*/false));
   check(H5Pset_file_image_callbacks(*access, &callbacks));
-  // From 1.10 on, the file's own structure has checksums too.
+  // From HDF5 1.10 on, the file's own structure has checksums too.
   check(H5Pset_libver_bounds(*access, H5F_LIBVER_V110, H5F_LIBVER_V110));
   // HDF5 looks for a file of this name all the same, so it is one that cannot exist.
   const std::string name = fmt::format("/dev/null/{}", fmt::ptr(&image));
@@ -58,7 +59,7 @@ void set_attribute(hid_t file, const std::string& name, hid_t type, const Hdf5Id
   if (H5Sget_simple_extent_npoints(*space) > 0) check(H5Awrite(*attribute, type, values));
 }
 
-/// Of fixed length, since variable-length strings lie outside the checksums.
+/// Writes an attribute of fixed-length strings, as variable-length ones lie outside the checksums.
 void set_strings(hid_t file, const std::string& name, const Hdf5Id& space,
                  const std::vector<std::string>& texts) {
   std::size_t length = 1;

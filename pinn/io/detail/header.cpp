@@ -37,12 +37,12 @@ bool is_open(std::string_view name) {
   return name.ends_with('@') || count('(') + count('[') > count(')') + count(']');
 }
 
-/// A header may begin with %, which also marks comments.
+/// Trims a name, lowers its case, and drops a leading %, which marks headers as well as comments.
 std::string folded(std::string_view name) {
   return lower_case(trimmed(name.substr(name.starts_with('%') ? 1 : 0)));
 }
 
-/// COMSOL adds the time or the parameters after an @.
+/// Folds a name without its unit, or the time or parameters that COMSOL adds after an @.
 std::string without_unit(std::string_view name) {
   return folded(name.substr(0, name.find_first_of("([@")));
 }
@@ -79,7 +79,7 @@ Texts usual_names(int dim, const Texts& present) {
   Texts letters{"x", "y", "z"};
   letters.resize(std::min(dim, 3));
   std::vector<Texts> sets{letters};
-  // The first is of our own output, and the others are ParaView's.
+  // pinn's own output numbers its columns with the first stem, and ParaView with the others.
   for (const std::string_view stem : std::array{"x", "Points:", "Points_"}) {
     Texts& numbered = sets.emplace_back(dim);
     for (int axis = 0; axis < dim; ++axis) numbered[axis] = fmt::format("{}{}", stem, axis);

@@ -9,12 +9,12 @@
 
 namespace pinn::detail {
 
-/// The `width` names in a line that spaces separate, where a name may have several words, as
-/// "u (m/s)" has. It is empty if neither the units nor the wider gaps give so many.
+/// Splits a line at spaces into `width` names, which may have several words, as "u (m/s)" has.
+/// Returns none if neither the units nor the wider gaps give that many.
 [[nodiscard]] std::vector<std::string> names_in(std::string_view line, std::size_t width);
 
-/// Where `name` is, in any letter case, and with or without its unit. Throws `std::runtime_error`
-/// if it is there more than once.
+/// Finds `name` in `present`, in any letter case, and with or without its unit. Throws
+/// `std::runtime_error` if it is there more than once.
 [[nodiscard]] std::optional<std::size_t> place_of(const std::string& name,
                                                   const std::vector<std::string>& present);
 

@@ -54,7 +54,8 @@ Tensor probe_input(const FNN& fnn, const Tensor& probes) {
   return transform_input(fnn.transforms(), probes.clone().requires_grad_()).detach();
 }
 
-/// To half the digits of the coarser, which leaves room for another machine's rounding.
+/// Whether the tensors agree to half the digits of the coarser type, which leaves room for another
+/// machine's rounding.
 bool same_values(const Tensor& found, const Tensor& saved) {
   if (found.sizes() != saved.sizes()) return false;
   const double tolerance =

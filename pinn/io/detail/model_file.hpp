@@ -12,17 +12,18 @@ namespace pinn::detail {
 inline constexpr Format model_format{"pinn model", 1};
 inline constexpr Format checkpoint_format{"pinn checkpoint", 1};
 
-/// Code cannot be saved, so the file keeps what the transforms make of some points of `geometry`.
+/// Adds a network to the file. Code cannot be saved, so the file records the transforms' values at
+/// some points of `geometry`.
 void add_network(Hdf5Writer& file, const Network& network, const Geometry& geometry);
 
-/// Opens a model or a checkpoint. Errors here and below go on from the file's name.
+/// Opens a model or a checkpoint. Errors here and below are worded to follow the file's name.
 [[nodiscard]] Hdf5Reader open_model(const std::filesystem::path& path);
 
-/// Checks `transforms` against the file's record. The network is in the file's precision, or in
-/// `dtype` if that is given.
+/// Reads the network, and checks `transforms` against the file's record. The network is in the
+/// file's precision, or in `dtype` if that is given.
 [[nodiscard]] Network read_network(const Hdf5Reader& file, const Transforms& transforms,
                                    std::optional<at::ScalarType> dtype = {});
-/// The same, for a network that must be `fnn`.
+/// Reads a network like `read_network`, and throws unless it matches `fnn`.
 [[nodiscard]] Network read_network_like(const FNN& fnn, const Hdf5Reader& file,
                                         std::optional<at::ScalarType> dtype = {});
 

@@ -69,7 +69,7 @@ Tensor points_in(const Hdf5Reader& file, std::optional<int> dim, Texts names) {
   return points;
 }
 
-/// Each number has the fewest digits that read back as the same one.
+/// Formats the quantities as CSV. Each number has the fewest digits that read back as the same one.
 std::string csv_of(const std::vector<Quantity>& quantities) {
   fmt::memory_buffer text;
   const auto out = std::back_inserter(text);

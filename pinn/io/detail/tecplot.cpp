@@ -16,7 +16,7 @@ constexpr std::size_t searched = 2000;
 
 std::regex pattern(const char* text) { return std::regex(text, std::regex::icase); }
 
-/// What the lines between two runs of numbers say.
+/// Parses the records between blocks of numbers: the names of the variables and a zone's size.
 class Records {
  public:
   void read(std::string line) {
@@ -37,9 +37,10 @@ class Records {
     }
   }
 
-  /// The header, the first time; after that, nothing.
+  /// Returns the header on the first call, and an empty string after that.
   std::string take_names() { return std::exchange(names_, {}); }
-  /// In a zone of finite elements, the lines after the nodes list the elements.
+  /// Counts a line of numbers, and returns whether it is a node. In a zone of finite elements, the
+  /// lines after the nodes list the elements.
   bool take_node() {
     if (nodes_ == 0) return false;
     if (nodes_ > 0) --nodes_;
@@ -57,13 +58,13 @@ class Records {
   std::int64_t nodes_ = -1;
 };
 
-/// A row of values that has gone wrong is none, so that the table's reader names it.
+/// Whether the line is a record. A malformed row of values is not, so the table's reader names it.
 bool is_record(std::string_view line) {
   return line.starts_with('"') || line.find('=') != std::string_view::npos ||
          lower_case(line) == "zone";
 }
 
-/// Tecplot takes commas and spaces alike, but not within quotes.
+/// Turns commas and tabs outside quotes into spaces, since Tecplot takes them alike.
 std::string spaced(std::string line) {
   for (bool is_quoted = false; char& c : line) {
     is_quoted = is_quoted != (c == '"');

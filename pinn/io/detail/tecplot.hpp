@@ -5,8 +5,8 @@
 
 namespace pinn::detail {
 
-/// The names and the nodes of such a file, as a table with the same numbers of lines. Any other
-/// text stays as it is. Throws `std::runtime_error` if the values do not come a point to a line.
+/// Converts a Tecplot file to a table of its names and nodes, with the same line numbers. Any other
+/// text is returned as it is. Throws `std::runtime_error` unless each point is on one line.
 [[nodiscard]] std::string without_tecplot_records(std::string text);
 
 }  // namespace pinn::detail

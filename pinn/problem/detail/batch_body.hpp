@@ -12,7 +12,7 @@ namespace pinn::detail {
 /// an epoch, each stratum is walked round from a random start. Every point is equally likely.
 struct Batches {
   std::int64_t total;
-  /// Under 2^31.
+  /// The number of points in a batch, which is under 2^31.
   std::int64_t size;
   RandomKey key;
 
@@ -29,7 +29,7 @@ struct Batches {
   }
 };
 
-/// For each of a rank's strata: copies the point of this step from the rank's pool.
+/// The kernel body that copies this step's point of each of a rank's strata from the rank's pool.
 template <class T>
 struct PickBatch {
   Batches batches;

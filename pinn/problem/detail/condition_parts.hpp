@@ -18,12 +18,12 @@ struct Selection {
   Geometry geometry;
   Region region;
   ConditionOptions options;
-  /// Empty if the rows are the points.
+  /// The function that makes the rows, or empty if the rows are just the points.
   RowMaker rows_at;
 };
 
-/// A row of a condition is `group` times a point followed by its data. The residuals of a row's
-/// points add up.
+/// The contents of a `Condition`. Each of its rows holds `group` points, each followed by its data.
+/// The residuals of a row's points add up.
 struct ConditionParts {
   std::string name;
   int dim = 0;
@@ -35,7 +35,7 @@ struct ConditionParts {
   std::int64_t batch_size = 0;
   /// Whether the fixed rows are measurements, which ought to lie in the problem's geometry.
   bool observed = false;
-  /// As in `CustomBC`.
+  /// `pick`, `sees_interior` and `own_points` are those of a `CustomBC` and its `CustomOptions`.
   std::function<Points(const Points& points)> pick;
   bool sees_interior = false;
   std::function<Points(const Draw& draw)> own_points;
@@ -47,10 +47,10 @@ struct AssembledCondition : Condition {
   explicit AssembledCondition(ConditionParts parts) : Condition(std::move(parts)) {}
 };
 
-/// `why` goes on from the condition's name.
+/// Returns an error whose message is the condition's name followed by `why`.
 [[nodiscard]] std::invalid_argument refusal_of(const std::string& name, const std::string& why);
 
-/// Throws unless `u` has these columns.
+/// Returns `count` columns of `u` from `first` on. Throws, naming the condition, if `u` lacks any.
 [[nodiscard]] Tensor components_of(const Tensor& u, int first, int count, const std::string& name);
 
 [[nodiscard]] Points side_by_side(const Points& left, const Points& right);

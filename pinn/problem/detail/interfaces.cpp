@@ -46,7 +46,7 @@ Residuals normal_derivatives(const Tensor& x, const Tensor& u, const Tensor& nor
   return derivatives;
 }
 
-/// Its part in the jump across the face.
+/// Returns the residual that gives one side's signed part of the jump in `quantity` across a face.
 DataResidual jump_in(const Flux& quantity, const std::string& name) {
   return [quantity, what = fmt::format("the {}", name)](const Tensor& x, const Tensor& u,
                                                         const Tensor& data) {
@@ -67,7 +67,7 @@ PDE with_interfaces(const PDE& problem, const Partition& partition, Precision pr
                      epsilon = epsilon_of(dtype_of(precision))](Draw own) {
     own.total = problem.options().interfaces.num_points;
     if (own.sequence == Sequence::grid) {
-      own.sequence = Sequence::hammersley;  // which keeps the total
+      own.sequence = Sequence::hammersley;  // unlike a grid, it keeps the total
     }
     return rows_across(problem, faces, own, epsilon);
   };

@@ -5,8 +5,8 @@
 
 namespace pinn::detail {
 
-/// With the conditions that `Interfaces` describes, if the partition has faces and does not
-/// overlap.
+/// Returns `problem` with the conditions that `Interfaces` describes, if the partition has faces
+/// and does not overlap. Otherwise returns it unchanged.
 [[nodiscard]] PDE with_interfaces(const PDE& problem, const Partition& partition,
                                   Precision precision);
 

@@ -65,7 +65,7 @@ PointSet thinned(const PointSet& set, std::int64_t count) {
 
 PointSet without(const PointSet& set, const Predicate& is_dropped) {
   constexpr std::int64_t block = 1 << 20;
-  // For each dropped row, how many kept ones come before it.
+  // `gaps` has, for each dropped row, the number of kept rows before it.
   std::vector<std::int64_t> gaps;
   for (std::int64_t first = 0; first < set.size; first += block) {
     const Points rows = set.make({first, std::min(first + block, set.size)});

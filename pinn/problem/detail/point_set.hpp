@@ -8,17 +8,18 @@
 
 namespace pinn::detail {
 
-/// Numbered rows, any part of which can be made alone.
+/// A set of numbered rows, any contiguous range of which can be generated on its own.
 struct PointSet {
   std::int64_t size = 0;
   std::function<Points(Shard)> make;
 
   [[nodiscard]] Points all() const { return make({.begin = 0, .end = size}); }
-  /// About `count` rows, in short runs from all over the set.
+  /// Returns about `count` rows, in short contiguous ranges from all over the set.
   [[nodiscard]] Points some(std::int64_t count) const;
 };
 
-/// A grid, unless that would leave most of many axes at their middle.
+/// Returns a draw of evenly spread points: a grid up to four axes, and random points beyond, where
+/// a grid would leave most axes at their middle.
 [[nodiscard]] inline Draw even_draw(const Geometry& geometry, std::int64_t total) {
   return {total, geometry.dim() <= 4 ? Sequence::grid : Sequence::pseudo};
 }
@@ -26,12 +27,12 @@ struct PointSet {
 [[nodiscard]] PointSet set_of(Points rows);
 [[nodiscard]] PointSet set_of(const Geometry& geometry, Region region, const Draw& draw);
 [[nodiscard]] PointSet joined(const PointSet& first, const PointSet& second);
-/// `count` of its rows, one from each of as many runs.
+/// Returns `count` rows of `set`, one from each of `count` contiguous ranges.
 [[nodiscard]] PointSet thinned(const PointSet& set, std::int64_t count);
-/// It looks through all of `set` once.
+/// Returns `set` without the rows where `is_dropped` holds. The call scans all of `set` once.
 [[nodiscard]] PointSet without(const PointSet& set, const Predicate& is_dropped);
 
-/// Either may have no rows, and then any number of columns.
+/// Puts `top` above `bottom`. Either may have no rows, and then any number of columns.
 [[nodiscard]] Points stacked(const Points& top, const Points& bottom);
 [[nodiscard]] Points rows_where(const Points& rows, const Predicate& holds);
 [[nodiscard]] std::optional<std::int64_t> first_row_not_finite(const Points& rows);

@@ -156,7 +156,7 @@ PointSet Sampler::test() const {
 }
 
 PointSet Sampler::picked_rows(const ConditionParts& parts, const std::string& name) const {
-  // Resampling the interior alone leaves the points of conditions.
+  // Resampling the interior alone must not change the points of conditions.
   Draw inner = interior_;
   inner.round = boundary_.round;
   const auto offered = [&] {

@@ -25,15 +25,16 @@ class Sampler {
 
   [[nodiscard]] const PDE& problem() const { return problem_; }
 
-  /// With a round of points that resampling never reaches, and none from refinement.
+  /// Returns a sampler of held-out points: a round that resampling never reaches, with no points
+  /// from refinement.
   [[nodiscard]] Sampler held_out() const;
-  /// One of any number of such sets, with other counts. It is never a grid.
+  /// Returns the held-out sampler with this `number` and these counts. Its points are never a grid.
   [[nodiscard]] Sampler held_out(Counts counts, std::uint64_t number) const;
 
   [[nodiscard]] Counts counts() const { return {interior_.total, boundary_.total, initial_total_}; }
   void set_counts(Counts counts);
 
-  /// Initial points go with the boundary.
+  /// Draws new points in `region`. Initial points are redrawn with the boundary.
   void redraw(Region region);
   void save(State& state) const;
   void load(const State& state);
@@ -45,20 +46,21 @@ class Sampler {
   [[nodiscard]] PointSet test() const;
   /// About `count` interior points, evenly spread.
   [[nodiscard]] PointSet even(std::int64_t count) const;
-  /// If there are none, the error calls the condition `name`.
+  /// Returns the condition's rows. If there are none, throws an error that calls it `name`.
   [[nodiscard]] PointSet rows_of(const Condition& condition, const std::string& name) const;
 
-  // For refinement.
+  // The methods below serve adaptive refinement.
 
   /// Interior points that are new at each `step`.
   [[nodiscard]] PointSet candidates(std::int64_t count, std::int64_t step) const;
   [[nodiscard]] std::int64_t interior_points() const { return interior_.total; }
-  /// Until the interior is drawn again.
+  /// Replaces the interior points with `points`, until the interior is drawn again.
   void replace_interior(Points points, std::int64_t step);
   void add(const Points& points, std::int64_t step);
-  /// The step of the last of these two; 0 if there was none.
+  /// The step of the last `replace_interior` or `add`, or 0 if there was none.
   [[nodiscard]] std::int64_t refined_at() const { return refined_at_; }
-  /// In place of the added points, and until the interior is drawn again, of all others.
+  /// Replaces the added points with `points`. Until the interior is drawn again, they replace all
+  /// other collocation points too.
   void keep_only(const Points& points);
 
  private:
