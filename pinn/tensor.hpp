@@ -10,7 +10,7 @@ namespace pinn {
 /// Points and fields are matrices with one row for each point.
 using Tensor = at::Tensor;
 
-/// A function of points (N, dim), with a row of values for each.
+/// A function that maps points (N, dim) to a matrix with one row of values for each point.
 using Field = std::function<Tensor(const Tensor& x)>;
 
 enum class Precision : std::uint8_t { float32, float64 };

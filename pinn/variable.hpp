@@ -13,15 +13,15 @@ struct VariableBounds {
   double upper = std::numeric_limits<double>::infinity();
 };
 
-/// An unknown coefficient. It holds no value of its own: each model has one for it, by its name,
-/// which is trained if the variable is among `CompileOptions::variables`.
+/// An unknown coefficient. A Variable holds no value of its own: each model keeps a value under the
+/// variable's name, and trains it if the variable is among `CompileOptions::variables`.
 class Variable {
  public:
   /// After each step, the value is put back within `bounds`.
   Variable(std::string name, double initial, VariableBounds bounds = {});
 
-  /// Within a residual, a condition, a transform or an operator: the value that the model has now,
-  /// as a tensor with no dimensions. Anywhere else it throws; ask `Model::value` there.
+  /// Returns the model's current value of the variable, as a tensor with no dimensions. Throws
+  /// outside a residual, a condition, a transform or an operator; use `Model::value` there.
   [[nodiscard]] Tensor operator()() const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -34,7 +34,7 @@ class Variable {
   VariableBounds bounds_;
 };
 
-/// By name.
+/// The values of variables, keyed by their names.
 using VariableValues = std::map<std::string, double>;
 
 }  // namespace pinn

@@ -1,5 +1,6 @@
-// Derivatives by the points. In each, `x` is the points (N, dim) as they were handed to the
-// residual, and `y` is the solution or any expression of it and of `x`, of shape (N, m) or (N).
+// Derivatives with respect to the coordinates. In each function, `x` is the points (N, dim) as they
+// were handed to the residual, and `y` is the solution or any expression of it and of `x`, of shape
+// (N, m) or (N).
 #pragma once
 
 #include <vector>
@@ -24,7 +25,7 @@ struct HessianOptions {
 
 struct LaplacianOptions {
   int component = 0;
-  /// Empty means those of space: all but time and parameters.
+  /// The axes to sum over. Empty means the spatial axes: all but time and parameters.
   std::vector<int> axes;
 };
 

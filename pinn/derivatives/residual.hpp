@@ -20,16 +20,16 @@ struct Residuals {
   std::vector<Tensor> equations;
 };
 
-/// What is zero where `u` (N, outputs) solves the problem at the points `x` (N, dim). Engines call
-/// it with any number of points, and the taylor engine with placeholders for `u`.
+/// A function that is zero where `u` (N, outputs) solves the problem at the points `x` (N, dim).
+/// Engines call it with any number of points, and the taylor engine with placeholders for `u`.
 using Residual = std::function<Residuals(const Tensor& x, const Tensor& u)>;
 
-/// The same with `data` (N, k) that belongs to the points, such as normals or auxiliary fields. Its
-/// derivatives are zero.
+/// A `Residual` that also takes `data` (N, k) attached to the points, such as normals or auxiliary
+/// fields. The derivatives of `data` are zero.
 using DataResidual = std::function<Residuals(const Tensor& x, const Tensor& u, const Tensor& data)>;
 
 namespace detail {
-/// Empty, if `residual` is.
+/// Wraps `residual` to take data and ignore them. An empty function gives an empty function.
 [[nodiscard]] inline DataResidual ignoring_data(Residual residual) {
   if (!residual) return {};
   return [residual = std::move(residual)](const Tensor& x, const Tensor& u, const Tensor&) {

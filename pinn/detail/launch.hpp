@@ -11,7 +11,7 @@
 
 namespace pinn::detail {
 
-/// Calls `body(i)` for each i under `count`, in any order. On a GPU it only queues that.
+/// Calls `body(i)` for each i under `count`, in any order. On a GPU it only queues the kernel.
 template <class Body>
 void launch(c10::Device device, std::int64_t count, const Body body) {
   if (device.is_cpu()) {

@@ -25,7 +25,8 @@ struct Grid {
   }
 };
 
-/// kernels.cu defines it, for each body that it lists. `stream` is a `cudaStream_t`.
+/// Queues `body` on `stream`, a `cudaStream_t`. kernels.cu defines this for each body that it
+/// lists.
 template <class Body>
 void launch_on_gpu(const Body& body, std::int64_t count, void* stream);
 

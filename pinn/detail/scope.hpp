@@ -1,4 +1,5 @@
-// What users' functions may ask for without being handed it: variables, weights, the axes of space.
+// The state that users' functions can reach without an argument: the variables, the weights and the
+// number of spatial axes.
 #pragma once
 
 #include <memory>
@@ -13,20 +14,22 @@
 namespace pinn::detail {
 
 struct Context {
-  /// Empty if all axes are of space.
+  /// The number of spatial axes; empty if all axes are spatial.
   std::optional<int> space_dim;
-  /// Of all variables that are or have been trained. For the former, they are those at `compile`.
+  /// The values of all variables that are or have been trained. A variable that is being trained
+  /// has here the value that it had at `compile`.
   std::shared_ptr<VariableValues> values = std::make_shared<VariableValues>();
-  /// In the order in which they follow the network's parameters.
+  /// The names of the trained variables, in the order in which they follow the network's weights.
   std::vector<std::string> trained;
-  /// Collects the names that are asked for, unless null.
+  /// A set that collects the names of the variables that are read, or null.
   std::shared_ptr<std::set<std::string>> used;
 };
 
-/// The `values` of the `trained`, as a vector.
+/// Returns the values of the variables in `context.trained`, as a vector.
 [[nodiscard]] Tensor trained_values(const Context& context, at::ScalarType dtype);
 
-/// While one lives, it answers on its thread, and users' tensors meet where the parameters are.
+/// Makes a context and the parameters available to users' functions on this thread while it exists.
+/// Operators on tensors from several devices then run on the parameters' device.
 class Scope {
  public:
   /// `parameters` ends in the values of the trained variables.
@@ -37,8 +40,8 @@ class Scope {
 
   [[nodiscard]] static Tensor value_of(const Variable& variable);
   [[nodiscard]] static std::optional<int> space_dim();
-  /// The parameters before the variables: the network's weights, or those of what stands in for it.
-  /// It is undefined outside a scope.
+  /// Returns the parameters before the variables: the weights of the network or of its stand-in.
+  /// Outside a scope, the result is an undefined tensor.
   [[nodiscard]] static Tensor weights();
   [[nodiscard]] static bool has_lent_weights();
 

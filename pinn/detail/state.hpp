@@ -10,14 +10,15 @@
 
 namespace pinn::detail {
 
-/// Getters throw `std::runtime_error` if an entry is missing or has another shape.
+/// The named arrays of a checkpoint. Getters throw `std::runtime_error` if an entry is missing or
+/// has another shape.
 struct State {
   std::map<std::string, Tensor> arrays;
 
   void put(const std::string& name, const Tensor& values);
   void put_count(const std::string& name, std::int64_t count);
 
-  /// A size of -1 stands for any.
+  /// Returns the array `name`, which must have the shape `sizes`. A size of -1 matches any.
   [[nodiscard]] const Tensor& get(const std::string& name, at::IntArrayRef sizes) const;
   [[nodiscard]] std::int64_t count(const std::string& name) const;
   void copy_out(const std::string& name, const Tensor& target) const {
@@ -25,7 +26,7 @@ struct State {
   }
 };
 
-/// Collective.
+/// Broadcasts the arrays of rank 0's state to all ranks. Collective.
 [[nodiscard]] State from_rank_0(Communicator& ranks, const State& state);
 
 }  // namespace pinn::detail

@@ -6,7 +6,8 @@
 
 namespace pinn::detail {
 
-/// The uses of a seed, apart from the initial weights. Checkpoints depend on this order.
+/// The random streams that derive from a seed, apart from the initial weights. Checkpoints depend
+/// on this order.
 enum class Stream : std::uint8_t {
   interior,
   boundary,

@@ -19,7 +19,7 @@ namespace pinn::detail {
 
 [[nodiscard]] std::string_view name_of(Precision precision);
 
-/// Calls `work` with a float or a double, as `tensor` holds.
+/// Calls `work` with a float or a double, whichever `tensor` holds.
 template <class Work>
 void with_number_type(const Tensor& tensor, const Work& work) {
   if (tensor.scalar_type() == at::kDouble) return work(double{});
@@ -29,26 +29,26 @@ void with_number_type(const Tensor& tensor, const Work& work) {
 /// How many points to give at a time to code that runs on LibTorch's operators.
 [[nodiscard]] std::int64_t block_size(at::Device device);
 
-/// As `at::empty`, for a matrix that is made anew at each step. It asks for huge pages, as
-/// touching small ones for the first time would be a tenth of that step.
+/// Allocates like `at::empty`, for a matrix that is made anew at each step. It asks for huge pages,
+/// as touching small ones for the first time would take a tenth of that step.
 [[nodiscard]] Tensor large_empty(at::IntArrayRef sizes, const at::TensorOptions& options);
 
-/// Copy from the host, without waiting for the device.
+/// These two functions copy a tensor from the host, without waiting for the device.
 void copy_into(const Tensor& target, const Tensor& on_host);
 [[nodiscard]] Tensor copy_to(at::Device device, const Tensor& on_host);
 
 [[nodiscard]] std::vector<double> values_of(const Tensor& tensor);
 [[nodiscard]] std::uint64_t checksum_of(const Tensor& tensor);
 
-/// Such as "(3, 2)".
+/// Formats a tensor's shape, such as "(3, 2)".
 [[nodiscard]] std::string shape_of(const Tensor& tensor);
-/// Such as "(0.5, 1)".
+/// Formats a point, such as "(0.5, 1)".
 [[nodiscard]] std::string text_of(const Point& x);
 
 /// Throws unless `x` has shape (N, dim).
 void require_points(const Tensor& x, int dim);
 
-/// A result with a column for each point.
+/// Thrown when a result for N points has shape (N, N), which suggests an unintended broadcast.
 class AccidentalBroadcast : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;
@@ -56,8 +56,8 @@ class AccidentalBroadcast : public std::invalid_argument {
 
 inline constexpr std::int64_t any_columns = -1;
 
-/// `values` as a matrix with a row for each of the points `x`, in their precision. A vector is one
-/// column; nothing is broadcast. The error for any other shape starts with `what`.
+/// Returns `values` as a matrix with a row for each of the points `x`, in their precision. A vector
+/// is one column; nothing is broadcast. The error for any other shape starts with `what`.
 [[nodiscard]] Tensor per_point(const Tensor& values, const Tensor& x, std::int64_t columns,
                                std::string_view what);
 

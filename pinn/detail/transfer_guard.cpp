@@ -11,12 +11,14 @@
 namespace pinn::detail {
 namespace {
 
-/// PyTorch leaves this key to extensions. It comes before autograd, which so follows the copies.
+/// PyTorch leaves this dispatch key to extensions. It is handled before autograd, so autograd
+/// records the copies.
 constexpr c10::DispatchKey transfer_key = c10::DispatchKey::DeferredInit;
 
 thread_local std::optional<c10::Device> destination;
 
-/// A Python number comes wrapped in a tensor, which every device takes.
+/// Whether `value` is a tensor that is tied to a device. A Python number comes wrapped in a tensor
+/// that every device accepts.
 bool has_place(const c10::IValue& value) {
   return value.isTensor() && value.toTensor().defined() &&
          !value.toTensor().unsafeGetTensorImpl()->is_wrapped_number();
@@ -48,7 +50,8 @@ void move_to(c10::Device device, c10::IValue& argument) {
   argument = list;
 }
 
-/// Not those of a copy between devices, nor of an operator that writes to a list.
+/// Whether an operator's arguments may be moved to one device. They may not for a copy between
+/// devices, nor for an operator that writes to a list.
 bool may_move_arguments(const c10::FunctionSchema& schema) {
   const auto is_written_list = [](const c10::Argument& argument) {
     return argument.alias_info() != nullptr && argument.type()->kind() == c10::ListType::Kind;
@@ -80,7 +83,7 @@ void transfer_inputs(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
 bool is_needed() {
   static const bool needed = [] {
     if (gpus().devices.empty()) return false;
-    // It stays registered until the process ends.
+    // The library is never freed, so that the fallback stays registered until the process ends.
     auto& library =
         *new torch::Library(torch::Library::IMPL, "_", transfer_key, __FILE__, __LINE__);
     library.fallback(torch::CppFunction::makeFromBoxedFunction<&transfer_inputs>());

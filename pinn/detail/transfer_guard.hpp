@@ -7,9 +7,9 @@
 namespace pinn::detail {
 
 /// Users' functions run on the host when they are recorded, and on a GPU at other times, so the
-/// tensors that they capture cannot be in the right place for both. While a ferry lives, an
-/// operator on this thread whose tensors are on several devices gets them all on `device`, or where
-/// the one that it writes to is. In a process without a GPU, it does nothing.
+/// tensors that they capture cannot be in the right place for both. While a TransferGuard exists,
+/// an operator on this thread whose tensors are on several devices gets them all on `device`, or on
+/// the device of the tensor that it writes to. In a process without a GPU, the guard does nothing.
 class TransferGuard {
  public:
   explicit TransferGuard(c10::Device device);

@@ -22,11 +22,11 @@ class Decomposed : public FNN {
   Decomposed(const FNN& network, const Partition& partition,
              const std::vector<Partition>& coarse = {})
       : Decomposed(std::vector{network}, partition, coarse) {}
-  /// With one network for all subdomains, or one for each.
+  /// `networks` holds either one network for all subdomains, or one for each.
   Decomposed(const std::vector<FNN>& networks, const Partition& partition,
              const std::vector<Partition>& coarse = {});
 
-  /// Not part of the stable interface.
+  /// This constructor is not part of the stable interface.
   explicit Decomposed(const detail::PartitionOfUnity& decomposition);
 };
 

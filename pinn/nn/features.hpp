@@ -1,4 +1,4 @@
-// Built-in changes of a network's inputs. They are data, so a saved model has them.
+// Built-in transformations of a network's inputs. They are data, so a saved model includes them.
 #pragma once
 
 #include <cstdint>
@@ -19,11 +19,12 @@ struct PeriodicFeatures {
 /// Replaces the inputs z with cos(b·z) and sin(b·z), for fixed random vectors b. That helps a
 /// network to learn fine detail. Several `sigmas` give several scales side by side.
 struct FourierFeatures {
-  /// For each, there are `count` vectors, of normal entries with this standard deviation.
+  /// The standard deviations of the vectors' normally distributed entries. Each gives `count`
+  /// vectors.
   std::vector<double> sigmas;
   int count = 32;
   std::uint64_t seed = 0;
-  /// The vectors themselves, one after another. If they are given, the rest is not looked at.
+  /// The vectors b themselves, one after another. If they are given, the other fields are ignored.
   std::vector<double> frequencies;
 };
 

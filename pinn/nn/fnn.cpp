@@ -15,7 +15,8 @@
 namespace pinn {
 namespace {
 
-/// A last layer with an output for each branch is split too.
+/// Validates and returns the widths. A last layer with one output for each branch is split into
+/// branches too.
 std::vector<Width> checked(std::vector<Width> widths) {
   if (widths.size() > 1000) throw std::invalid_argument("the network has more than 1,000 layers");
   const auto refuse = [name = detail::text_of(widths)](std::string_view why) {
@@ -62,7 +63,7 @@ FNN::FNN(std::string_view activation, std::vector<Width> widths, FNNOptions opti
       layers_(totals_of(widths_)),
       activation_(detail::name_of(detail::activation_named(activation))),
       options_(detail::completed(std::move(options), layers_.front(), layers_.back())) {
-  static_cast<void>(detail::architecture_of(*this));  // which checks the wiring
+  static_cast<void>(detail::architecture_of(*this));  // checks the wiring
 }
 
 FNN::FNN(int inputs, int outputs, NetworkCode code) : FNN({inputs, outputs}, "tanh") {

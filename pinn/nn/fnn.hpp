@@ -20,7 +20,8 @@ namespace detail {
 class PartitionOfUnity;
 }
 
-/// Code around a network. Each works on a point at a time; an empty one changes nothing.
+/// Functions applied before and after a network. Each must treat points independently; an empty one
+/// changes nothing.
 struct Transforms {
   /// Turns points (N, dim) into the network's inputs.
   Field input;
@@ -31,10 +32,11 @@ struct Transforms {
 /// A point goes through the input transform, `normalization`, `periodic`, `fourier`, the layers,
 /// `factors` and the output transform. All but the transforms are data, and are saved.
 struct FNNOptions {
-  /// "Glorot", "He" or "LeCun", then " uniform" or " normal". Biases start at zero.
+  /// The distribution of the initial weights: "Glorot", "He" or "LeCun", followed by " uniform" or
+  /// " normal". Biases start at zero.
   std::string initializer = "Glorot uniform";
   Transforms transforms;
-  /// Leaves out the periodic inputs.
+  /// The normalisation of the inputs, which is not applied to periodic inputs.
   Normalization normalization;
   std::vector<PeriodicFeatures> periodic;
   FourierFeatures fourier;
@@ -56,13 +58,13 @@ struct Width {
   friend bool operator==(const Width&, const Width&) = default;
 };
 
-/// What a `CustomNetwork` computes.
+/// The code and initial parameters that define a `CustomNetwork`.
 struct NetworkCode {
   /// The solution (N, outputs) at the points `x`, in tensor operations on `x` and `parameters`.
   std::function<Tensor(const Tensor& x, const Tensor& parameters)> forward;
-  /// The vector that the parameters start as.
+  /// The initial parameters, as one flat vector.
   Tensor initial;
-  /// One line that tells it from other networks. Files keep it, and must match.
+  /// One line that tells this network from others. Files store it, and it must match on loading.
   std::string description;
 };
 
@@ -74,16 +76,16 @@ class FNN {
   /// "silu"), "gelu", "elu" or "relu".
   FNN(const std::vector<int>& layers, std::string_view activation, FNNOptions options = {});
 
-  /// Over all branches.
+  /// The number of neurons in each layer, summed over its branches.
   [[nodiscard]] const std::vector<int>& layers() const { return layers_; }
   [[nodiscard]] const std::vector<Width>& widths() const { return widths_; }
   [[nodiscard]] const std::string& activation() const { return activation_; }
-  /// With the Fourier features' `frequencies` filled in.
+  /// The network's options, with the Fourier features' `frequencies` filled in.
   [[nodiscard]] const FNNOptions& options() const { return options_; }
   [[nodiscard]] const std::string& initializer() const { return options_.initializer; }
   [[nodiscard]] const Transforms& transforms() const { return options_.transforms; }
   [[nodiscard]] const Normalization& normalization() const { return options_.normalization; }
-  /// Null, unless it is a `CustomNetwork`.
+  /// Returns null unless the network is a `CustomNetwork`.
   [[nodiscard]] const NetworkCode* code() const { return code_.get(); }
   /// Returns null unless the network is `Decomposed`. What the result points to is not part of the
   /// stable interface.
@@ -116,15 +118,17 @@ class PFNN : public FNN {
       : FNN(activation, std::move(layers), std::move(options)) {}
 };
 
-/// Any network, as code. It runs on the autograd engine, and has no transforms or features but
-/// those in its code. Its file holds only the parameters, so `load` needs the network itself.
+/// A network of any architecture, given as code. It runs on the autograd engine, and has no
+/// transforms or features but those in its code. A saved file holds only the parameters, so `load`
+/// needs the network itself.
 class CustomNetwork : public FNN {
  public:
   CustomNetwork(int inputs, int outputs, NetworkCode code)
       : FNN(inputs, outputs, std::move(code)) {}
 };
 
-/// `formula` as tensor code, for a transform or a residual of your own. It gives shape (N, 1).
+/// Returns `formula` as tensor code, for a transform or a residual of your own. The function's
+/// result has shape (N, 1).
 [[nodiscard]] Field as_field(Formula formula);
 
 }  // namespace pinn

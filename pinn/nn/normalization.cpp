@@ -19,16 +19,16 @@ using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
 
 constexpr std::int64_t block_rows = 4096;
 
-/// Of some rows, after a shift that all ranks share. Without it, a mean of 1e9 would be rounded at
-/// 1e-7, and the differences of means below would lose that much.
+/// The moments of some rows, after a shift that all ranks share. Without the shift, a mean of 1e9
+/// would be rounded at 1e-7, and the differences of means in `merged` would lose that much.
 struct Moments {
   double count = 0;
   Row mean;
-  /// Of the distances to the mean.
+  /// The sum of the squared distances to the mean.
   Row squares;
 };
 
-/// Chan, Golub and LeVeque (1979).
+/// Combines the moments of two sets of rows, by the formula of Chan, Golub and LeVeque (1979).
 Moments merged(const Moments& a, const Moments& b) {
   if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
   const double count = a.count + b.count;
@@ -81,7 +81,7 @@ class Stream {
  public:
   explicit Stream(const BatchSource& source) : source_(source) {}
 
-  /// Undefined at the end.
+  /// Returns the next batch, or an undefined tensor after the last.
   Tensor next() {
     while (const std::optional<Tensor> batch = source_()) {
       if (!batch->defined() || batch->dim() != 2 || batch->size(1) == 0 || batch->is_complex()) {

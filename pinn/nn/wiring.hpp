@@ -5,8 +5,9 @@
 
 namespace pinn {
 
-/// How the hidden layers are joined. The last two add two encoders U and V of the features, each
-/// like the first hidden layer, and gate a layer's result h: it becomes h·U + (1 − h)·V.
+/// How the hidden layers are joined. `modified` and `pirate` add two encoders U and V of the
+/// features, each like the first hidden layer, and gate a layer's result h: it becomes h·U + (1 −
+/// h)·V.
 enum class Wiring : std::uint8_t {
   plain,
   /// The modified MLP of Wang, Teng and Perdikaris (2021). Every hidden layer is gated.

@@ -17,11 +17,11 @@ enum class DecayKind : std::uint8_t {
 
 /// Lowers the learning rate at each step. n counts the steps since the optimiser started afresh.
 struct Decay {
-  /// 0 keeps the learning rate constant.
+  /// The number of steps that sets the pace of the decay; 0 means no decay.
   std::int64_t steps = 0;
   double rate = 0.1;
   DecayKind kind = DecayKind::exponential;
-  /// Over this many first steps, the rate also rises in a line from 0.
+  /// The number of first steps over which the learning rate also rises linearly from 0.
   std::int64_t warmup = 0;
 };
 
@@ -32,7 +32,8 @@ struct Adam {
   double beta2 = 0.999;
   double epsilon = 1e-8;
   Decay decay;
-  /// Makes it AdamW: each step also shrinks all that is trained by this times the learning rate.
+  /// A positive value selects AdamW: each step also shrinks every trained parameter by the fraction
+  /// `weight_decay` times the learning rate.
   double weight_decay = 0;
 };
 

@@ -7,11 +7,11 @@ namespace pinn {
 struct LBFGS {
   /// How many past steps shape the next, from 1 to 10,000. Each costs two copies of the weights.
   int memory = 100;
-  /// It stops once a step lowers the loss by no more than this share of it,
+  /// Training stops once a step lowers the loss by no more than this fraction of the loss.
   double ftol = 0;
-  /// or no entry of the gradient is larger than this.
+  /// Training stops once no entry of the gradient is larger in magnitude than this.
   double gtol = 0;
-  /// Evaluations in one line search.
+  /// The most evaluations of the loss in one line search.
   int max_line_search = 50;
 };
 

@@ -23,7 +23,7 @@ class Optimizer {
   Optimizer(Options options)  // NOLINT(google-explicit-constructor)
       : choice_(std::move(options)) {}
 
-  /// Not part of the stable interface.
+  /// This accessor is not part of the stable interface.
   [[nodiscard]] const Choice& choice() const { return choice_; }
 
  private:
@@ -38,14 +38,14 @@ enum class Stop : std::uint8_t {
   callback,
   small_gradient,
   small_decrease,
-  /// No step lowers the loss any more, which is usually the end of the precision.
+  /// No step lowers the loss any more, usually because the floating-point precision is exhausted.
   no_progress,
-  /// The `tolerance` of `solve` is met, or its `error`.
+  /// The `tolerance` option of `solve` is met; `error` means that its `error` option is.
   tolerance,
   error
 };
 
-/// In words, such as "the time is up".
+/// Describes the reason in words, such as "the time is up".
 [[nodiscard]] std::string_view text_of(Stop stop);
 
 }  // namespace pinn

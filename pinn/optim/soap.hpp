@@ -12,7 +12,7 @@ struct SOAP {
   double beta2 = 0.95;
   double epsilon = 1e-8;
   Decay decay{.warmup = 100};
-  /// Steps between updates of the eigenvectors.
+  /// The number of steps between updates of the eigenvectors.
   int refresh_period = 2;
 };
 

@@ -13,9 +13,9 @@ namespace pinn {
 using Operator = std::function<Tensor(const Tensor& x, const Tensor& u)>;
 
 struct NetworkOptions {
-  /// How many of the axes are of space, if not all.
+  /// The number of spatial axes; empty if all axes are spatial.
   std::optional<int> space_dim;
-  /// What `Variable`s are worth in its transforms and in operators.
+  /// The values that `Variable`s take in the network's transforms and in operators.
   VariableValues variables;
 };
 
@@ -27,9 +27,9 @@ class Network {
   /// float64, and is copied. `dim` is the number of coordinates of a point.
   Network(FNN fnn, const Tensor& parameters, int dim, NetworkOptions options = {});
 
-  /// The solution u at the points `x` (N, dim), or else `op(x, u)`, such as a derivative or a
-  /// residual. It is in the network's precision, and on the device of `x`. The work is done on the
-  /// device of the parameters, 1,024 points at a time on a CPU and 32,768 on a GPU.
+  /// Returns the solution u at the points `x` (N, dim), or else `op(x, u)`, such as a derivative or
+  /// a residual. The result is in the network's precision, and on the device of `x`. The work is
+  /// done on the device of the parameters, 1,024 points at a time on a CPU and 32,768 on a GPU.
   ///
   /// From 8,192 points on, a CPU uses the fused engine if that covers the network and `op`, which
   /// is then called only to be recorded and checked. The results differ by rounding.
@@ -37,14 +37,14 @@ class Network {
   [[nodiscard]] Tensor predict(const Points& x, const Operator& op = {}) const;
 
   [[nodiscard]] const FNN& fnn() const { return fnn_; }
-  /// A copy.
+  /// Returns a copy of the parameters.
   [[nodiscard]] Tensor parameters() const { return parameters_.clone(); }
   [[nodiscard]] int dim() const { return dim_; }
   [[nodiscard]] NetworkOptions options() const { return {context_.space_dim, variables()}; }
-  /// Of all that have been trained with it.
+  /// The values of all variables that have been trained with the network.
   [[nodiscard]] const VariableValues& variables() const { return *context_.values; }
 
-  /// Not part of the stable interface.
+  /// This accessor is not part of the stable interface.
   [[nodiscard]] const detail::Context& context() const { return context_; }
 
  private:

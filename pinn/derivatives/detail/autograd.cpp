@@ -14,7 +14,7 @@
 namespace pinn::detail {
 namespace {
 
-/// Takes each gradient once, unless its tensor has been changed in place since.
+/// Caches each gradient, and computes it again only if `y` has been changed in place since.
 class CachingDifferentiator final : public Differentiator {
  public:
   Tensor gradient(const Tensor& y, int column, const Tensor& x) override {

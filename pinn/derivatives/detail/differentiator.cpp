@@ -43,7 +43,8 @@ Tensor autograd_gradient(const Tensor& y, int column, const Tensor& x) {
 
 Tensor backpropagate(const Tensor& y, const Tensor& x) { return differentiate(y, x, false); }
 
-/// A pullback is linear in its cotangent, so the pullback of that is the derivative forward.
+/// A vector-Jacobian product is linear in its cotangent, so differentiating it with respect to the
+/// cotangent gives the Jacobian-vector product.
 Tensor derivatives_along(const std::vector<Tensor>& directions, const Tensor& y, const Tensor& x) {
   const Tensor cotangent = at::zeros_like(y).requires_grad_();
   const Tensor pulled = differentiate(y.mul(cotangent).sum(), x, true);

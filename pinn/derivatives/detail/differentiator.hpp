@@ -7,7 +7,8 @@
 
 namespace pinn::detail {
 
-/// While one lives, it answers `gradient` on its thread.
+/// An engine's implementation of `gradient`. While a Differentiator exists, it handles the calls of
+/// `gradient` on the thread that made it.
 class Differentiator {
  public:
   Differentiator();
@@ -30,7 +31,8 @@ class Differentiator {
 /// The gradient of the scalar `y`, or an undefined tensor if it does not depend on `x`.
 [[nodiscard]] Tensor backpropagate(const Tensor& y, const Tensor& x);
 
-/// The derivatives of the tensor `y` by the vector `x` along each of some `directions`, stacked.
+/// Returns the directional derivatives of the tensor `y` with respect to the vector `x`, one for
+/// each of the `directions`, stacked along a new first axis.
 [[nodiscard]] Tensor derivatives_along(const std::vector<Tensor>& directions, const Tensor& y,
                                        const Tensor& x);
 

@@ -1,4 +1,4 @@
-// What the engines have in common.
+// The interface that all derivative engines implement.
 #pragma once
 
 #include <functional>
@@ -15,11 +15,11 @@
 
 namespace pinn::detail {
 
-/// A user's residual, what messages call it, and what it runs among.
+/// A user's residual, with its name for messages and the context in which it runs.
 struct Equations {
   std::string name;
   DataResidual residual;
-  /// How many it returns; 0 until that is known.
+  /// The number of equations that the residual returns; 0 until that is known.
   int count = 0;
   /// A row of points has this many coordinates, and then its data.
   int dim = std::numeric_limits<int>::max();
@@ -33,29 +33,31 @@ struct Equations {
   [[nodiscard]] Tensor data_in(const Tensor& rows) const { return rows.slice(1, dim); }
 };
 
-/// Lets the traffic with neighbours run beside the work on a decomposed network. An engine that
-/// leaves them uncalled must be given the copies at the start.
+/// Hooks that overlap the halo exchange with the work on a decomposed network. An engine that does
+/// not call them must be given the copies of other replicas' weights at the start.
 struct Handover {
   /// Called before the weights that are copies of other replicas' are read.
   std::function<void()> before_copies = [] {};
-  /// Called once the gradient by those is complete.
+  /// Called once the gradient with respect to the copied weights is complete.
   std::function<void()> after_copies = [] {};
 };
 
-/// The tensors are contiguous, of one precision and on one device.
+/// The inputs and outputs of one evaluation. The tensors are contiguous, of one precision and on
+/// one device.
 struct Request {
-  /// The network's, then the trained variables.
+  /// The network's weights, followed by the trained variables.
   Tensor parameters;
   Tensor points;
-  /// One for each equation.
+  /// The loss weight of each equation.
   std::span<const double> weights;
-  /// For each equation, Σ weight · residual² is added to it.
+  /// An accumulator with one entry for each equation, to which Σ weight · residual² is added.
   Tensor losses;
-  /// If defined, the gradient of the sum of those is added to it.
+  /// An optional accumulator, to which the gradient of the sum of the losses is added.
   Tensor gradient;
-  /// If defined, filled with the residuals (N, equations).
+  /// An optional output, which is filled with the residuals (N, equations).
   Tensor residuals;
-  /// A few points like `points`, on the host. Without them, some are fetched from the device.
+  /// A few points like `points`, on the host, for recording. If this is undefined, some points are
+  /// fetched from the device.
   Tensor on_host;
   Handover handover;
   /// Whether the user's functions are sure to be as they were at the last request, so that they
@@ -68,8 +70,8 @@ class Evaluator {
  public:
   virtual ~Evaluator() = default;
 
-  /// Does at once all that calls the user's code, and returns the rest of the work, or null if
-  /// there is none. While nothing changes, that is the same script each time.
+  /// Runs at once everything that calls the user's code, and returns the rest of the work, or null
+  /// if there is none. While nothing changes, each call returns the same command list.
   [[nodiscard]] virtual std::shared_ptr<const CommandList> begin(const Request& request) = 0;
 
   void evaluate(const Request& request) {

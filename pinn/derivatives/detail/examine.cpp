@@ -22,22 +22,25 @@
 namespace pinn::detail {
 namespace {
 
-/// Numbers between -1 and 1 with no pattern that matters here.
+/// Returns a tensor like `tensor` of fixed, irregular numbers between -1 and 1.
 Tensor scatter_like(const Tensor& tensor) {
   return at::arange(1, tensor.numel() + 1, tensor.options()).sin().view(tensor.sizes());
 }
 
-/// A variable often starts at a value, such as 0, at which it hides a part of the equations.
+/// Shifts each variable slightly, because a variable often starts at a value, such as 0, at which
+/// it hides a part of the equations.
 Tensor moved(const Tensor& variables) {
   return variables.addcmul(variables.masked_fill(variables.eq(0), 1), scatter_like(variables).abs(),
                            0.01);
 }
 
-/// Code has no smaller form, and stands for itself.
+/// Returns a small network with the inputs, outputs and options of `real`. A `CustomNetwork` has no
+/// smaller form, and is returned unchanged.
 FNN small_form_of(const FNN& real) {
   if (real.code() != nullptr) return real;
   FNNOptions options = real.options();
-  if (options.wiring == Wiring::pirate) options.wiring = Wiring::modified;  // which fits any width
+  // The modified wiring, unlike the pirate one, fits any width.
+  if (options.wiring == Wiring::pirate) options.wiring = Wiring::modified;
   return {{real.layers().front(), 6, real.layers().back()}, "tanh", options};
 }
 
@@ -96,7 +99,7 @@ bool agrees(const Tensor& found, const Tensor& expected, const Tensor& perturbed
              .item<std::int64_t>() <= (is_lenient ? few : 0);
 }
 
-/// What `work` says keeps the taylor engine from running, if anything.
+/// Runs `work`, and returns the reason why the taylor engine cannot be used if it throws.
 template <class Work>
 std::optional<std::string> obstacle_in(const Work& work) {
   try {
@@ -110,7 +113,8 @@ std::optional<std::string> obstacle_in(const Work& work) {
   }
 }
 
-/// The kernel takes a matrix product one multiplication at a time, as it would any formula.
+/// Whether the residuals are mostly large matrix products. The fused kernel is slow at those, as it
+/// takes them one multiplication at a time, like any other formula.
 bool is_dense(const Formulas& formulas) {
   const std::vector<Node>& nodes = formulas.graph.nodes();
   std::int64_t scalings = 0;
@@ -152,7 +156,7 @@ class Examination {
     findings.pointwise = true;
     findings.obstacle = obstacle;
     if (obstacle) return findings;
-    // What keeps the engine itself from starting is an error, and no obstacle.
+    // A failure of the engine itself to start propagates as an error, and is not an obstacle.
     try {
       require_same_results(*taylor_evaluator(network_.fnn, equations_, device_context, 1),
                            device_context.device);
@@ -182,12 +186,14 @@ class Examination {
     return run(evaluator, parameters, x);
   }
 
-  /// Code that reads a tensor's memory or its size escapes the recorder, but then its formulas
-  /// change with the points.
+  /// Records the equations on several blocks of points, and throws `Uncovered` unless the formulas
+  /// agree. Code that reads a tensor's memory or its size escapes the recorder, but then its
+  /// formulas change with the points.
   [[nodiscard]] Formulas one_formula() const {
     std::vector<Tensor> blocks = points_.split(32);
     if (network_.fnn.code() != nullptr) {
-      // Placeholders stand for all of such a network, so that the equations still show any mixing.
+      // Placeholders replace the whole custom network, so that recording still detects equations
+      // that mix points.
       const Surroundings bare{[](auto& x, auto&) { return x; }, network_.fnn.layers().back(),
                               [](auto&, auto& y, auto&) { return y; }};
       static_cast<void>(record(bare, equations_, blocks.front()));
@@ -221,7 +227,8 @@ class Examination {
     }
   }
 
-  /// Whether residuals at even points have a slope in odd points. This sees the faintest coupling.
+  /// Whether the residuals at even-numbered points have a non-zero gradient with respect to the
+  /// odd-numbered points. This test detects even the faintest coupling.
   [[nodiscard]] bool points_interact() const {
     const Tensor x = equations_.coordinates_in(points_).clone().requires_grad_();
     const Tensor residuals = autograd_residuals(network_.fnn, equations_, network_.parameters, x,
@@ -233,7 +240,8 @@ class Examination {
     return gradient.defined() && gradient.slice(0, 1, {}, 2).nan_to_num(0).any().item<bool>();
   }
 
-  /// Whether pieces give what the whole gives. One is a single point, as a rank's may be.
+  /// Whether evaluating the points in pieces gives the same residuals as evaluating all at once.
+  /// One piece is a single point, as a rank's shard may be.
   [[nodiscard]] bool splits() const {
     std::vector<Tensor> pieces;
     const std::exception_ptr failure = attempt([&] {
@@ -249,7 +257,8 @@ class Examination {
   Equations equations_;
   Tensor points_;
   Outcome reference_;
-  /// With every input a few roundings off, which shows how much agreement can be asked for.
+  /// The outcome with every input a few roundings off, which shows how close an agreement can be
+  /// required.
   Outcome perturbed_;
 };
 

@@ -1,4 +1,4 @@
-// Finds out, before training, what a user's equations are and what can run them.
+// Finds out, before training, the properties of a user's equations and which engine can run them.
 #pragma once
 
 #include <optional>
@@ -19,20 +19,22 @@ struct Findings {
   Signature signature;
   /// Whether each point's residuals depend on that point alone, so that points can be split up.
   bool pointwise = false;
-  /// Why the taylor engine cannot run them, going on from "it".
+  /// Why the taylor engine cannot run the equations, if it cannot. The text completes a sentence
+  /// that starts with "it".
   std::optional<std::string> obstacle = "needs all of its points at once";
-  /// Whether they are mostly products with large matrices, at which autograd is the faster.
+  /// Whether the equations are mostly products with large matrices, at which autograd is faster.
   bool is_dense = false;
 };
 
-// Both put a small stand-in for the network inside the network's own transforms. They evaluate the
-// equations at `points`, on the host and the autograd engine, and pass on what that throws.
+// `count_equations` and `examine` put a small stand-in for the network inside the network's own
+// transforms. Both evaluate the equations at `points`, on the host with the autograd engine, and
+// propagate any exception from that.
 
 [[nodiscard]] int count_equations(const FNN& fnn, const Equations& equations, const Tensor& points);
 [[nodiscard]] Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,
                                const DeviceContext& device_context);
 
-/// The form of the taylor engine that suits the member's device.
+/// Returns the form of the taylor engine that suits the network and the device of `device_context`.
 [[nodiscard]] std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn,
                                                           const Equations& equations,
                                                           const DeviceContext& device_context,

@@ -1,4 +1,4 @@
-// A `Job`'s factors, as rows of a Jacobian.
+// Interprets the factors that a `Job` writes as rows of a Jacobian.
 #pragma once
 
 #include <pinn/derivatives/detail/jacobian.hpp>
@@ -7,10 +7,10 @@
 
 namespace pinn::detail {
 
-/// For each point.
+/// Returns the number of factors that a `Job` writes for each point.
 [[nodiscard]] std::int64_t factor_count(const Architecture& network, const Plan& plan);
 
-/// Mostly views of `factors`.
+/// Returns the Jacobian rows that `factors` holds. Most of their tensors are views of `factors`.
 [[nodiscard]] Rows rows_in(const Tensor& factors, const Architecture& network, const Plan& plan,
                            const Tensor& parameters);
 

@@ -9,7 +9,8 @@
 namespace pinn::detail {
 namespace {
 
-/// Their data end in a number to add to each equation.
+/// Returns equations whose data have an extra last column for each equation, which is added to that
+/// equation's residual.
 Equations shifted(const Equations& plain) {
   Equations equations = plain;
   equations.residual = [plain](const Tensor& x, const Tensor& u, const Tensor& data) {

@@ -10,12 +10,13 @@ namespace pinn::detail {
 
 using EvaluatorMaker = std::function<std::unique_ptr<Evaluator>(const Equations&)>;
 
-/// A row of its requests holds the rows of `group` points side by side, and its residual is the sum
-/// of theirs. Any pointwise engine can run that in two passes: the first finds the sums, and the
-/// second shifts each point's residual to its group's sum, which gives the gradient of the square.
+/// Evaluates residuals that sum over groups of points. A row of a request holds the rows of `group`
+/// points side by side, and its residual is the sum of their residuals. Any pointwise engine can
+/// run that in two passes: the first finds the sums, and the second shifts each point's residual to
+/// its group's sum, which gives the gradient of the square.
 class GroupedEvaluator final : public Evaluator {
  public:
-  /// `equations` are those of one point, and have their count.
+  /// `equations` are the summands at a single point, and their `count` must be set.
   GroupedEvaluator(const Equations& equations, std::int64_t group, const EvaluatorMaker& make);
 
   std::shared_ptr<const CommandList> begin(const Request& request) override;
@@ -27,21 +28,23 @@ class GroupedEvaluator final : public Evaluator {
   std::int64_t group_;
   std::unique_ptr<Evaluator> summands_;
   std::unique_ptr<Evaluator> gradients_;
-  /// A row for each point: its residuals; and its own row, followed by their shifts.
+  /// Both buffers have a row for each point. `residuals_` holds the point's residuals, and
+  /// `shifted_` its input row followed by the shift of each residual.
   Tensor residuals_;
   Tensor shifted_;
-  /// The losses that the passes give are of single points.
+  /// Receives the losses of the two passes, which are of single points and so are discarded.
   Tensor unwanted_losses_;
   Tensor weights_;
   std::vector<double> host_weights_;
-  /// The script, and those of the passes that it was made of.
+  /// The cached command list, and the command lists of the two passes from which it was built.
   std::shared_ptr<const CommandList> commands_;
   std::shared_ptr<const CommandList> first_;
   std::shared_ptr<const CommandList> second_;
   const void* losses_ = nullptr;
 };
 
-/// A row for each point.
+/// Views `rows`, which each hold `group` points side by side, as a matrix with a row for each
+/// point.
 [[nodiscard]] inline Tensor ungrouped(const Tensor& rows, std::int64_t group) {
   return rows.view({rows.size(0) * group, rows.size(1) / group});
 }

@@ -38,7 +38,8 @@ void combine(double* __restrict sum, std::int64_t size, std::int64_t channels, c
   }
 }
 
-/// A batch of products this small costs LibTorch several times as much.
+/// Multiplies out the factors of `piece` into `part` with plain loops, as a batch of products this
+/// small costs LibTorch several times as much.
 void write_on_host(const Piece& piece, const Tensor& part) {
   const auto left = piece.left.accessor<double, 3>();
   const auto right = piece.right.accessor<double, 3>();

@@ -8,14 +8,16 @@
 
 namespace pinn::detail {
 
-/// The derivatives by a run of the parameters. For a matrix of weights, a row is the sum over the
-/// channels c of left[c] ⊗ right[c]: the adjoints of the layer's outputs, and its inputs.
+/// The columns of a Jacobian for a contiguous range of parameters. For a weight matrix, a row is
+/// the sum over the channels c of left[c] ⊗ right[c], where `left` holds the adjoints of the
+/// layer's outputs and `right` its inputs.
 struct Piece {
-  /// Of its first parameter.
+  /// The index of the piece's first parameter.
   std::int64_t offset = 0;
-  /// (rows, channels, outputs); without a `right`, the derivatives themselves (rows, size).
+  /// The adjoints (rows, channels, outputs). If `right` is undefined, this holds the derivatives
+  /// themselves (rows, size).
   Tensor left;
-  /// (rows, channels, inputs)
+  /// The layer's inputs (rows, channels, inputs).
   Tensor right;
 
   [[nodiscard]] std::int64_t size() const {
@@ -23,7 +25,7 @@ struct Piece {
   }
 };
 
-/// Some rows of a Jacobian. Its pieces cover all parameters, in order.
+/// A block of rows of a Jacobian. The pieces cover all parameters, in order.
 struct Rows {
   std::vector<Piece> pieces;
   /// The number of points that a row sums. The channels of one point follow those of another.
@@ -31,12 +33,13 @@ struct Rows {
 
   [[nodiscard]] std::int64_t count() const { return pieces.front().left.size(0); }
   [[nodiscard]] Rows slice(std::int64_t begin, std::int64_t end) const;
-  /// Each run of so many rows becomes one, their sum.
+  /// Returns the rows that result from summing each group of `points` consecutive rows.
   [[nodiscard]] Rows summed(std::int64_t points) const;
   [[nodiscard]] Rows to(const at::TensorOptions& options) const;
   [[nodiscard]] Rows contiguous() const;
 
-  /// Fills the first columns of a row-major matrix with as many rows. Both are in float64.
+  /// Writes the rows into the first columns of `matrix`, which is row-major and has as many rows.
+  /// The factors and the matrix must be in float64.
   void write(const Tensor& matrix) const;
   [[nodiscard]] Tensor times(const Tensor& by_parameter) const;
   /// Adds Jᵀ · `by_row` to `sum`.
@@ -45,10 +48,11 @@ struct Rows {
   [[nodiscard]] Tensor squares() const;
 };
 
-/// a · bᵀ, from the factors of rows whose pieces are the same runs of parameters.
+/// Returns a · bᵀ, computed from the factors. The pieces of `a` and `b` must cover the same ranges
+/// of parameters.
 [[nodiscard]] Tensor product_of(const Rows& a, const Rows& b);
 
-/// Rows after rows, none of them empty.
+/// A Jacobian as consecutive blocks of rows, none of them empty.
 using Jacobian = std::vector<Rows>;
 
 }  // namespace pinn::detail

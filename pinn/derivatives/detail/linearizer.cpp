@@ -17,7 +17,8 @@
 namespace pinn::detail {
 namespace {
 
-/// (equations, rows), from a row for each point.
+/// Sums the residuals (points, equations) over each group, and scales them by the square roots of
+/// the weights. The result has shape (equations, rows).
 Tensor weighted_sums(const Tensor& residuals, std::int64_t group, std::span<const double> weights) {
   const Tensor roots = at::tensor(at::ArrayRef(weights.data(), weights.size()), at::kDouble).sqrt();
   return residuals.unflatten(0, {-1, group}).sum(1).mul(roots).t();

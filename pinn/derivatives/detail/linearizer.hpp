@@ -10,13 +10,13 @@
 
 namespace pinn::detail {
 
-/// Gives one term's residuals one by one, and their derivatives by the parameters, on the host.
-/// Both come equation after equation, each times the root of its weight, so that the squares sum to
-/// the loss.
+/// Computes one term's individual residuals and their Jacobian with respect to the parameters, on
+/// the host. Both are ordered equation after equation, and scaled by the square root of the
+/// equation's weight, so that the squared residuals sum to the loss.
 class Linearizer {
  public:
   struct Form {
-    /// Points in a row, whose residuals add up.
+    /// The number of points in a row, whose residuals are summed.
     std::int64_t group = 1;
     bool on_taylor = false;
     bool pointwise = false;
@@ -25,16 +25,16 @@ class Linearizer {
 
   Linearizer(FNN fnn, Equations equations, Form form);
 
-  /// The user's functions are recorded at the first call after this one, and then taken to stay as
-  /// they are. No callback runs within a step, so a step need record them only once.
+  /// Makes the next evaluation record the user's functions again; after that they are assumed not
+  /// to change. No callback runs within a step, so a step need record them only once.
   void expect_changes() { is_recorded_ = false; }
 
   [[nodiscard]] Tensor residuals(const Tensor& parameters, const Tensor& rows,
                                  std::span<const double> weights);
-  /// On autograd it takes a backward pass for each row.
+  /// Returns the Jacobian of `residuals`. The autograd engine takes a backward pass for each row.
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters, const Tensor& rows,
                                   std::span<const double> weights);
-  /// The same for a decomposed network, which must be on the taylor engine.
+  /// Returns the Jacobian for a decomposed network, which must be on the taylor engine.
   [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters, const Tensor& rows,
                                                std::span<const double> weights);
   /// The Jacobian times each of some `directions` in float64, in the shape (directions, residuals).

@@ -15,7 +15,7 @@ bool Planning::refresh(const Request& request) {
   if (request.is_unchanged && std::ranges::equal(request.weights, weights_)) return false;
   bool changed = false;
   timed(Phase::recording, [&] {
-    // Two points are enough to see whether the functions still treat each alike and apart.
+    // Two points suffice to see whether the functions still treat points alike and independently.
     const Tensor& points = request.on_host.defined() ? request.on_host : request.points;
     Formulas formulas = record(fnn_, equations_, points.slice(0, 0, 2).cpu());
     changed = formulas != formulas_ || !std::ranges::equal(request.weights, weights_);

@@ -14,20 +14,21 @@ class Planning {
  public:
   Planning(FNN fnn, Equations equations);
 
-  /// Records the user's functions anew, so it sees any change in the values that they capture, and
-  /// plans again only then. Says whether it did. May throw `Uncovered`.
+  /// Records the user's functions again, to see any change in the values that they capture, and
+  /// plans again only if the formulas or the loss weights have changed. Returns whether it planned
+  /// again. May throw `Uncovered`.
   bool refresh(const Request& request);
 
   [[nodiscard]] const Architecture& network() const { return network_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  /// For the derivatives of one residual, times the root of its weight.
+  /// Returns the plan that differentiates one residual, times the square root of its weight.
   [[nodiscard]] const Plan& plan_for(int term);
 
  private:
   FNN fnn_;
   Equations equations_;
   Architecture network_;
-  // What the plan was made from, and the plan.
+  // The formulas and loss weights from which the plans were made, and the plans.
   Formulas formulas_;
   std::vector<double> weights_;
   Plan plan_;

@@ -14,9 +14,10 @@
 namespace pinn::detail {
 namespace {
 
-/// Multiply-adds below which a thread costs more than it saves.
+/// The number of multiply-adds below which a thread costs more than it saves.
 constexpr std::int64_t least_work_per_thread = 200'000;
-/// A run of points has a gradient of its own, which costs as much as ten to twenty points.
+/// The least number of points worth splitting off as a range. Each range has a gradient buffer of
+/// its own, which costs as much as ten to twenty points.
 constexpr std::int64_t least_run = 128;
 constexpr int most_rounds = 6;
 
@@ -25,8 +26,9 @@ T* data_from(const Tensor& tensor, std::int64_t offset) {
   return tensor.defined() ? tensor.data_ptr<T>() + offset : nullptr;
 }
 
-/// Cuts the points, between vectors, into runs for the threads to take in turn. The runs halve from
-/// round to round, so that threads on faster and slower cores end together.
+/// Cuts the points, at SIMD vector boundaries, into contiguous ranges for the threads to take in
+/// turn. The ranges halve from round to round, so that threads on faster and slower cores end
+/// together.
 std::vector<Shard> runs_of(std::int64_t points, std::int64_t lanes, int threads) {
   const std::int64_t vectors = (points + lanes - 1) / lanes;
   std::vector<Shard> runs;
@@ -44,7 +46,7 @@ std::vector<Shard> runs_of(std::int64_t points, std::int64_t lanes, int threads)
   return runs;
 }
 
-/// Adds to `sum` a slice of each later job's gradient, in a fixed order, and clears that.
+/// Adds a slice of each later job's gradient to `sum`, in a fixed order, and zeroes that slice.
 template <class T>
 void collect(std::span<const Job<T>> later, Shard slice, T* sum) {
   for (const Job<T>& job : later) {

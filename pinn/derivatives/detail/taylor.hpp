@@ -17,10 +17,11 @@ class TaylorEvaluator final : public Evaluator {
                   const Kernel& kernel = chosen_kernel());
 
   std::shared_ptr<const CommandList> begin(const Request& request) override;
-  /// Of each equation at the request's points, times the root of its weight.
+  /// Returns the Jacobian of each equation at the request's points, times the square root of the
+  /// equation's weight.
   [[nodiscard]] Jacobian jacobian(const Request& request);
 
-  /// Of the last evaluation.
+  /// The channels that the last evaluation carried.
   [[nodiscard]] const Channels& channels() const { return planning_.plan().channels; }
 
  private:
@@ -28,13 +29,13 @@ class TaylorEvaluator final : public Evaluator {
     const Plan& plan;
     const Layout& layout;
     Laps* laps = nullptr;
-    /// As a `Job`'s.
+    /// Receives the Jacobian's factors if it is defined, in the format of `Job::factors`.
     Tensor factors;
   };
 
   [[nodiscard]] int lanes(const Request& request) const;
   [[nodiscard]] int useful_threads(const Request& request) const;
-  /// Makes room for a sweep of `plan`.
+  /// Grows the workspaces to fit a sweep of `plan`, and returns the layout of that sweep.
   [[nodiscard]] Layout allocate(const Request& request, const Plan& plan);
   void refresh(const Request& request);
   template <class T>
@@ -42,10 +43,10 @@ class TaylorEvaluator final : public Evaluator {
 
   Planning planning_;
   const Kernel& kernel_;
-  /// One for each thread.
+  /// The workspace of each thread.
   std::vector<Tensor> workspaces_;
-  /// One for each run of points but the first, which adds straight to the request's gradient.
-  /// Between sweeps they hold zeros.
+  /// A gradient buffer for each range of points but the first, which adds straight to the request's
+  /// gradient. Between sweeps the buffers hold zeros.
   std::vector<Tensor> gradients_;
   std::optional<at::ScalarType> dtype_;
   Layout layout_;

@@ -4,14 +4,15 @@
 
 namespace pinn::detail {
 
-/// The taylor engine cannot run this function, though the autograd engine may. The message goes
-/// on from "it", as in "uses aten::cumsum".
+/// Thrown when the taylor engine cannot run a function, though the autograd engine may. The message
+/// completes a sentence that starts with "it", as in "uses aten::cumsum".
 class Uncovered : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// The recording has proved that one point's result depends on other points, or on its row.
+/// Thrown when recording proves that one point's result depends on other points, or on its row
+/// number.
 class Mixing : public Uncovered {
  public:
   using Uncovered::Uncovered;

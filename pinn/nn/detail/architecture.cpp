@@ -22,7 +22,7 @@ constexpr Names<Activation, 8> activations{{{"sin", Activation::sin},
 constexpr Names<Wiring, 3> wirings{
     {{"plain", Wiring::plain}, {"modified", Wiring::modified}, {"pirate", Wiring::pirate}}};
 
-/// After the hidden layer `l`, counted from 1.
+/// Returns the junction after the hidden layer `l`, counted from 1.
 Junction junction_of(Wiring wiring, std::size_t l) {
   if (wiring == Wiring::plain) return Junction::direct;
   return wiring == Wiring::pirate && l % 3 == 0 ? Junction::skip : Junction::gate;

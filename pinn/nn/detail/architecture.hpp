@@ -17,7 +17,7 @@ enum class Activation : std::uint8_t { sin, tanh, sigmoid, swish, gelu, elu, rel
 [[nodiscard]] std::string_view name_of(Wiring wiring);
 
 /// A row-major matrix of `outputs` by `inputs`, which starts at `weights` among the flat parameters
-/// and joins a run of its layer's inputs to a run of its outputs.
+/// and maps a contiguous range of its layer's inputs to a contiguous range of its outputs.
 struct Block {
   std::ptrdiff_t first_input = 0;
   std::ptrdiff_t inputs = 0;
@@ -32,15 +32,15 @@ enum class Junction : std::uint8_t { direct, gate, skip };
 /// A skip starts at the inputs of the layer this far before its own.
 inline constexpr std::ptrdiff_t skipped_layers = 2;
 
-/// One affine map, with a block for each branch. In a network with gates, the first has three
+/// One affine map, with a block for each branch. In a network with gates, the first layer has three
 /// blocks of one size: its own, and those of the encoders U and V.
 struct Layer {
   std::ptrdiff_t inputs = 0;
   std::ptrdiff_t outputs = 0;
   std::vector<Block> blocks;
   Junction junction = Junction::direct;
-  // Where these start among the parameters: one for each output, the same if the network is
-  // factorised, and the α of a skip.
+  // Offsets into the parameters: of the biases (one for each output), of the scales (one for each
+  // output, if the network is factorised), and of the α of a skip.
   std::ptrdiff_t biases = 0;
   std::ptrdiff_t scales = 0;
   std::ptrdiff_t share = 0;
@@ -51,12 +51,13 @@ struct Architecture {
   std::vector<Layer> layers;
   Activation activation = Activation::tanh;
   bool is_factorized = false;
-  /// Of each encoder and each gated layer; 0 if there are none.
+  /// The width of each encoder and each gated layer; 0 if there are none.
   std::ptrdiff_t gate_width = 0;
   std::ptrdiff_t parameters = 0;
 };
 
-/// `widths` has those of the branches of each layer. Throws if they do not suit the `wiring`.
+/// `widths[l]` lists the widths of the branches of layer l. Throws if they do not suit the
+/// `wiring`.
 [[nodiscard]] Architecture architecture_of(const std::vector<std::vector<int>>& widths,
                                            std::string_view activation, Wiring wiring,
                                            bool is_factorized);

@@ -8,14 +8,14 @@
 
 namespace pinn::detail {
 
-/// A small one to begin with, whose normalisation takes the box `bounds` to [−1, 1].
+/// Returns a small network to begin with, whose normalisation maps the box `bounds` to [−1, 1].
 [[nodiscard]] FNN first_network(const Bounds& bounds, int outputs);
 
-/// The same network with hidden layers of another width.
+/// Returns a copy of `network` whose hidden layers all have `width` neurons.
 [[nodiscard]] FNN with_width(const FNN& network, int width);
 
-/// Weights for `wider` that give the same function as `weights` do in `narrow`. The new neurons
-/// take their inputs as they do in `drawn`, and have no effect yet.
+/// Returns weights for `wider` that give the same function as `weights` do in `narrow`. The new
+/// neurons take their incoming weights from `drawn`, and do not yet affect the output.
 [[nodiscard]] Tensor widened(const FNN& narrow, const Tensor& weights, const FNN& wider,
                              const Tensor& drawn);
 

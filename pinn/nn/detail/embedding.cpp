@@ -152,7 +152,7 @@ Tensor embed(const FNNOptions& options, const Tensor& inputs, Tensor normalized)
 }
 
 Tensor evaluate(const Formula& formula, const Tensor& x) {
-  static_cast<void>(formula(Eigen::RowVectorXd::Zero(x.size(1))));  // which checks its steps
+  static_cast<void>(formula(Eigen::RowVectorXd::Zero(x.size(1))));  // checks the steps
   std::vector<Tensor> values;
   values.reserve(formula.steps.size());
   for (const Formula::Step& step : formula.steps) values.push_back(value_of(step, values, x));

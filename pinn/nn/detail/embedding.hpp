@@ -5,17 +5,19 @@
 
 namespace pinn::detail {
 
-/// `options`, checked against a network of this many `inputs` and `outputs`, and with the Fourier
-/// features drawn.
+/// Checks `options` against a network of this many `inputs` and `outputs`, and returns them with
+/// the Fourier features drawn.
 [[nodiscard]] FNNOptions completed(FNNOptions options, int inputs, int outputs);
 
-/// How many features that many `inputs` become, and the features (N, count) themselves.
+/// `feature_count` returns the number of features that this many `inputs` become, and `embed`
+/// returns the features (N, count) themselves.
 [[nodiscard]] int feature_count(const FNNOptions& options, int inputs);
 [[nodiscard]] Tensor embed(const FNNOptions& options, const Tensor& inputs);
-/// The same, for inputs that have been `normalized` in another way.
+/// Returns the features of `inputs`, given their `normalized` values in place of the normalisation
+/// in `options`.
 [[nodiscard]] Tensor embed(const FNNOptions& options, const Tensor& inputs, Tensor normalized);
 
-/// Of shape (N, 1).
+/// Returns the values (N, 1) of `formula` at the points `x`.
 [[nodiscard]] Tensor evaluate(const Formula& formula, const Tensor& x);
 [[nodiscard]] Tensor apply_factors(const std::vector<Formula>& factors, const Tensor& x,
                                    const Tensor& y);

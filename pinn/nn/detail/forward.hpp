@@ -10,30 +10,31 @@
 namespace pinn::detail {
 
 [[nodiscard]] Architecture architecture_of(const FNN& fnn);
-/// Such as "[2, [20, 10], [1, 1]]".
+/// Formats the widths of the layers, such as "[2, [20, 10], [1, 1]]".
 [[nodiscard]] std::string text_of(const std::vector<Width>& widths);
-/// Its widths, or the description of its code.
+/// Describes a network by its widths, its decomposition, or the description of its code.
 [[nodiscard]] std::string text_of(const FNN& fnn);
 [[nodiscard]] std::int64_t weight_count(const FNN& fnn);
 [[nodiscard]] Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype);
 
-/// Views of `parameters`.
+/// These functions return views of `parameters`.
 [[nodiscard]] Tensor weights_of(const Block& block, const Tensor& parameters);
 [[nodiscard]] Tensor biases_of(const Layer& layer, const Tensor& parameters);
-/// Of a factorised network, as a column.
+/// Returns the scales of a block's neurons in a factorised network, as a column.
 [[nodiscard]] Tensor scales_of(const Layer& layer, const Block& block, const Tensor& parameters);
 [[nodiscard]] Tensor share_of(const Layer& layer, const Tensor& parameters);
 
-/// The transforms, or the identity where there is none, with the shape of the result checked.
+/// These two functions apply a transform, or the identity where there is none, and check the shape
+/// of the result.
 [[nodiscard]] Tensor transform_input(const Transforms& transforms, const Tensor& x);
 [[nodiscard]] Tensor transform_output(const Transforms& transforms, const Tensor& x,
                                       const Tensor& y);
 
-/// All that comes before the layers, and all that comes after them.
+/// `features_of` applies all that comes before the layers, and `solution_of` all that comes after.
 [[nodiscard]] Tensor features_of(const FNN& fnn, const Tensor& x);
 [[nodiscard]] Tensor solution_of(const FNN& fnn, const Tensor& x, const Tensor& y);
 
-/// The last layer's outputs.
+/// Runs `features` through the layers, and returns the last layer's outputs.
 [[nodiscard]] Tensor through_layers(const Architecture& network, const Tensor& parameters,
                                     const Tensor& features);
 

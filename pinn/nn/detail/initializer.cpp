@@ -7,7 +7,7 @@
 namespace pinn::detail {
 namespace {
 
-/// With variance 1.
+/// Returns a uniform random number with mean 0 and variance 1.
 double uniform(RandomKey key) { return std::numbers::sqrt3 * (2 * key.uniform() - 1); }
 
 }  // namespace

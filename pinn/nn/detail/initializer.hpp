@@ -20,7 +20,8 @@ struct Initializer {
 
 [[nodiscard]] double standard_normal(RandomKey key);
 
-/// The flat parameters. They depend on the arguments alone, not on any global generator.
+/// Returns the initial flat parameters, which depend only on the arguments, not on any global
+/// generator.
 [[nodiscard]] std::vector<double> initial_values(const Architecture& network,
                                                  Initializer initializer, Factorization factors,
                                                  RandomKey key);

@@ -17,7 +17,8 @@
 namespace pinn::detail {
 namespace {
 
-/// They are taken all at once, since each one alone would have a gradient as large as the `whole`.
+/// Selects each set of `rows` from `whole`, all in one operation, since each separate selection
+/// would have a gradient as large as `whole`.
 std::vector<Tensor> selections_of(const Tensor& whole, const std::vector<Tensor>& rows) {
   std::vector<std::int64_t> counts(rows.size());
   std::ranges::transform(rows, counts.begin(), &Tensor::numel);
@@ -59,7 +60,7 @@ Patch patch_on(Partition::Subdomain subdomain, int kind, std::int64_t size) {
   return patch;
 }
 
-/// From 0 at −1/2 to 1 at 1/2, with three continuous derivatives.
+/// Evaluates a ramp that rises from 0 at −1/2 to 1 at 1/2, with three continuous derivatives.
 Tensor ramp_at(const Tensor& place) {
   const Tensor t = place.clamp(-0.5, 0.5);
   const Tensor square = t.mul(t);

@@ -15,42 +15,46 @@ namespace pinn::detail {
 
 /// One subdomain's network.
 struct Patch {
-  /// Which of the patchwork's networks it is.
+  /// The index of the patch's network in `PartitionOfUnity::networks()`.
   int kind = 0;
-  /// The centre of its support, the reciprocals of the half sides, and each ramp's `at` and
-  /// `slope`.
+  /// The patch's geometry: the centre of its support, the reciprocals of the half sides, and each
+  /// ramp's `at` and `slope`.
   std::vector<double> frame;
-  /// In order.
+  /// The axis of each ramp, in ascending order.
   std::vector<int> ramp_axes;
-  /// Of its weights among the parameters; negative where they are another replica's.
+  /// The offset of the patch's weights in the parameters; negative if this replica does not hold
+  /// them.
   std::int64_t offset = 0;
   std::int64_t size = 0;
 };
 
-/// The patches are numbered: first the fine partition's, and then the coarse ones'.
+/// The subdomains' networks and windows. The patches are numbered: first those of the fine
+/// partition, and then those of the coarse ones.
 class PartitionOfUnity {
  public:
   PartitionOfUnity(const std::vector<FNN>& networks, const Partition& fine,
                    const std::vector<Partition>& coarse);
 
-  /// With the weights of some patches alone, in this order. The first `copies` are borrowed.
+  /// Returns a copy that holds only the weights of the patches `numbers`, in that order. The first
+  /// `copies` of those patches are copies of other replicas'.
   [[nodiscard]] PartitionOfUnity holding(const std::vector<int>& numbers, int copies) const;
 
-  /// A network with no hidden layer that has the inputs and outputs, and all that follows the sum.
+  /// Returns a network with no hidden layer that has the decomposition's inputs and outputs, and
+  /// the factors and output transform that follow the sum.
   [[nodiscard]] FNN outline() const;
   [[nodiscard]] const std::vector<Partition>& levels() const { return levels_; }
   [[nodiscard]] const Partition& fine() const { return levels_.front(); }
   [[nodiscard]] const std::vector<FNN>& networks() const { return networks_; }
   [[nodiscard]] const Architecture& architecture(int kind) const { return architectures_[kind]; }
   [[nodiscard]] const std::vector<Patch>& patches() const { return patches_; }
-  /// The numbers of the patches whose weights there are, in their order.
+  /// The numbers of the patches whose weights are held, in the order of the parameters.
   [[nodiscard]] const std::vector<int>& held() const { return held_; }
   [[nodiscard]] std::int64_t weight_count() const { return weight_count_; }
   [[nodiscard]] bool is_copy(const Patch& patch) const { return patch.offset < copied_weights_; }
-  /// One line, which is the same whatever is held.
+  /// Returns a one-line description, which does not depend on which patches are held.
   [[nodiscard]] std::string text() const;
 
-  /// For each patch that covers any of the points `x`, the numbers of their rows.
+  /// Maps each patch that covers any of the points `x` to the row indices of the points it covers.
   [[nodiscard]] std::map<int, std::vector<std::int64_t>> visits(const Tensor& x) const;
   /// The sum of the networks times their windows.
   [[nodiscard]] Tensor sum_at(const Tensor& x, const Tensor& parameters) const;
@@ -67,7 +71,8 @@ class PartitionOfUnity {
   std::int64_t copied_weights_ = 0;
 };
 
-// What comes before and after a patch's layers. `frame` has one row, or one for each point.
+// `framed_features` comes before a patch's layers, and `windowed` after them. `frame` has one row,
+// or one for each point.
 [[nodiscard]] Tensor framed_features(const FNN& network, const Tensor& x, const Tensor& frame);
 [[nodiscard]] Tensor windowed(const Tensor& y, std::span<const int> ramp_axes, const Tensor& x,
                               const Tensor& frame);

@@ -13,7 +13,7 @@
 namespace pinn::detail {
 namespace {
 
-/// All of it is on the device of the parameters, and stays at the same addresses.
+/// Adam's state, all of which is on the parameters' device and stays at the same addresses.
 class AdamState final : public Descent {
  public:
   AdamState(const Adam& options, const Tensor& parameters, Sparsity sparsity)
@@ -67,8 +67,9 @@ class AdamState final : public Descent {
   }
 
  private:
-  /// The end of a tensor is rounded otherwise than the rest. So each subdomain's network is a
-  /// tensor of its own, and is updated alike wherever a replica has it.
+  /// Splits `all` into its segments. The update rounds the end of a tensor differently from the
+  /// rest, so each subdomain's network is a tensor of its own, and is updated alike wherever a
+  /// replica has it.
   [[nodiscard]] std::vector<Tensor> runs_of(const Tensor& all) const {
     if (sparsity_.segments.empty()) return {all};
     std::vector<Tensor> runs(sparsity_.segments.size());

@@ -18,11 +18,11 @@ namespace pinn::detail {
 namespace {
 
 using Segments = std::vector<Sparsity::Segment>;
-/// For each segment, those that it has a block with, itself too, in order.
+/// The sorted list, for each segment, of the segments that share a block with it, itself included.
 using Links = std::vector<std::vector<int>>;
 
-/// By least degree. It leaves each segment linked to those that come after it, by the filling in
-/// too.
+/// Returns the order of elimination, by minimum degree. Updates `links` so that each segment is
+/// linked to the segments that come after it, fill-in included.
 std::vector<int> order_of_elimination(const Segments& segments, Links& links) {
   std::vector<int> order(segments.size());
   std::iota(order.begin(), order.end(), 0);
@@ -109,8 +109,8 @@ void BlockCholesky::load(const Blocks& blocks) {
   }
 }
 
-/// Updates the panel of the block at `place`, with a product for each run of blocks that lie side
-/// by side in both.
+/// Subtracts the eliminated `panel`'s contribution from the panel of the block at `place`, with one
+/// product for each range of blocks that are contiguous in both panels.
 void BlockCholesky::take_out_of(const Panel& panel, std::size_t place) const {
   const Panel& target = panels_[panel.others[place]];
   const Tensor left = panel.blocks(place, place + 1).t();

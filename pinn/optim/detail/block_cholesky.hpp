@@ -11,36 +11,39 @@
 
 namespace pinn::detail {
 
-/// Solutions with a sum over the replicas of positive semidefinite matrices, in blocks by their
-/// segments. Each replica eliminates those that it alone has, the least connected first. What is
-/// left is dense and small: the joint segments. That is summed, and factored by all.
+/// Solves linear systems whose matrix is a sum over the replicas of positive semidefinite matrices,
+/// stored in blocks by segment. Each replica eliminates the segments that it alone has, the least
+/// connected first. What is left, the joint segments, is dense and small; it is summed over the
+/// replicas, and factored by all.
 class BlockCholesky {
  public:
-  /// Those that are not zero, by two numbers of segments, of which the first is not the larger.
+  /// The non-zero blocks, keyed by the numbers (i, j) of two segments with i ≤ j.
   using Blocks = std::map<std::pair<int, int>, Tensor>;
 
-  /// It looks only at which `blocks` there are.
+  /// Plans the elimination from which `blocks` are present, without reading their values.
   BlockCholesky(const Sparsity& sparsity, const Blocks& blocks);
 
-  /// That `factor` will take.
+  /// Returns the number of bytes that `factor` will need.
   [[nodiscard]] double bytes() const;
-  /// Collective. Of the matrix plus `shift` · I. False if that has no factor.
+  /// Factors the matrix plus `shift` · I, and returns false if it has no Cholesky factor.
+  /// Collective.
   [[nodiscard]] bool factor(Objective& objective, const Blocks& blocks, double shift);
-  /// Collective. The right side is the sum of the replicas'.
+  /// Solves with the last factor, for the sum of the replicas' right-hand sides. Collective.
   [[nodiscard]] Tensor solve(Objective& objective, const Tensor& right_side) const;
 
  private:
-  /// A segment's blocks with itself and with later ones, side by side. Once it is eliminated, they
-  /// are L, where the first was LLᵀ, and L⁻¹ times the others.
+  /// A segment's blocks with itself and with later segments, side by side. Eliminating the segment
+  /// replaces the diagonal block LLᵀ with L, and multiplies the other blocks by L⁻¹.
   struct Panel {
     Sparsity::Segment segment;
-    /// The numbers of those panels, and the columns where their blocks start, with the last's end.
+    /// `others` has the number of the panel that each block couples to. `starts` has the column
+    /// where each block starts, and then the end of the last.
     std::vector<int> others;
     std::vector<std::int64_t> starts;
     Tensor values;
 
     [[nodiscard]] std::size_t place_of(int other) const;
-    /// Of the places from `first` to before `end`.
+    /// Returns a view of the blocks at the places [first, end).
     [[nodiscard]] Tensor blocks(std::size_t first, std::size_t end) const;
   };
 
@@ -50,10 +53,10 @@ class BlockCholesky {
   void solve_joint(Objective& objective, const Tensor& values) const;
 
   std::int64_t joint_parameters_;
-  /// In the order of elimination, the joint ones last.
+  /// The panels in the order of elimination, the joint ones last.
   std::vector<Panel> panels_;
   std::size_t first_joint_ = 0;
-  /// Of each segment.
+  /// The index in `panels_` of each segment's panel.
   std::vector<int> panel_of_;
   std::optional<Symmetric> joint_;
 };

@@ -12,13 +12,15 @@
 namespace pinn::detail {
 namespace {
 
-/// H becomes (H − uuᵀ/y·u + φ·(y·u)·vvᵀ) / τ + ssᵀ/s·y, with u = Hy and v = s/s·y − u/y·u.
+/// The parameters τ and φ of the update H ← (H − uuᵀ/y·u + φ·(y·u)·vvᵀ) / τ + ssᵀ/s·y, with u = Hy
+/// and v = s/s·y − u/y·u.
 struct Scaling {
   double tau = 1;
   double phi = 1;
 };
 
-/// Al-Baali's choice, for b = sᵀH⁻¹s / s·y and h = yᵀHy / s·y, with n parameters.
+/// Returns Al-Baali's choice of τ and φ, for b = sᵀH⁻¹s / s·y and h = yᵀHy / s·y, with n
+/// parameters.
 Scaling broyden_scaling(double b, double h, double n) {
   const double a = b * h - 1;
   const double tau = std::min(1.0, 1 / b);
@@ -94,7 +96,7 @@ class BroydenState final : public QuasiNewton {
   SSBroyden options_;
   std::int64_t size_;
   at::Device device_;
-  /// In float64; undefined while it is the identity.
+  /// The estimate H of the inverse Hessian, in float64; undefined while H is the identity.
   Tensor inverse_;
 };
 

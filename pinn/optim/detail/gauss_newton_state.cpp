@@ -14,11 +14,11 @@ namespace {
 constexpr double least_damping = 1e-22;
 constexpr double most_damping = 1e10;
 
-/// Where one damping leads.
+/// The parameters and loss to which a step with one damping leads.
 struct Proposal {
   Tensor parameters;
   double loss = std::numeric_limits<double>::infinity();
-  /// Were the residuals linear.
+  /// The loss that the step would give if the residuals were linear in the parameters.
   double predicted = 0;
   int corrections = 0;
 };
@@ -39,10 +39,10 @@ class Neighbourhood {
     });
   }
 
-  /// The loss of a small network is a narrow, curved valley, which a straight step soon leaves. So
-  /// the step δ is solved for again, with r + (r(θ + δ) − r − Jδ) in the place of r. That costs a
-  /// small part of a step, and lets the damping be smaller by many orders. Its first round is the
-  /// geodesic acceleration.
+  /// Returns the best step for this damping. The loss of a small network is a narrow, curved
+  /// valley, which a straight step soon leaves. So the step δ is solved for again, with r + (r(θ +
+  /// δ) − r − Jδ) in the place of r. That costs a small part of a step, and lets the damping be
+  /// smaller by many orders. The first correction is the geodesic acceleration.
   [[nodiscard]] Proposal propose(double damping) const {
     Proposal best;
     bool is_regular = false;
@@ -69,7 +69,7 @@ class Neighbourhood {
     }
   }
 
-  /// The share of the predicted decrease that came about.
+  /// Returns the gain ratio: the actual decrease of the loss over the predicted decrease.
   [[nodiscard]] double success_of(const Proposal& proposal) const {
     return (here_.loss - proposal.loss) / (here_.loss - proposal.predicted);
   }
@@ -88,7 +88,8 @@ class Neighbourhood {
   std::unique_ptr<NormalEquations> equations_;
 };
 
-/// The fewer corrections a good step needed, the bolder the next may be.
+/// Returns the factor by which to multiply the damping. The fewer corrections a good step needed,
+/// the less the next is damped.
 double change_of_damping(double success, int corrections) {
   if (success < 0.6) return success < 0.25 ? 2 : 1;
   if (corrections <= 2) return 0.2;
@@ -110,7 +111,7 @@ class GaussNewtonState final : public Search {
     }
     while (damping_ < most_damping) {
       if (const Proposal proposal = near.propose(damping_); proposal.loss < here.loss) {
-        // It may still fail, where it takes a variable past a bound.
+        // The step may still fail, if it takes a variable past a bound.
         if (Trial next = objective.at(proposal.parameters); next.loss < here.loss) {
           damping_ *= change_of_damping(near.success_of(proposal), proposal.corrections);
           damping_ = std::max(damping_, least_damping);

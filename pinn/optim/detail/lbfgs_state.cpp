@@ -12,8 +12,8 @@
 namespace pinn::detail {
 namespace {
 
-/// The compact form of Byrd, Nocedal and Schnabel (1994). It reads the memory in three matrix
-/// products a step, where the two-loop recursion makes four small calls for each pair.
+/// L-BFGS in the compact form of Byrd, Nocedal and Schnabel (1994). It reads the stored pairs in
+/// three matrix products a step, where the two-loop recursion makes four small calls for each pair.
 class LbfgsState final : public QuasiNewton {
  public:
   LbfgsState(const LBFGS& options, const Tensor& parameters)
@@ -68,7 +68,7 @@ class LbfgsState final : public QuasiNewton {
   }
 
   void learn(Objective& objective, const Secant& secant) override {
-    // H does not depend on the scale of a pair, and this one keeps the products near 1.
+    // H does not depend on the scale of a pair, and this scale keeps the products near 1.
     const double scale = 1 / std::sqrt(secant.s_dot_y);
     const Tensor pair = pairs_[learnt_++ % options_.memory];
     pair[0].copy_(secant.s).mul_(scale);
@@ -90,13 +90,13 @@ class LbfgsState final : public QuasiNewton {
   [[nodiscard]] std::int64_t held() const {
     return std::min<std::int64_t>(learnt_, options_.memory);
   }
-  /// Of the pair with `age_rank` older ones.
+  /// Returns the slot in the ring buffer of the pair that has `age_rank` older ones.
   [[nodiscard]] std::int64_t slot_of(std::int64_t age_rank) const {
     return (learnt_ - held() + age_rank) % options_.memory;
   }
   [[nodiscard]] Tensor rows() const { return pairs_.slice(0, 0, held()).flatten(0, 1); }
 
-  /// s·v and y·v for each pair, from the oldest.
+  /// Returns a row (s·v, y·v) for each pair, the oldest first.
   [[nodiscard]] Points products_with(Objective& objective, const Tensor& v) const {
     const Points by_slot = to_points(objective.products(rows(), v).view({-1, 2}).cpu());
     Points by_age(held(), 2);
@@ -105,10 +105,10 @@ class LbfgsState final : public QuasiNewton {
   }
 
   LBFGS options_;
-  /// A ring of (s, y).
+  /// A ring buffer of the pairs (s, y).
   Tensor pairs_;
   std::int64_t learnt_ = 0;
-  /// From the oldest pair. The first is an upper triangle.
+  /// The matrices SᵀY (its upper triangle only) and YᵀY, with the oldest pair first.
   Points s_dot_y_;
   Points y_dot_y_;
 };

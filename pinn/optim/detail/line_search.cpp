@@ -18,7 +18,8 @@ double cubic_minimum(const Probe& a, const Probe& b) {
          (b.length - a.length) * (b.slope + root - bend) / (b.slope - a.slope + 2 * root);
 }
 
-/// It keeps clear of both ends, so that the bracket shrinks.
+/// Returns the next length to try within a bracket. It keeps clear of both ends, so that the
+/// bracket shrinks.
 double between(const Probe& low, const Probe& high) {
   const double width = high.length - low.length;
   if (!std::isfinite(high.value)) return low.length + 0.1 * width;
@@ -35,7 +36,7 @@ double beyond(const Probe& before, const Probe& last) {
 
 std::optional<Probe> wolfe_search(const std::function<Probe(double length)>& probe,
                                   const Probe& start, double first_length, int budget) {
-  // `low` is the best so far. Once there is a `high`, an acceptable length lies between the two.
+  // `low` is the best probe so far. Once there is a `high`, an acceptable length lies between them.
   Probe low = start;
   std::optional<Probe> high;
   for (double length = first_length; budget > 0; --budget) {

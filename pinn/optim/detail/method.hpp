@@ -26,36 +26,39 @@ class Method {
   virtual void restart() = 0;
   virtual void save(State& state) const = 0;
   virtual void load(const State& state) = 0;
-  /// Its options, as lines of "name: value" that a resumed run must match. The first names it.
+  /// Returns the optimiser's options, as lines of "name: value" that a resumed run must match. The
+  /// first line names the optimiser.
   [[nodiscard]] virtual std::string settings() const = 0;
-  /// Its large tensors, each with what to call it.
+  /// Returns the optimiser's large tensors, each with its name.
   [[nodiscard]] virtual std::vector<std::pair<std::string, Tensor>> memory() const = 0;
 };
 
-/// Turns each gradient into an update, and decides nothing, so the host need not wait for it.
+/// An optimiser that turns each gradient into an update and takes no decisions, so the host need
+/// not wait for the device.
 class Descent : public Method {
  public:
-  /// One update, unless the float32 scalar `skip` is then 1.
+  /// Returns the command for one update, which is skipped if the float32 scalar `skip` is 1 when
+  /// the command runs.
   [[nodiscard]] virtual Command update(const Tensor& parameters, const Tensor& gradient,
                                        const Tensor& skip) = 0;
 };
 
-/// Tries parameters until it finds better ones.
+/// An optimiser that tries parameters until it finds better ones.
 class Search : public Method {
  public:
-  /// Collective. The next parameters, or why there are none.
+  /// Returns the next parameters, or the reason why there are none. Collective.
   [[nodiscard]] virtual std::variant<Trial, Stop> step(Objective& objective, const Trial& here) = 0;
 };
 
-/// What is trained.
+/// The parameters that an optimiser trains, and their structure.
 struct Subject {
   Tensor parameters;
-  /// Those of them that are matrices of weights.
+  /// The blocks of the parameters that are weight matrices.
   std::vector<Block> matrices;
   Sparsity sparsity;
 };
 
-// Each checks its options.
+// Each overload checks its options, and returns a new optimiser for `subject`.
 [[nodiscard]] std::unique_ptr<Method> start(const Adam& options, const Subject& subject);
 [[nodiscard]] std::unique_ptr<Method> start(const LBFGS& options, const Subject& subject);
 [[nodiscard]] std::unique_ptr<Method> start(const GaussNewton& options, const Subject& subject);
@@ -65,7 +68,7 @@ struct Subject {
 
 /// Throws if the network is decomposed.
 void require_one_network(std::string_view optimizer, const Subject& subject);
-/// Throws unless `value` is finite and `holds`. `option` is such as "Adam's lr".
+/// Throws unless `value` is finite and `holds` is true. `option` is a name such as "Adam's lr".
 void require_option(bool holds, std::string_view option, double value, std::string_view range);
 
 }  // namespace pinn::detail

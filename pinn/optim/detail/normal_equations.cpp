@@ -12,7 +12,7 @@
 namespace pinn::detail {
 namespace {
 
-/// Rows at a time. A panel of them then fits in the level-1 cache.
+/// The number of rows that are processed at a time. A panel of them fits in the level-1 cache.
 constexpr std::int64_t chunk = 192;
 /// Up to this many numbers, a Jacobian is worth keeping in full for its products with vectors.
 constexpr std::int64_t most_kept = 1 << 25;
@@ -31,7 +31,7 @@ class Matrix {
   [[nodiscard]] std::int64_t columns() const { return columns_; }
   [[nodiscard]] const at::TensorOptions& options() const { return options_; }
 
-  /// Calls `work` with at most `most` rows at a time, and the number of their first.
+  /// Calls `work` with at most `most` rows at a time, and the index of the first of those rows.
   template <class Work>
   void each_part(std::int64_t most, const Work& work) const {
     std::int64_t first = 0;
@@ -43,7 +43,8 @@ class Matrix {
     }
   }
 
-  /// Writes itself out, with zeros up to this size, and works with that from then on.
+  /// Expands the factors into a dense matrix, padded with zeros to this size, which later products
+  /// use.
   const Tensor& in_full(std::int64_t height, std::int64_t width) {
     full_ = large_empty({height, width}, options_);
     full_.slice(0, rows_).zero_();
@@ -54,7 +55,7 @@ class Matrix {
     return full_;
   }
 
-  /// Readies the factors for many products.
+  /// Makes the factors contiguous, in preparation for many products.
   void keep_factors() {
     for (Rows& rows : jacobian_) rows = rows.contiguous();
   }
@@ -63,7 +64,7 @@ class Matrix {
   [[nodiscard]] bool factors_pay() const {
     std::int64_t cost = 0;
     for (const Rows& rows : jacobian_) {
-      if (rows.pieces.size() == 1) return false;  // autograd has none
+      if (rows.pieces.size() == 1) return false;  // autograd gives no factors
       std::int64_t own = 0;
       for (const auto& [_, left, right] : rows.pieces) {
         if (right.defined()) own += left.size(1) * left.size(1) * (left.size(2) + right.size(2));
@@ -105,7 +106,7 @@ Tensor summed(Objective& objective, Tensor values) {
   return values;
 }
 
-/// JᵀJ and JJᵀ have the same trace.
+/// Returns mean(diag JᵀJ). `gram` may be JᵀJ or JJᵀ, as they have the same trace.
 double mean_diagonal_of(const Symmetric& gram, const Matrix& jacobian) {
   return gram.storage().diagonal().sum().item<double>() / static_cast<double>(jacobian.columns());
 }
@@ -114,7 +115,7 @@ bool factors(Objective& objective, Symmetric& gram, double shift) {
   return objective.agreed(gram.factor(shift) ? 1 : 0) != 0;
 }
 
-/// Each replica adds the JᵀJ of its own rows.
+/// Solves in the space of the parameters. Each replica adds the JᵀJ of its own rows.
 class ByParameters final : public NormalEquations {
  public:
   ByParameters(Objective& objective, Matrix own)
@@ -156,7 +157,8 @@ class ByParameters final : public NormalEquations {
   Symmetric gram_;
 };
 
-/// δ = −Jᵀ(JJᵀ + λI)⁻¹r. Each replica has the factors of all rows, and makes a share of JJᵀ.
+/// Solves in the space of the rows: δ = −Jᵀ(JJᵀ + λI)⁻¹r. Each replica has the factors of all rows,
+/// and computes a share of JJᵀ.
 class ByRows final : public NormalEquations {
  public:
   ByRows(Objective& objective, Matrix own, Matrix all)
@@ -178,7 +180,7 @@ class ByRows final : public NormalEquations {
     return all_.transposed_times(gram_.solve(objective_.gather(r))).neg_();
   }
 
-  /// This is Woodbury's identity.
+  /// Applies the inverse by Woodbury's identity.
   Tensor inverse_times(const Tensor& by_parameter) override {
     const Tensor whole = summed(objective_, by_parameter);
     return solve(own_.times(whole)).add_(whole).div_(shift_);
@@ -217,7 +219,7 @@ class ByRows final : public NormalEquations {
   double shift_ = 0;
 };
 
-/// Conjugate gradients, on products with J and Jᵀ.
+/// Solves by conjugate gradients, with products with J and Jᵀ only.
 class WithoutMatrix final : public NormalEquations {
  public:
   WithoutMatrix(Objective& objective, Matrix own) : objective_(objective), own_(std::move(own)) {

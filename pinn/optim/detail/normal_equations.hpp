@@ -8,28 +8,31 @@
 
 namespace pinn::detail {
 
-/// (JᵀJ + λ·mean(diag JᵀJ)·I) δ = −Jᵀr, for the rows of all replicas. Every call is collective.
+/// The system (JᵀJ + λ·mean(diag JᵀJ)·I) δ = −Jᵀr, over the rows of all replicas. Every call but
+/// `change_of_residuals` is collective.
 class NormalEquations {
  public:
   virtual ~NormalEquations() = default;
 
-  /// Sets λ. False if the equations are then singular within rounding.
+  /// Sets λ. Returns false if the equations are then singular within rounding.
   [[nodiscard]] virtual bool damp(double damping) = 0;
-  /// δ, in float64, for any values `r` of this replica's rows.
+  /// Returns δ, in float64, for any values `r` of this replica's rows.
   [[nodiscard]] virtual Tensor solve(const Tensor& r) = 0;
-  /// The inverse of the damped JᵀJ, times the sum of the replicas' vectors, which it may change.
+  /// Returns the inverse of the damped JᵀJ times the sum over the replicas of `by_parameter`, which
+  /// it may overwrite.
   [[nodiscard]] virtual Tensor inverse_times(const Tensor& by_parameter) = 0;
-  /// Local: J · `step`, for this replica's rows.
+  /// Returns J · `step` for this replica's rows, without communication.
   [[nodiscard]] virtual Tensor change_of_residuals(const Tensor& step) const = 0;
 };
 
-/// Collective. In the space of the parameters or of the rows, whichever is smaller, or without a
-/// matrix if that takes more than `memory_limit` bytes.
+/// Forms the normal equations in the space of the parameters or of the rows, whichever is smaller,
+/// or matrix-free if the matrices would take more than `memory_limit` bytes. Collective.
 [[nodiscard]] std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective,
                                                                    const Trial& here,
                                                                    std::int64_t memory_limit);
 
-/// Collective. For a decomposed network. Throws if they take more than `memory_limit` bytes.
+/// Forms the block-sparse normal equations of a decomposed network. Throws if their factor takes
+/// more than `memory_limit` bytes. Collective.
 [[nodiscard]] std::unique_ptr<NormalEquations> sparse_equations_at(Objective& objective,
                                                                    const Trial& here,
                                                                    const Sparsity& sparsity,

@@ -7,14 +7,14 @@
 
 namespace pinn::detail {
 
-/// Some parameters, and what the loss is there. Nothing changes its tensors.
+/// A vector of parameters, with the loss and its gradient there. The tensors are never modified.
 struct Trial {
   Tensor parameters;
-  /// The weighted terms.
+  /// The weighted terms of the loss.
   Tensor losses;
-  /// Zero for a variable that it would push past a bound.
+  /// The gradient of the loss, with zero for a variable that descent would push past a bound.
   Tensor gradient;
-  /// Their sum; infinite if it or the gradient is not finite.
+  /// The sum of `losses`; infinite if that sum or the gradient is not finite.
   double loss = 0;
 };
 
@@ -24,33 +24,36 @@ class Objective {
  public:
   virtual ~Objective() = default;
 
-  /// With the variables put within their bounds.
+  /// Evaluates the loss and its gradient at `parameters`, with the variables clamped to their
+  /// bounds.
   [[nodiscard]] virtual Trial at(const Tensor& parameters) = 0;
-  /// The first replica's, as another number of threads may round differently.
+  /// Returns the first replica's `number`, as another number of threads may round differently.
   [[nodiscard]] virtual double agreed(double number) = 0;
 
-  // For vectors with a number for each parameter. Of a decomposed network, a replica has only some.
+  // The next calls take vectors with an entry for each parameter. With a decomposed network, a
+  // replica has only some of the parameters.
 
-  /// Each number becomes that of the parameter's owner, or of the first replica.
+  /// Overwrites each entry with the value on the parameter's owner, or on the first replica.
   virtual void agree(const Tensor& values) = 0;
-  /// `rows` · `vector`. Replicas that have one network may round it differently.
+  /// Returns `rows` · `vector`. Replicas of an undecomposed network may round it differently.
   [[nodiscard]] virtual Tensor products(const Tensor& rows, const Tensor& vector) = 0;
   [[nodiscard]] virtual bool any(const Tensor& flags) = 0;
 
-  // For least squares: the loss is the sum over the replicas of their residuals' squares. These are
-  // in float64, and each replica has other rows.
+  // The next calls are for least squares: the loss is the sum over the replicas of their squared
+  // residuals. The residuals are in float64, and each replica has different rows.
 
   [[nodiscard]] virtual Tensor residuals(const Tensor& parameters) = 0;
-  /// With zeros for a variable that is held at a bound.
+  /// Returns the Jacobian of this replica's residuals, with zeros for a variable held at a bound.
   [[nodiscard]] virtual Jacobian jacobian(const Trial& here) = 0;
-  /// The same for a decomposed network.
+  /// Returns the Jacobian for a decomposed network, with zeros for a variable held at a bound.
   [[nodiscard]] virtual SparseJacobian sparse_jacobian(const Trial& here) = 0;
-  /// Over the replicas, in place.
+  /// Sums `values` over the replicas, in place.
   virtual void sum(const Tensor& values) = 0;
-  /// The rows of one replica after another.
+  /// Returns the rows of all replicas, concatenated in the order of the replicas.
   [[nodiscard]] virtual Tensor gather(const Tensor& by_row) = 0;
   [[nodiscard]] virtual Jacobian gather(const Jacobian& own) = 0;
-  /// Local. Deals numbered tasks out to the replicas.
+  /// Whether this replica does the numbered `task`, which deals tasks out. This call is not
+  /// collective.
   [[nodiscard]] virtual bool is_mine(std::int64_t task) const = 0;
 
   [[nodiscard]] double dot(const Tensor& a, const Tensor& b) {

@@ -9,16 +9,16 @@
 
 namespace pinn::detail {
 
-/// The matrix T in θ = Tφ, where θ are the model's parameters and φ the optimiser's. It multiplies
-/// each parameter by its scale, and then takes W·c off the biases of the first layer, whose
-/// weights are W and whose inputs have the centre c. Its results have the precision of the
+/// The matrix T in θ = Tφ, where θ are the model's parameters and φ the optimiser's. T multiplies
+/// each parameter by its scale, and then takes W·c off the biases of the first layer, whose weights
+/// are W and whose inputs have the centre c. Each method's result has the precision of its
 /// argument.
 class Preconditioner {
  public:
-  /// One matrix of the first layer.
+  /// One weight matrix of the first layer, and the centre of its inputs.
   struct Centring {
     Block block;
-    /// Where the biases of its outputs start among the parameters.
+    /// The offset in the parameters of the biases of the block's outputs.
     std::int64_t biases = 0;
     Tensor centre;
   };
@@ -46,9 +46,9 @@ class PreconditionedObjective final : public ForwardingObjective {
  public:
   PreconditionedObjective(Objective& inner, const Preconditioner& preconditioner, Trial origin);
 
-  /// The origin, where φ is zero.
+  /// Returns the trial at the origin, where φ is zero.
   [[nodiscard]] Trial origin() const { return visited_.front().scaled; }
-  /// One of its own trials, in the model's parameters.
+  /// Returns `trial`, which must have come from this objective, in the model's parameters θ.
   [[nodiscard]] const Trial& unscaled(const Trial& trial) const;
 
   [[nodiscard]] Trial at(const Tensor& scaled) override;
@@ -70,7 +70,7 @@ class PreconditionedObjective final : public ForwardingObjective {
   std::vector<Visit> visited_;
 };
 
-// A step of either kind of optimiser, taken in φ.
+// These two functions take a step of a `Search` or of a `Descent` in the parameters φ.
 
 [[nodiscard]] std::variant<Trial, Stop> preconditioned_step(Search& search,
                                                             const Preconditioner& preconditioner,

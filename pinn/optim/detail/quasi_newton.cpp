@@ -31,7 +31,7 @@ std::optional<Trial> QuasiNewton::search(Objective& objective, const Trial& here
 
   std::map<double, Trial> trials;
   const auto probe = [&](double length) -> Probe {
-    // A fused product and sum might be rounded otherwise at the end of the vector.
+    // A fused multiply-add is avoided, as it might round differently at the end of the vector.
     const Trial& trial = trials[length] = objective.at(direction.mul(length).add_(here.parameters));
     return {length, trial.loss, objective.dot(trial.gradient, direction)};
   };
@@ -59,7 +59,8 @@ std::variant<Trial, Stop> QuasiNewton::step(Objective& objective, const Trial& h
   if (!objective.any(here.gradient.abs().gt(limits_.gtol))) return Stop::small_gradient;
   std::optional<Trial> next = search(objective, here);
   if (!next) {
-    // The memory has misled it, or a callback has changed the loss since `here` was evaluated.
+    // The estimate H has misled the search, or a callback has changed the loss since `here` was
+    // evaluated.
     restart();
     next = search(objective, objective.at(here.parameters));
   }

@@ -27,7 +27,7 @@ class QuasiNewton : public Search {
     double length = 0;
   };
 
-  /// `name` is for errors.
+  /// `name` is the optimiser's name in error messages.
   QuasiNewton(std::string_view name, Limits limits);
 
   /// Whether H is still the identity.

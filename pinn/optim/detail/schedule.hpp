@@ -18,7 +18,8 @@ void check_moments(const std::string& owner, double lr, std::array<double, 2> be
   return decay.steps == 0 && decay.warmup == 0;
 }
 
-/// It is worked out on the device, where a CUDA graph can follow it.
+/// Returns the learning rate after `steps_taken` steps. The rate is computed on the device, so that
+/// a CUDA graph can follow the schedule.
 [[nodiscard]] Tensor decayed_rate(double lr, const Decay& decay, const Tensor& steps_taken);
 
 }  // namespace pinn::detail

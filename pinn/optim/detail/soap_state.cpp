@@ -15,13 +15,14 @@
 namespace pinn::detail {
 namespace {
 
-/// The rows or the columns of one matrix of weights.
+/// The statistics and eigenbasis for the rows, or for the columns, of one weight matrix.
 struct Side {
   /// The running mean of GGᵀ or GᵀG.
   Tensor covariance;
   Tensor basis;
 
-  /// One step of orthogonal iteration. Returns where each new vector was before.
+  /// Takes one step of orthogonal iteration, and returns the previous position of each basis
+  /// vector.
   ///
   /// The covariance starts out singular, where eigenvectors depend on rounding, and so on the
   /// number of ranks. Starting from the identity, with a small ridge, the basis does not.
@@ -43,7 +44,8 @@ struct Preconditioned {
   }
 };
 
-/// It takes one gradient a step, as a `Descent` does, but a CUDA graph cannot hold its QR.
+/// SOAP takes one gradient a step, as a `Descent` does, but is a `Search` because a CUDA graph
+/// cannot hold its QR factorisation.
 class SoapState final : public Search {
  public:
   SoapState(const SOAP& options, const Subject& subject)
@@ -102,7 +104,7 @@ class SoapState final : public Search {
   }
 
  private:
-  /// Into the bases, or `back` out of them.
+  /// Rotates each weight matrix in `flat` into its eigenbases, or `back` out of them.
   [[nodiscard]] Tensor rotated(const Tensor& flat, bool back) const {
     Tensor result = flat.clone();
     for (const Preconditioned& matrix : matrices_) {
@@ -127,7 +129,8 @@ class SoapState final : public Search {
     }
   }
 
-  /// The mean is kept as the weights are, and the mean square within the bases.
+  /// Updates the moments and returns the step. The mean is kept in the coordinates of the weights,
+  /// and the mean square in the eigenbases.
   [[nodiscard]] Tensor change_for(const Tensor& gradient) {
     const auto& [lr, beta1, beta2, epsilon, decay, _] = options_;
     const auto taken = static_cast<double>(steps_++);

@@ -33,7 +33,7 @@ struct Overlap {
   }
 };
 
-/// Of each strip with itself and with those of later parameters.
+/// Returns the overlaps of each strip with itself and with the strips of later parameters.
 std::vector<Overlap> overlaps_in(const SparseRows& rows) {
   struct Entry {
     const Strip* strip;
@@ -130,7 +130,8 @@ class ByPatches final : public NormalEquations {
   }
 
  private:
-  /// Calls `work` with each row of each strip, and with what belongs to it in the two vectors.
+  /// Calls `work` with each row of each strip, that row's entry of `by_row`, and the strip's part
+  /// of `by_parameter`.
   template <class Work>
   void each_row(const Tensor& by_row, const Tensor& by_parameter, const Work& work) const {
     auto* numbers = by_row.data_ptr<double>();

@@ -5,19 +5,21 @@
 
 namespace pinn::detail {
 
-/// How a replica's parameters of a decomposed network fall into runs: one for each patch that it
-/// holds, and one for the variables. A run is joint if another replica has it too.
+/// The division of a replica's parameters of a decomposed network into contiguous segments: one for
+/// each patch that it holds, and one for the variables. A segment is joint if another replica has
+/// it too.
 struct Sparsity {
   struct Segment {
     std::int64_t offset = 0;
     std::int64_t size = 0;
-    /// Where it starts among the joint parameters of all replicas; negative if it is not joint.
+    /// The segment's offset among the joint parameters of all replicas; negative if it is not
+    /// joint.
     std::int64_t joint = -1;
   };
 
-  /// By their offsets. There are none for one network.
+  /// The segments, sorted by offset. A network that is not decomposed has none.
   std::vector<Segment> segments;
-  // Over all replicas.
+  // The numbers of joint parameters and of all parameters, over all replicas.
   std::int64_t joint_parameters = 0;
   std::int64_t parameters = 0;
 };

@@ -18,7 +18,7 @@ constexpr std::int64_t panel = GramJob::panel_width;
 constexpr std::int64_t panels_in_band = 6;
 constexpr std::int64_t cholesky_block = 4 * panel;
 
-/// As a `GramJob` has them.
+/// Packs `rows` into panels, in the format of `GramJob::packed`.
 Tensor in_panels(const Tensor& rows) {
   Tensor packed = at::empty({rows.size(1) / panel, rows.size(0), panel}, rows.options());
   const auto from = rows.accessor<double, 2>();
@@ -32,7 +32,7 @@ Tensor in_panels(const Tensor& rows) {
   return packed;
 }
 
-/// `sums` is a square that starts on the diagonal of a matrix, at a whole panel.
+/// Adds rowsᵀ · rows to `sums`, a square that starts on a matrix's diagonal, at a whole panel.
 void add_gram_to(const Tensor& sums, const Tensor& rows, const Kernel& kernel) {
   if (!sums.is_cpu()) {
     sums.addmm_(rows.t(), rows);
@@ -62,7 +62,8 @@ Symmetric::Symmetric(std::int64_t size, at::Device device, const Kernel& kernel)
 
 void Symmetric::add_gram(const Tensor& rows) const { add_gram_to(storage_, rows, kernel_); }
 
-/// What is left to factor is kept negated, so that taking a block out of it is an addition.
+/// The part that remains to be factored is kept negated, so that eliminating a block is an
+/// addition.
 bool Symmetric::factor(double shift) {
   if (!upper_.defined()) upper_ = large_empty(storage_.sizes(), storage_.options());
   const std::int64_t block = storage_.is_cpu() ? cholesky_block : stride();

@@ -7,30 +7,30 @@
 
 namespace pinn::detail {
 
-/// A positive semidefinite matrix of doubles, of which only the upper triangle counts, and
-/// solutions with it. On a CPU it works with the fused kernel's product, as LibTorch has none that
-/// leaves out the lower triangle.
+/// A positive semidefinite matrix of doubles, of which only the upper triangle counts, with a
+/// Cholesky solver. On a CPU it uses the fused kernel's product, as LibTorch has none that leaves
+/// out the lower triangle.
 class Symmetric {
  public:
-  /// Zero.
+  /// Makes a zero matrix of `size` by `size`.
   Symmetric(std::int64_t size, at::Device device, const Kernel& kernel = chosen_kernel());
 
-  /// The side of its storage, which is `size` or a little more.
+  /// The side of the storage, which is `size` or a little more.
   [[nodiscard]] std::int64_t stride() const { return storage_.size(0); }
-  /// Contiguous, and zero past `size`.
+  /// The matrix's storage, which is contiguous, and zero in the rows and columns past `size`.
   [[nodiscard]] const Tensor& storage() const { return storage_; }
 
   /// Adds rowsᵀ · rows, where `rows` has `stride` columns and is best about 200 high.
   void add_gram(const Tensor& rows) const;
-  /// Makes the Cholesky factor of itself plus `shift` · I, and says whether that has one.
+  /// Computes the Cholesky factor of the matrix plus `shift` · I, and returns whether there is one.
   [[nodiscard]] bool factor(double shift);
-  /// With what was factored last.
+  /// Solves the system that `factor` last factored.
   [[nodiscard]] Tensor solve(const Tensor& right_side) const;
 
  private:
   const Kernel& kernel_;
   Tensor storage_;
-  /// What is below its diagonal is arbitrary.
+  /// The upper Cholesky factor. The entries below its diagonal are arbitrary.
   Tensor upper_;
 };
 

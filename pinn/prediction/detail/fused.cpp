@@ -17,15 +17,16 @@ namespace pinn::detail {
 namespace {
 
 constexpr std::int64_t examined_points = 128;
-/// Planning takes time as the outputs times the columns.
+/// The most outputs or result columns for the kernel, as planning time grows with their product.
 constexpr int most_columns = 32;
 
-/// The kernel carries a channel for each axis, where autograd has a whole gradient from one pass.
+/// Whether the channels are just a gradient along more than four axes. The kernel carries a channel
+/// for each axis, where autograd has a whole gradient from one pass.
 bool is_long_gradient(const Channels& channels) {
   return channels.sums.empty() && channels.axes.size() > 4;
 }
 
-/// One for each column of the result.
+/// Returns an equation for each column of the prediction.
 Equations equations_of(const Network& network, const Operator& op) {
   const auto columns = [op](const Tensor& x, const Tensor& u, const Tensor&) -> Residuals {
     return (op ? per_point(op(x, u), x, any_columns, "the operator's result") : u).split(1, 1);
@@ -38,8 +39,9 @@ Tensor some_of(const Tensor& points) {
   return points.slice(0, 0, {}, stride).contiguous();
 }
 
-/// False if the operator holds an array with a row for each point. Any other fault of its own also
-/// comes out when the caller applies it to all the points.
+/// Whether the equations can run on the subset `some`, which they cannot if the operator holds an
+/// array with a row for each point. Any other fault of the operator also comes out when the caller
+/// applies it to all the points.
 bool takes_some(const Network& network, const Equations& equations, const Tensor& some) {
   try {
     return count_equations(network.fnn(), equations, some) > 0;
@@ -86,7 +88,7 @@ Tensor fused_prediction(const Network& network, const Tensor& x, const Operator&
         swept(network, parameters, x.detach().to(parameters.options()).contiguous(), op);
     return result.defined() ? result.to(x.device()) : result;
   } catch (const Uncovered&) {
-    return {};  // at other points than those that were examined
+    return {};  // recording failed at other points than those that were examined
   }
 }
 

@@ -9,12 +9,12 @@ namespace pinn::detail {
 /// With fewer points, checking the user's functions may cost more than the kernel saves.
 inline constexpr std::int64_t least_fused_points = 8192;
 
-/// What `Network::predict` gives, from the CPU's fused kernel. It is undefined if that cannot run
-/// the network and `op` or would be no faster, or if either throws.
+/// Computes the result of `Network::predict` with the CPU's fused kernel. Returns an undefined
+/// tensor if the kernel cannot run the network and `op` or would be no faster, or if either throws.
 [[nodiscard]] Tensor fused_prediction(const Network& network, const Tensor& x, const Operator& op);
 
-/// Whether `op` gives each point a result of its own, so that `x` can be taken in blocks. It is
-/// examined at 128 of the points, and does not pass if it throws there.
+/// Whether `op` treats each point independently, so that `x` can be taken in blocks. The operator
+/// is examined at 128 of the points, and does not pass if it throws there.
 [[nodiscard]] bool is_pointwise(const Network& network, const Tensor& x, const Operator& op);
 
 }  // namespace pinn::detail

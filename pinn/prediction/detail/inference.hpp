@@ -4,7 +4,8 @@
 
 namespace pinn::detail {
 
-/// Collective, as `predict` is. A column for each equation, at `rows` of points with their data.
+/// Returns the residuals, a column for each equation, at `rows` of points with their data.
+/// Collective, as `predict` is.
 [[nodiscard]] Tensor residuals_at(const Runtime& runtime, const Network& network,
                                   const Tensor& rows, const DataResidual& residual);
 

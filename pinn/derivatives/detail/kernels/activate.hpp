@@ -9,12 +9,13 @@
 
 namespace pinn::detail {
 
-/// In both matrices of jets, a row is a neuron, and has `width` vectors of each channel in turn.
+/// A layer's neurons, as two matrices of jets. In both, a row is a neuron, and has `width` vectors
+/// of each channel in turn.
 template <class V>
 struct Neurons {
-  /// Going forward, the jets of z. From then on, those of f'(z).
+  /// The jets of z, which the activation replaces with the jets of f'(z).
   V* derivatives;
-  /// Going forward, the jets of f(z). Going back, their adjoints.
+  /// The jets of f(z) in the forward pass, and their adjoints in the backward pass.
   V* results;
   Index row_stride;
   Index width;
@@ -31,7 +32,8 @@ struct Neurons {
   }
 };
 
-/// Fills in channel 0.
+/// Evaluates the activation f at z + bias and returns its expansion. Sets channel 0 of `result` to
+/// f, and channel 0 of `z` to f'.
 template <class Function, class V>
 Expansion<V> expand(typename V::value_type bias, Jet<V> z, Jet<V> result) {
   const Expansion<V> f = Function::at(z[0] + V(bias));
@@ -48,7 +50,7 @@ template <class Function, class V>
   });
 }
 
-/// Here the function's arithmetic hides the wait for the memory.
+/// Activates the neurons in one pass, in which the function's arithmetic hides the memory latency.
 template <class Function, class V>
 [[gnu::noinline, gnu::flatten]] void activate_at_once(const Channels& channels, Neurons<V> neurons,
                                                       const typename V::value_type* biases) {
@@ -59,7 +61,8 @@ template <class Function, class V>
   });
 }
 
-/// Keeps the second and third derivatives in `higher`, one pair after another.
+/// Calls `expand` for all neurons, and stores the activation's second and third derivatives in
+/// `higher`, one pair after another.
 template <class Function, class V>
 [[gnu::noinline, gnu::flatten]] void expand_all(Neurons<V> neurons,
                                                 const typename V::value_type* biases, V* higher) {
@@ -70,8 +73,8 @@ template <class Function, class V>
   });
 }
 
-/// A few neurons at a time, so that no code is compiled for each pairing of an activation with a
-/// set of channels.
+/// Expands the activation and then pushes the jets through it, a few neurons at a time, so that no
+/// code is compiled for each pairing of an activation with a set of channels.
 template <class V>
 [[gnu::noinline, gnu::flatten]] void activate_in_two_passes(Activation activation,
                                                             const Channels& channels,

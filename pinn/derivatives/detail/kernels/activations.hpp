@@ -19,7 +19,8 @@ PINN_HOST_DEVICE V logistic(V z) {
   return V(1) / (V(1) + exp(-z));
 }
 
-/// For a function with f''' = f'·(k − 6f'), as tanh and the sigmoid have.
+/// Extends f, f' and f'' to five derivatives, for a function with f''' = f'·(k − 6f'), as tanh and
+/// the sigmoid have.
 template <class V>
 PINN_HOST_DEVICE Expansion<V> continued(V d0, V d1, V d2, float k) {
   const V d3 = d1 * (V(k) - V(6) * d1);
@@ -82,7 +83,7 @@ struct Gelu {
   }
 };
 
-// At their kinks, these two take the sides that LibTorch takes.
+// At their kinks, Elu and Relu take the same one-sided derivatives as LibTorch.
 struct Elu {
   template <class V>
   PINN_HOST_DEVICE static Expansion<V> at(V z) {
@@ -101,7 +102,7 @@ struct Relu {
   }
 };
 
-/// Calls `work` with the one of the above that `activation` names.
+/// Calls `work` with the function object, such as `Tanh`, that `activation` names.
 template <class Work>
 PINN_HOST_DEVICE auto with_function(Activation activation, const Work& work) {
   // clang-format off

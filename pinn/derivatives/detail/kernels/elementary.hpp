@@ -1,6 +1,6 @@
-// sin, cos and tanh for vectors, as a library's would be a large part of a step. In float32 they
-// are minimax fits with an absolute error under 4e-7. In float64 they are series, with one under
-// 5e-16.
+// sin, cos and tanh for SIMD vectors, as a library's versions would take a large part of a step. In
+// float32 they are minimax fits with an absolute error under 4e-7. In float64 they are series, with
+// an absolute error under 5e-16.
 #pragma once
 
 #include <cstdint>
@@ -15,11 +15,11 @@ namespace pinn::detail {
 template <class V>
 constexpr bool holds_floats = std::is_same_v<typename V::value_type, float>;
 
-/// Not a GPU's single number, which keeps to its library in float64.
+/// Whether V is a SIMD vector of doubles. A GPU's single double is not, and uses CUDA's library.
 template <class V>
 constexpr bool holds_doubles = !holds_floats<V> && sizeof(V) > sizeof(double);
 
-/// The coefficients start with the constant one.
+/// Evaluates a polynomial in x by Horner's rule. The coefficients start with the constant one.
 template <class V, class... Higher>
 PINN_HOST_DEVICE V polynomial(V x, float lowest, Higher... higher) {
   if constexpr (sizeof...(Higher) == 0) {
@@ -44,7 +44,8 @@ V factorial_series(V x) {
   }
 }
 
-/// Added to a far smaller number, it drops the fraction and leaves the rest in the lowest bits.
+/// Adding this constant to a far smaller number rounds off the fraction and leaves the whole part
+/// in the lowest bits.
 template <class V>
 constexpr double rounder = holds_floats<V> ? 0x1.8p23 : 0x1.8p52;
 
@@ -117,7 +118,7 @@ PINN_HOST_DEVICE V hyperbolic_tangent(V z) {
   }
 }
 
-/// As std::atan2, which is finite at the origin too.
+/// Returns atan2(y, x), which is finite at the origin too, as std::atan2 is.
 template <class V>
 PINN_HOST_DEVICE V angle_of(V y, V x) {
   return atan2(y, select(abs(y) + abs(x) == V(0), copysign(V(1), x), x));

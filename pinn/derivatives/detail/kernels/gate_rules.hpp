@@ -28,7 +28,7 @@ PINN_HOST_DEVICE void each_product(const AnyChannels& channels, const Term& term
   }
 }
 
-/// One neuron of each encoder.
+/// The jets of one neuron in each of the encoders U and V.
 template <class V>
 struct Encoded {
   Jet<V> u;
@@ -43,8 +43,8 @@ PINN_HOST_DEVICE void push_gate(const AnyChannels& channels, Jet<V> h, Encoded<V
                [&](int c, int i, int j) { result[c] += h[i] * (encoded.u[j] - encoded.v[j]); });
 }
 
-/// Given the `adjoint` of the result, adds those of the encoders to `sums`, and replaces `h` with
-/// its own.
+/// Given the `adjoint` of the gate's result, adds the adjoints of the encoders to `sums`, and
+/// replaces `h` with the adjoint of h.
 template <class V, class AnyChannels>
 PINN_HOST_DEVICE void pull_gate(const AnyChannels& channels, Jet<V> h, Encoded<V> encoded,
                                 Jet<V> adjoint, Encoded<V> sums) {

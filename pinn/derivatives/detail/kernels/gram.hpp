@@ -5,7 +5,7 @@
 
 namespace pinn::detail {
 
-/// Asks the memory for a panel's width of the sums in some rows.
+/// Prefetches one panel's width of the sums in each of the first `rows` rows.
 template <class V>
 void fetch_ahead(Strided<V> sums, Index rows) {
   for (Index row = 0; row < rows; ++row) {
@@ -16,7 +16,7 @@ void fetch_ahead(Strided<V> sums, Index rows) {
   }
 }
 
-/// The left panels stay in the level-2 cache while each right one passes them.
+/// Runs a `GramJob`. The left panels stay in the level-2 cache while each right one passes them.
 template <class V>
 void add_gram_band(const GramJob& job) {
   constexpr Index width = GramJob::panel_width;

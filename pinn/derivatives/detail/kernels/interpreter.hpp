@@ -7,15 +7,15 @@
 
 namespace pinn::detail {
 
-/// What a program reads. Every quantity takes `width` vectors, one lane for each point.
+/// The inputs of a program. Every quantity takes `width` vectors, one lane for each point.
 template <class V>
 struct ProgramInputs {
-  /// A row for each axis.
+  /// The points' coordinates, with a row for each axis.
   Strided<const V> coordinates;
-  /// A row for each network output, channel after channel.
+  /// The jets of the network's outputs, with a row for each output, channel after channel.
   Strided<V> jets;
   const typename V::value_type* variables;
-  /// From one channel to the next, and from the value of one step to the next.
+  /// The distance in vectors from one channel to the next, and from one step's value to the next.
   Index stride;
   Index width;
 };
@@ -64,7 +64,7 @@ PINN_HOST_DEVICE void run_step(const Node& step, const ProgramInputs<V>& in, con
     case Op::less:       return each([&](Index i) { return select(a[i] < b[i], one, zero); });
     case Op::equal:      return each([&](Index i) { return select(a[i] == b[i], one, zero); });
     case Op::select:     return each([&](Index i) { return select(a[i] == zero, c[i], b[i]); });
-    case Op::derivative: __builtin_unreachable();  // the planner works them all out
+    case Op::derivative: __builtin_unreachable();  // the planner has expanded every derivative
   }
   // clang-format on
 }

@@ -104,8 +104,9 @@ PINN_HOST_DEVICE void pull_back(const AnyChannels& channels, Jet<V> slope, Jet<V
   adjoint[0] = value;
 }
 
-/// As `push_forward` for the channels of order 3 and 4, by Faà di Bruno's formula: a term for each
-/// way to split the axes into groups. It reads the lower channels of z, so it must come first.
+/// Pushes the channels of order 3 and 4 through the activation, by Faà di Bruno's formula: a term
+/// for each way to split the axes into groups. It reads the lower channels of z, so it must run
+/// before `push_forward`.
 template <class V>
 PINN_HOST_DEVICE void push_higher(std::span<const HigherChannel> channels, Expansion<V> f, Jet<V> z,
                                   Jet<V> result) {
@@ -129,7 +130,8 @@ PINN_HOST_DEVICE void push_higher(std::span<const HigherChannel> channels, Expan
   }
 }
 
-/// As `pull_back` for those channels. It adds to the lower channels, so it must come last.
+/// Pulls back the adjoints of the channels of order 3 and 4. It adds to the lower channels, so it
+/// must run after `pull_back`.
 template <class V>
 PINN_HOST_DEVICE void pull_higher(std::span<const HigherChannel> channels, Jet<V> slope,
                                   Jet<V> adjoint) {

@@ -1,4 +1,5 @@
-// A tile's way from a hidden layer's activation to the next layer, and back.
+// Takes a tile through the gate or skip between a hidden layer's activation and the next layer,
+// forward and backward.
 #pragma once
 
 #include <pinn/derivatives/detail/kernels/gate_rules.hpp>
@@ -14,7 +15,7 @@ class Junctions {
   Junctions(const Job<typename V::value_type>& job, Index width)
       : job_(job), width_(width), gates_(job.network.gate_width) {}
 
-  /// Makes the inputs of the layer after `l`.
+  /// Computes the inputs of layer `l` + 1 from the activations of layer `l`.
   [[gnu::noinline, gnu::flatten]] void push(Index l) const {
     if (layer(l).junction == Junction::gate) {
       each_gate([&](Index neuron, Index i) {
@@ -30,7 +31,7 @@ class Junctions {
     });
   }
 
-  /// From the adjoints of the next layer's inputs to those of what `l` has activated.
+  /// Computes the adjoints of the activations of layer `l` from those of the next layer's inputs.
   [[gnu::noinline, gnu::flatten]] void pull(Index l) const {
     if (layer(l).junction == Junction::skip) return pull_skip(l);
     each_gate([&](Index neuron, Index i) {
@@ -46,13 +47,13 @@ class Junctions {
     });
   }
 
-  /// After `pull` of a skip: the derivative by its α, at each point.
+  /// The derivative with respect to a skip's α at each point, valid after `pull` of that skip.
   [[nodiscard]] V* gradient_of_share() const { return memory(job_.layout.slopes_of_share); }
 
  private:
   void pull_skip(Index l) const {
     V* const adjoints = inputs(l + 1);
-    // The result also went round the next three layers.
+    // This skip's result also bypassed the next three layers, through the next skip.
     if (const Index next = l + 1 + skipped_layers; next < std::ssize(job_.network.layers)) {
       const V rest = V(1) - share(next);
       each_entry(layer(l).outputs,
@@ -73,7 +74,7 @@ class Junctions {
     }
   }
 
-  /// Calls `work` with each place in a matrix of jets, and which of the tile's vectors is there.
+  /// Calls `work` with each offset in a matrix of jets, and the index of the tile's vector there.
   template <class Work>
   void each_entry(Index neurons, const Work& work) const {
     const Index columns = job_.plan.channels.count() * width_;
@@ -90,7 +91,7 @@ class Junctions {
   [[nodiscard]] V* memory(Index offset) const { return static_cast<V*>(job_.workspace) + offset; }
   [[nodiscard]] V* inputs(Index l) const { return memory(place(l).inputs); }
   [[nodiscard]] V* activated(Index l) const { return memory(place(l).activated); }
-  /// The rows of U, and then of V, follow the first layer's own.
+  /// The offset of the encoders' jets. The rows of U, and then of V, follow the first layer's own.
   [[nodiscard]] Index encoders() const {
     return place(0).activated + gates_ * job_.layout.row_stride;
   }

@@ -9,41 +9,42 @@
 
 namespace pinn::detail {
 
-/// The seconds that a sweep spends on its two ways.
+/// The seconds that a sweep spends in its forward and backward passes.
 struct Laps {
   double (*clock)();
   double forward = 0;
   double backward = 0;
 };
 
-/// A run of points for one thread, and where their results go.
+/// A contiguous range of points for one thread, and where their results go.
 template <class T>
 struct Job {
   const Architecture& network;
   const Plan& plan;
   const Layout& layout;
-  /// The network's, then the trained variables.
+  /// The network's weights, followed by the trained variables.
   const T* parameters;
-  /// Row-major, `count` by `dim`.
+  /// The points, as a row-major matrix of `count` by `dim`.
   const T* points;
   std::ptrdiff_t count;
   int dim;
-  /// `layout.size` vectors, aligned.
+  /// Aligned scratch memory of `layout.size` vectors.
   void* workspace;
-  /// Added to: the sum of squares of each residual.
+  /// An accumulator for the sum of squares of each residual.
   double* squares;
-  /// Added to, unless null.
+  /// An accumulator for the gradient, or null if no gradient is wanted.
   T* gradient;
-  /// Row-major, `count` by `plan.terms`. Written, unless null.
+  /// An output for the residuals, row-major, `count` by `plan.terms`; or null.
   T* residuals;
-  /// Added to, unless null.
+  /// An accumulator for the timings, or null.
   Laps* laps;
-  /// Written in place of a gradient, unless null: a row of `factor_count` for each point. It has
-  /// the derivatives by the variables and then, from the last layer to the first, that by any α,
-  /// the layer's inputs and the adjoints of its outputs, each channel after channel.
+  /// An output for the Jacobian's factors, written in place of a gradient; or null. Each point has
+  /// a row of `factor_count` numbers: the derivatives by the variables and then, from the last
+  /// layer to the first, the derivative by any α, the layer's inputs and the adjoints of its
+  /// outputs, each channel after channel.
   T* factors;
   std::ptrdiff_t factor_count;
-  /// Further columns of every point's row.
+  /// Values that are appended to every point's row as further columns.
   const double* constants;
   int constant_count;
 };
@@ -52,7 +53,8 @@ struct Job {
 struct GramJob {
   static constexpr std::ptrdiff_t panel_width = 24;
 
-  /// Panel after panel, each row-major, `depth` by `panel_width`. Aligned, as `sums` is.
+  /// The matrix A, panel after panel, each row-major, `depth` by `panel_width`. Both this and
+  /// `sums` are aligned for SIMD.
   const double* packed;
   std::ptrdiff_t depth;
   std::ptrdiff_t panels;
@@ -75,7 +77,7 @@ struct Kernel {
 
 /// The kernels that this processor can run, fastest first.
 [[nodiscard]] std::vector<const Kernel*> available_kernels();
-/// The fastest, or the one that the environment variable PINN_SIMD names.
+/// Returns the fastest kernel, or the one that the environment variable PINN_SIMD names.
 [[nodiscard]] const Kernel& chosen_kernel();
 
 }  // namespace pinn::detail

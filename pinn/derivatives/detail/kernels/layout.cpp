@@ -8,7 +8,8 @@ namespace {
 
 using Index = std::ptrdiff_t;
 
-// Set by measurement, for a level-2 cache of 512 KiB or more. The step time is flat around them.
+// These limits were set by measurement, for a level-2 cache of 512 KiB or more. The step time is
+// flat around them.
 constexpr Index tile_bytes = 256 << 10;
 constexpr Index widest_tile = 4;
 constexpr Index lane_sums_bytes = 64 << 10;

@@ -1,4 +1,5 @@
-// Where one thread keeps a tile of points on its way through the network and back.
+// The layout of the workspace in which one thread takes a tile of points through the network and
+// back.
 #pragma once
 
 #include <cstddef>
@@ -23,28 +24,28 @@ struct WeightSums {
 
 /// Offsets into the workspace, in vectors. A matrix of jets has a row for each neuron.
 struct LayerLayout {
-  /// The jets that enter the layer; on the way back, their adjoints.
+  /// The jets that enter the layer, which the backward pass replaces with their adjoints.
   std::ptrdiff_t inputs = 0;
-  /// The jets that leave it; once activated, those of the activation's slope.
+  /// The jets z of the layer's outputs, which the activation f replaces with the jets of f'(z).
   std::ptrdiff_t outputs = 0;
-  /// What the activation gives; on the way back, the adjoints of the layer's outputs. Without a
-  /// junction these are the next layer's inputs, and for the last layer its outputs.
+  /// The jets of f(z), which the backward pass replaces with the adjoints of the layer's outputs.
+  /// Without a junction this is the next layer's `inputs`, and for the last layer its `outputs`.
   std::ptrdiff_t activated = 0;
   std::vector<WeightSums> weight_sums;
-  /// One vector for each bias.
+  /// The running sums of the biases' gradient, one vector for each bias.
   std::ptrdiff_t bias_sums = 0;
 };
 
-/// Sizes and offsets are in vectors.
+/// The layout of one thread's workspace. Sizes and offsets are in SIMD vectors.
 struct Layout {
-  /// Of one channel of one neuron in a full tile.
+  /// The number of vectors in one channel of one neuron in a full tile.
   std::ptrdiff_t tile_width = 0;
   std::ptrdiff_t row_stride = 0;
   std::vector<LayerLayout> layers;
   std::ptrdiff_t coordinates = 0;
   std::ptrdiff_t program_values = 0;
   std::ptrdiff_t transposed = 0;
-  /// The adjoints of the encoders, as the gates add to them.
+  /// The adjoints of the encoders, accumulated over the gates.
   std::ptrdiff_t encoder_sums = 0;
   std::ptrdiff_t gradient_of_share = 0;
   /// A factorised network's weights, multiplied out, as scalars in the order of the parameters.

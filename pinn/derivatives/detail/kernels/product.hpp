@@ -28,17 +28,18 @@ constexpr int vector_registers = 16;
 
 constexpr int widest_block = vector_registers == 32 ? 5 : 3;
 
-/// A block's sums share the registers with one row of `right` and one element of `left`.
+/// Returns the most rows, up to 8, of a block whose sums fit in the registers beside one row of
+/// `right` and one element of `left`.
 constexpr int tallest_block(int columns) {
   const int fitting = (vector_registers - 1 - columns) / columns;
   return fitting < 8 ? fitting : 8;
 }
 
-/// The whole product, for a result that is `Columns` wide and a multiple of `Rows` high.
+/// Computes the whole product, for a result that is `Columns` wide and a multiple of `Rows` high.
 template <int Rows, int Columns, class V, class Left>
 void multiply_blocks(const Product<V, Left>& product) {
   Product<V, Left> p = product;  // a copy that stores cannot alias
-  if constexpr (!std::is_same_v<Left, V>) p.right.column_stride = 1;  // which frees registers
+  if constexpr (!std::is_same_v<Left, V>) p.right.column_stride = 1;  // a constant frees registers
   for (Index top = 0; top < p.rows; top += Rows) {
     std::array<std::array<V, Columns>, Rows> sums;
     V* const corner = &p.result(top, 0);
@@ -74,7 +75,7 @@ void with_constant(Index size, const Function& function) {
 }
 
 /// Cuts `total` into the fewest pieces of at most `Most`, as even as can be. Calls
-/// `run(start, length, size)` for each of the one or two runs of equal pieces.
+/// `run(start, length, size)` for each of the one or two contiguous ranges of equal pieces.
 template <int Most, class Run>
 void cut_evenly(Index total, const Run& run) {
   const Index pieces = (total + Most - 1) / Most;
@@ -84,7 +85,8 @@ void cut_evenly(Index total, const Run& run) {
   with_constant<Most>(size, [&](auto shorter) { run(in_longer, total - in_longer, shorter); });
 }
 
-/// The columns of `result` must be adjacent, and those of `right` too if `left` holds scalars.
+/// Computes a product of any shape. The columns of `result` must be adjacent in memory, and those
+/// of `right` too if `left` holds scalars.
 template <class V, class Left>
 void multiply(const Product<V, Left>& p) {
   cut_evenly<widest_block>(p.columns, [&](Index first, Index length, auto width) {

@@ -59,9 +59,9 @@ class Sweep {
   [[nodiscard]] Strided<V> inputs_of(Index l, const Block& block) const {
     return matrix(place(l).inputs).from(block.first_input, 0);
   }
-  /// Where the way back leaves the adjoints of a layer's outputs.
+  /// The matrix in which the backward pass leaves the adjoints of the outputs of layer `l`.
   [[nodiscard]] Strided<V> adjoints(Index l) const { return matrix(place(l).activated); }
-  /// What follows a hidden layer.
+  /// The neurons of the hidden layer `l`, on which the activation acts.
   [[nodiscard]] Neurons<V> neurons(Index l) const {
     return {memory_ + place(l).outputs, memory_ + place(l).activated, layout_.row_stride, width_,
             layer(l).outputs};
@@ -84,7 +84,8 @@ class Sweep {
     weights_ = products;
   }
 
-  /// Spare lanes of the last vector repeat the last point, so they stay as finite as it is.
+  /// Loads the next tile's coordinates. Spare lanes of the last vector repeat the last point, so
+  /// they are finite wherever that point is.
   void load_tile() {
     const Index left = job_.count - first_;
     points_ = left < layout_.tile_width * lanes ? left : layout_.tile_width * lanes;
@@ -110,7 +111,7 @@ class Sweep {
     run_program(program, inputs, value_of(0));
   }
 
-  /// Copies a program's results, a channel each, into a matrix of jets.
+  /// Copies a program's results, one for each channel of each neuron, into a matrix of jets.
   void gather(const int* results, Index neurons, Strided<V> jets) const {
     for (Index neuron = 0; neuron < neurons; ++neuron) {
       for (Index column = 0; column < columns(); column += width_) {
@@ -161,7 +162,8 @@ class Sweep {
     }
   }
 
-  /// The last layer's adjoints, with nothing in the spare lanes, and its biases' gradient.
+  /// Sets the last layer's adjoints, with zeros in the spare lanes, and adds to its biases'
+  /// gradient.
   void seed_adjoints() {
     const Plan& plan = job_.plan;
     gather(&plan.residuals.results[plan.terms + plan.variables], layer(last_).outputs,
@@ -176,7 +178,7 @@ class Sweep {
     }
   }
 
-  /// The next column of the factors, for the tile's points.
+  /// Writes the next column of the factors for the tile's points.
   void write_factor(const T* by_point) {
     T* column = job_.factors + first_ * job_.factor_count + factors_written_++;
     for (Index i = 0; i < points_; ++i) column[i * job_.factor_count] = by_point[i];
@@ -190,7 +192,8 @@ class Sweep {
     }
   }
 
-  /// Takes the derivative by one parameter, at each of the tile's points.
+  /// Adds the derivatives by one parameter at the tile's points to the gradient, or writes them as
+  /// a column of the factors.
   void add_to_gradient(Index parameter, V* by_point) {
     const T* gradient = scalars(by_point);
     if (job_.factors != nullptr) return write_factor(gradient);
@@ -314,7 +317,7 @@ class Sweep {
   V* memory_;
   Index last_;
   const T* weights_ = job_.parameters;
-  // The tile: its first point, how many it has, and how many vectors those take.
+  // The current tile: its first point, its number of points, and the number of vectors they take.
   Index first_ = 0;
   Index points_ = 0;
   Index width_ = 0;

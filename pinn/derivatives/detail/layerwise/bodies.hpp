@@ -45,12 +45,12 @@ struct Jets {
 template <class T>
 struct Interpreter {
   ProgramView program;
-  /// A row for each point.
+  /// The points, one in each row.
   Strided<const Lane<T>> points;
   /// The network's outputs.
   Jets<T> outputs;
   const T* variables;
-  /// A row for each step, and a column for each point.
+  /// The values of the program's steps, with a row for each step and a column for each point.
   Lane<T>* values;
 
   PINN_HOST_DEVICE void run(Index point) const {
@@ -67,7 +67,7 @@ struct Interpreter {
     return values[program.results[number] * outputs.points + point];
   }
 
-  /// Copies the results from `first` on, a channel each.
+  /// Copies the program's results from `first` on into `jets`, one for each channel of each neuron.
   PINN_HOST_DEVICE void gather(Index first, Index point, Jets<T> jets) const {
     for (Index i = 0; first + i < static_cast<Index>(program.results.size()); ++i) {
       jets.data[i * jets.points + point] = result(first + i, point);
@@ -75,7 +75,7 @@ struct Interpreter {
   }
 };
 
-/// For each point: the jets that enter the first layer.
+/// A kernel over points that computes the jets that enter the first layer.
 template <class T>
 struct MakeInputs {
   Interpreter<T> interpreter;
@@ -87,7 +87,8 @@ struct MakeInputs {
   }
 };
 
-/// For each neuron and point: adds the bias, and takes the jet of z to those of f'(z) and f(z).
+/// A kernel over neurons and points that adds the bias, and turns the jet of z into the jets of
+/// f'(z) and f(z).
 template <class T>
 struct Activate {
   Activation activation;
@@ -110,16 +111,17 @@ struct Activate {
   }
 };
 
-/// For each neuron and point: takes h through its gate, or the adjoint of the result back.
+/// A kernel over neurons and points that pushes h through its gate, or pulls back the adjoint of
+/// the gate's result.
 template <class T>
 struct PassGate {
   ChannelsView channels;
   Index neurons;
   Jets<T> activated;
-  /// The rows of U, and then of V.
+  /// The encoders' jets: the rows of U, and then of V.
   Jets<T> encoders;
   Jets<T> results;
-  /// Of the encoders' adjoints. Null on the way forward.
+  /// The accumulators of the encoders' adjoints. A null `data` selects the forward pass.
   Jets<T> sums;
 
   PINN_HOST_DEVICE void operator()(Index index) const {
@@ -137,17 +139,18 @@ struct PassGate {
   }
 };
 
-/// For each point: adds the last biases, takes the residuals, and replaces the network's outputs
-/// with their adjoints.
+/// A kernel over points that adds the last layer's biases, evaluates the residuals, and replaces
+/// the network's outputs with their adjoints.
 template <class T>
 struct MakeResiduals {
   Interpreter<T> interpreter;
   std::span<const Lane<T>> biases;
   std::span<const Lane<T>> weights;
   Index variables;
-  /// A row for the weighted squares of each equation, then one for the slopes of each variable.
+  /// The terms to be summed over the points: a row for the weighted squares of each equation, then
+  /// a row for the derivatives of the loss by each variable.
   Strided<Lane<T>> summands;
-  /// A row for each point; written unless null.
+  /// An output for the residuals, with a row for each point; skipped if its `data` is null.
   Strided<Lane<T>> residuals;
 
   PINN_HOST_DEVICE void operator()(Index point) const {
@@ -168,7 +171,7 @@ struct MakeResiduals {
   }
 };
 
-/// For each neuron and point: pulls the adjoints back through the activation.
+/// A kernel over neurons and points that pulls the adjoints back through the activation.
 template <class T>
 struct ActivationAdjoint {
   ChannelsView channels;

@@ -23,7 +23,7 @@ Tensor outputs_of(const Block& block, const Tensor& jets) {
   return jets.narrow(0, block.first_output, block.outputs);
 }
 
-/// Writes the script of one request.
+/// Builds the command list for one request.
 template <class T>
 class CommandBuilder {
  public:
@@ -64,7 +64,7 @@ class CommandBuilder {
   [[nodiscard]] Index program_rows() const {
     return std::max(std::ssize(tables_.inputs().steps), std::ssize(tables_.residuals().steps));
   }
-  /// The numbers that the workspace holds for each point.
+  /// Returns how many numbers the workspace holds for each point.
   [[nodiscard]] Index rows_needed() const {
     Index neurons = 2 * network_.gate_width;
     for (const Layer& layer : network_.layers) {
@@ -172,7 +172,8 @@ class CommandBuilder {
          }});
   }
 
-  /// A skip has left h − x where its h was.
+  /// Pulls the adjoints back through the gate or skip after layer `l`. The forward pass of a skip
+  /// has left h − x in place of h.
   void pull_junction(Index l) {
     if (layer(l).junction == Junction::gate) pass_gate(Phase::backward, l, jets(encoder_sums_));
     if (l == 0 && network_.gate_width > 0) {
@@ -241,7 +242,8 @@ class CommandBuilder {
     add_row_sums(Phase::forward, request_.losses, summands_.slice(0, 0, plan_.terms));
   }
 
-  /// A layer's inputs give way to their adjoints, once they have served for its gradient.
+  /// Adds the commands of the backward pass. A layer's inputs are overwritten with their adjoints
+  /// once they have served for its gradient.
   void backward() {
     if (network_.gate_width > 0) {
       commands_.push_back({Phase::backward, [sums = encoder_sums_] { sums.zero_(); }});
@@ -282,16 +284,16 @@ class CommandBuilder {
   ProgramView inputs_program_;
   ProgramView residuals_program_;
   std::span<const Lane<T>> weights_;
-  /// Has the weights, multiplied out, where the parameters have them.
+  /// The weight matrices, at their offsets in the parameters, multiplied out if factorised.
   Tensor matrices_ = request_.parameters;
   CommandList commands_;
 
-  // The block: its points, and its parts of the workspace.
+  // The current block: its range of points, and its parts of the workspace.
   Index first_ = 0;
   Index count_ = 0;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
-  /// As in `LayerLayout`.
+  /// Each layer's activated jets, and later its adjoints, as `LayerLayout::activated` describes.
   std::vector<Tensor> activated_;
   Tensor encoder_sums_;
   Tensor program_values_;
@@ -318,7 +320,8 @@ std::shared_ptr<const CommandList> LayerwiseEvaluator::begin(const Request& requ
   if (request.points.size(0) == 0) return nullptr;
   if (planning_.refresh(request)) are_tables_current_ = false;
   const Plan& plan = planning_.plan();
-  // A look at the losses, as for a log line, must leave the step its script, and so its graph.
+  // An evaluation without a gradient, as for a log line, must not replace the training step's
+  // command list, and with it the CUDA graph.
   if (!request.gradient.defined()) return write(request, Tables(plan, request));
   if (!tables_ || !same_memory(request, request_) || !tables_->have_room_for(plan)) {
     commands_ = nullptr;

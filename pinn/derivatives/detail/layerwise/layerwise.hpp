@@ -9,11 +9,11 @@
 
 namespace pinn::detail {
 
-/// `begin` touches the device only when the formulas or the request have changed. The script for a
-/// gradient stays the same when only numbers do.
+/// `begin` touches the device only when the formulas or the request have changed. The command list
+/// for a gradient stays the same when only numbers change.
 class LayerwiseEvaluator final : public Evaluator {
  public:
-  /// Blocks are as large as fits in `workspace_bytes`.
+  /// Blocks of points are made as large as fits in `workspace_bytes`.
   LayerwiseEvaluator(FNN fnn, Equations equations, std::int64_t workspace_bytes = 512 << 20);
 
   std::shared_ptr<const CommandList> begin(const Request& request) override;
@@ -24,7 +24,7 @@ class LayerwiseEvaluator final : public Evaluator {
 
   Planning planning_;
   std::int64_t workspace_bytes_;
-  /// What the script was written for.
+  /// The request for which `commands_` was built.
   Request request_;
   std::unique_ptr<Tables> tables_;
   bool are_tables_current_ = false;

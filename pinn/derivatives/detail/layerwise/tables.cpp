@@ -9,7 +9,8 @@
 namespace pinn::detail {
 namespace {
 
-/// A number that is 0 or 1, or equal to another, saves a step, and may not stay so.
+/// Room for a program to grow. A constant that is 0 or 1, or equal to another, saves a step, but
+/// may later change.
 constexpr std::size_t spare_steps = 8;
 
 template <class Item>

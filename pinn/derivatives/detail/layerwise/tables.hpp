@@ -11,14 +11,14 @@ namespace pinn::detail {
 struct ProgramView;
 
 /// A plan's programs and the loss weights, in the device's memory. The kernels read them as they
-/// run, so other numbers can be put there behind the back of a CUDA graph.
+/// run, so the numbers can change without capturing a CUDA graph again.
 class Tables {
  public:
   Tables(const Plan& plan, const Request& request);
 
-  /// Whether `plan` has the same channels, and no longer programs.
+  /// Whether `plan` has the same channels, and programs that fit in the allocated memory.
   [[nodiscard]] bool have_room_for(const Plan& plan) const;
-  /// Queues the copies, and does not wait for them.
+  /// Queues the copies of the programs and weights to the device, and does not wait for them.
   void fill(const Plan& plan, std::span<const double> weights) const;
 
   [[nodiscard]] ProgramView inputs() const;

@@ -7,7 +7,7 @@
 namespace pinn::detail {
 namespace {
 
-/// The derivatives that each channel sums, each by its axes.
+/// Returns the derivatives that each channel sums, each given as a list of axes.
 std::vector<std::vector<std::vector<int>>> derivatives_in(const Channels& channels) {
   const auto axis_of = [&](int channel) { return channels.axes[channel - 1]; };
   std::vector<std::vector<std::vector<int>>> all(1, {std::vector<int>()});

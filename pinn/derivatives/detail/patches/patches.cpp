@@ -24,7 +24,7 @@ std::int64_t PatchEvaluator::jet_count() const {
   return std::int64_t{fnn_.layers().back()} * channels_.count();
 }
 
-/// It makes room for the route too.
+/// Lays out a route, and grows the threads' workspaces to fit it.
 PatchEvaluator::Route PatchEvaluator::route_of(Architecture network, Plan plan,
                                                std::int64_t columns, const Tensor& like) {
   const int bytes = kernel_.vector_bytes;
@@ -35,7 +35,7 @@ PatchEvaluator::Route PatchEvaluator::route_of(Architecture network, Plan plan,
       workspace = at::zeros({layout.size * bytes}, at::kByte);
     }
   }
-  // With a spare cache line, so that the threads share none.
+  // Each buffer has a spare cache line, so that the threads share none.
   for (auto& squares : unwanted_) {
     squares.resize(std::max<std::size_t>(squares.size(), plan.terms + 8));
   }
@@ -149,7 +149,8 @@ void PatchEvaluator::take_residuals(const Route& route, const Request& request) 
       });
 }
 
-/// The adjoints end both a row of the results and one of a visit.
+/// Copies the jets' adjoints from the last columns of `results_` to the last columns of the visit's
+/// rows.
 template <class T>
 void PatchEvaluator::seed(const Visit& visit) const {
   const std::int64_t count = jet_count();

@@ -21,11 +21,12 @@ class PatchEvaluator final : public Evaluator {
                  const Kernel& kernel = chosen_kernel());
 
   std::shared_ptr<const CommandList> begin(const Request& request) override;
-  /// Of each equation at the request's points, times the root of its weight.
+  /// Returns the Jacobian of each equation at the request's points, times the square root of the
+  /// equation's weight.
   [[nodiscard]] SparseJacobian jacobian(const Request& request);
 
  private:
-  /// All that a kernel needs to know, but the numbers.
+  /// Everything that a kernel needs to know apart from the parameters and the points.
   struct Route {
     Architecture network;
     Plan plan;
@@ -37,9 +38,9 @@ class PatchEvaluator final : public Evaluator {
     const Patch* patch;
     const Route* route;
     std::vector<std::int64_t> numbers;
-    /// Each point, and then the adjoints of the jets there.
+    /// A row for each point: its coordinates, and then the adjoints of the jets there.
     Tensor rows;
-    /// The patch's part of those jets.
+    /// The patch's contribution to the output jets at each point.
     Tensor jets;
   };
 
@@ -57,7 +58,8 @@ class PatchEvaluator final : public Evaluator {
   template <class T>
   [[nodiscard]] Job<T> job_for(const Visit& visit, const Request& request, int thread);
 
-  // The three stages.
+  // The three stages: sum the patches' jets, evaluate the residuals, and seed the adjoints to add
+  // the gradient.
   template <class T>
   void sum_jets(const Request& request);
   template <class T>
@@ -73,19 +75,21 @@ class PatchEvaluator final : public Evaluator {
   Planning planning_;
   const Kernel& kernel_;
   std::vector<Tensor> workspaces_;
-  /// For each thread, where a kernel adds the squares that nothing needs.
+  /// A buffer for each thread, to which a kernel adds sums of squares that are never read.
   std::vector<std::vector<double>> unwanted_;
-  /// What the routes were planned for.
+  /// The channels for which the routes were planned.
   Channels channels_;
-  /// By the kind of a patch and the axes of its ramps.
+  /// The patches' routes, keyed by the kind of a patch and the axes of its ramps.
   std::map<std::pair<int, std::vector<int>>, Route> routes_;
   Route of_sums_;
-  /// The points, and the visits to them: first those of copies.
+  /// The points, and the patches' visits to them. The visits of patches that are copies of other
+  /// replicas' come first.
   Tensor visited_;
   std::vector<Visit> visits_;
   std::span<Visit> of_copies_;
   std::span<Visit> of_own_;
-  /// The request's rows, each followed by the summed jets; and the plan's results for those.
+  /// `sums_` holds the request's rows, each followed by the summed jets, and `results_` holds the
+  /// plan's results for those rows.
   Tensor sums_;
   Tensor results_;
 };

@@ -8,13 +8,13 @@
 
 namespace pinn::detail {
 
-/// The derivatives by one patch's weights, or by the variables.
+/// The columns of a Jacobian for one patch's weights, or for the variables.
 struct Strip {
-  /// Of its first parameter.
+  /// The index of the strip's first parameter.
   std::int64_t offset = 0;
-  /// The numbers of the rows where they are not zero, in order.
+  /// The indices of the rows in which the strip is not zero, in ascending order.
   std::vector<std::int64_t> rows;
-  /// (rows, parameters), in float64.
+  /// The derivatives (rows, parameters), in float64.
   Tensor values;
 };
 
@@ -22,14 +22,14 @@ struct SparseRows {
   std::int64_t count = 0;
   std::vector<Strip> strips;
 
-  /// Each `group` rows in turn become one, their sum.
+  /// Returns the rows that result from summing each `group` consecutive rows.
   [[nodiscard]] SparseRows summed(std::int64_t group) const;
   [[nodiscard]] Tensor times(const Tensor& by_parameter) const;
   /// The square of each row's norm.
   [[nodiscard]] Tensor squares() const;
 };
 
-/// Rows after rows.
+/// A sparse Jacobian as consecutive blocks of rows.
 using SparseJacobian = std::vector<SparseRows>;
 
 }  // namespace pinn::detail

@@ -22,8 +22,9 @@ Operands look_up(const Node& node, const std::vector<Expr>& table) {
   return found;
 }
 
-/// `slope` is infinite where `edge` is 0. An operand that rests there, as a clamped one does,
-/// passes on no change.
+/// Returns `slope`, or 0 where both `edge` and the operand's `change` are 0. The derivative is
+/// infinite where `edge` is 0, but an operand that rests there, as a clamped one does, passes on no
+/// change.
 Expr unless_resting(Expr edge, Expr change, Expr slope) {
   if (change.node().op == Op::constant) return slope;
   const Expr zero = edge.like(0);
@@ -35,7 +36,7 @@ Expr power_rule(Expr f, Expr a, Expr b, Expr da, Expr db) {
   return unless_resting(a, da, b * pow(a, -1.0 + b) * da) + f * logarithm * db;
 }
 
-/// The change of `f`, given those of its operands.
+/// Returns the derivative of `f`, given the derivatives of its operands.
 Expr chain_rule(Expr f, const Operands& changes) {
   const Node node = f.node();
   const Expr a{.graph = f.graph, .id = node.operands[0]};
@@ -71,7 +72,7 @@ Expr chain_rule(Expr f, const Operands& changes) {
   throw std::logic_error("the chain rule needs an operation");
 }
 
-/// Pushes the changes of the leaves forward to `f`.
+/// Differentiates `f` in forward mode, given a function for the derivative of each leaf.
 template <class ChangeOfLeaf>
 Expr differentiate(Expr f, const ChangeOfLeaf& change_of_leaf) {
   std::vector<Expr> changes(f.id + 1);

@@ -30,7 +30,8 @@ struct Expr {
 /// Holds each distinct node once, so that two formulas built alike have the same number.
 class Graph {
  public:
-  /// Throws `Uncovered` past 200,000 nodes.
+  /// Returns the node equal to `node`, adding it if it is new. Throws `Uncovered` past 200,000
+  /// nodes.
   Expr insert(const Node& node);
   Expr constant(double value) { return insert({.op = Op::constant, .value = value}); }
   Expr coordinate(int axis) { return insert(indexed(Op::coordinate, axis)); }

@@ -8,11 +8,11 @@ namespace pinn::detail {
 enum class Op : std::uint8_t {
   // No operands.
   constant,
-  coordinate,  ///< of the point; `indices` starts with the axis
+  coordinate,  ///< a coordinate of the point; `indices` starts with the axis
   variable,    ///< a trained coefficient; `indices` starts with its number
   jet,         ///< a network output or its derivative; `indices` is {output, axes, highest first}
   // One operand.
-  derivative,  ///< not worked out yet; `indices` starts with the axis
+  derivative,  ///< a deferred derivative; `indices` starts with the axis
   sin,
   cos,
   asin,
@@ -41,10 +41,10 @@ enum class Op : std::uint8_t {
   select
 };
 
-/// An operand or index that is not there.
+/// Marks an absent operand or index.
 inline constexpr int none = -1;
 
-/// Of a derivative of the network.
+/// The highest order of a derivative of the network.
 inline constexpr int highest_order = 4;
 
 /// One scalar operation at one point. Its operands are earlier nodes, by number.

@@ -18,8 +18,8 @@ struct ChannelPair {
 /// A derivative of order 3 or 4.
 struct HigherChannel {
   int order = 0;
-  /// Bit i of an index stands for the i-th of its axes, and the entry is the channel of the
-  /// derivative along those alone.
+  /// The channel of each partial derivative along a subset of this derivative's axes. Bit i of the
+  /// index says whether the subset has the i-th axis.
   std::array<int, 1 << highest_order> parts{};
 
   [[nodiscard]] constexpr int all_axes() const { return (1 << order) - 1; }
@@ -50,10 +50,10 @@ struct Program {
 
 struct Plan {
   Channels channels;
-  /// Gives the jet of each network input.
+  /// The program that computes the jet of each network input.
   Program inputs;
-  /// Gives the `terms` residuals; then the derivatives of the weighted sum of their squares by each
-  /// of the `variables`, and by the jet of each network output.
+  /// The program that computes the `terms` residuals, and then the derivatives of the weighted sum
+  /// of their squares by each of the `variables` and by the jet of each network output.
   Program residuals;
   int terms = 0;
   int variables = 0;

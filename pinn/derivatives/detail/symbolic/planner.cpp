@@ -15,7 +15,7 @@
 namespace pinn::detail {
 namespace {
 
-/// A derivative by its axes, the highest first, and then `none`.
+/// The axes of a derivative, the highest first, padded with `none`.
 using Axes = std::array<int, highest_order>;
 /// The derivatives that one channel sums.
 using Sum = std::vector<Axes>;
@@ -32,7 +32,7 @@ int order_of(const Axes& axes) {
   return highest_order - static_cast<int>(std::ranges::count(axes, none));
 }
 
-/// Those of `axes` whose bits are set in `mask`.
+/// Returns the entries of `axes` whose bits are set in `mask`.
 Axes part_of(const Axes& axes, int mask) {
   Axes part = no_axes;
   for (int i = 0, taken = 0; i < highest_order; ++i) {
@@ -54,7 +54,7 @@ std::vector<int> ids_of(const std::vector<Expr>& formulas) {
 /// A formula as a constant times powers of others, so that −a/2 and 0 − 0.5·a compare equal.
 struct Monomial {
   double constant = 1;
-  /// By the numbers of those formulas.
+  /// The exponent of each factor, keyed by its node number.
   std::map<int, double> powers;
 
   friend auto operator<=>(const Monomial&, const Monomial&) = default;
@@ -62,7 +62,8 @@ struct Monomial {
 
 Monomial monomial_of(Expr formula) {
   Monomial product;
-  // Operands come before their results, so the last has its whole power by the time it is taken.
+  // Operands are numbered before their results, so the highest-numbered node has its whole power by
+  // the time it is taken.
   for (std::map<int, double> left{{formula.id, 1}}; !left.empty();) {
     const auto last = left.extract(std::prev(left.end()));
     const double power = last.mapped();
@@ -98,8 +99,8 @@ class Planner {
     choose_channels();
   }
 
-  /// `seed` gives the derivative of what is differentiated by a residual, from its number and
-  /// value.
+  /// Gives the adjoint of a residual, from its number and value: the derivative, by that residual,
+  /// of the quantity that the backward pass differentiates.
   using Seed = std::function<Expr(std::size_t term, Expr residual)>;
 
   Plan plan(const Seed& seed) {
@@ -117,7 +118,8 @@ class Planner {
     return graph_.insert(node);
   }
 
-  /// Whether a residual jumps with a second derivative, which its slopes would not show.
+  /// Whether a residual jumps with a second derivative, which its partial derivatives would not
+  /// show.
   [[nodiscard]] bool branches_on_second_derivatives() const {
     std::vector<bool> depends(graph_.nodes().size());
     return std::ranges::any_of(used_, [&](int id) {
@@ -129,8 +131,8 @@ class Planner {
     });
   }
 
-  /// The slope of every residual in one derivative of every output. If two derivatives have the
-  /// same slopes, the residuals depend only on their sum.
+  /// Returns the partial derivative of every residual by the derivative along `axes` of every
+  /// output. If two derivatives have the same coefficients, the residuals depend only on their sum.
   std::vector<Monomial> coefficients(const Axes& axes) {
     std::vector<Monomial> all;
     for (const Expr residual : residuals_) {
@@ -141,7 +143,8 @@ class Planner {
     return all;
   }
 
-  /// By order: those that the residuals use, and all that the chain rule needs for them.
+  /// Returns the derivatives that the residuals use, and all that the chain rule needs for them,
+  /// grouped by order.
   [[nodiscard]] std::array<std::set<Axes>, highest_order + 1> needed_derivatives() const {
     std::array<std::set<Axes>, highest_order + 1> needed{std::set{no_axes}};
     for (const int id : used_) {
@@ -169,7 +172,8 @@ class Planner {
     }
   }
 
-  /// The first derivative of a sum stands for all of it, so the others have no channel.
+  /// Returns the channel of a derivative, or `none`. The first term of a sum stands for the whole
+  /// sum, so the other terms have no channel.
   [[nodiscard]] int channel_of(const Axes& axes) const {
     const auto found = std::ranges::find(sums_, axes, [](const Sum& sum) { return sum.front(); });
     return found == sums_.end() ? none : static_cast<int>(found - sums_.begin());
@@ -260,7 +264,7 @@ class Planner {
   std::vector<int> used_;
   int outputs_;
   int variables_;
-  /// One for each channel.
+  /// The derivatives that each channel sums.
   std::vector<Sum> sums_;
 };
 

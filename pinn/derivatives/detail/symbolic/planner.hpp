@@ -13,7 +13,7 @@ struct Formulas {
   Graph graph;
   std::vector<int> inputs;
   std::vector<int> residuals;
-  /// How many are trained.
+  /// The number of trained variables.
   int variables = 0;
 
   friend bool operator==(const Formulas& a, const Formulas& b) {
@@ -26,10 +26,11 @@ struct Formulas {
 /// through their sum, as in a Laplacian, share one channel. May throw `Uncovered`.
 [[nodiscard]] Plan make_plan(const Formulas& formulas, int outputs,
                              std::span<const double> weights);
-/// The same channels, but the way back starts from one residual times `factor`, and not the loss.
+/// Plans the channels that `make_plan` does, but the backward pass differentiates the residual
+/// `term` times `factor` in place of the loss.
 [[nodiscard]] Plan make_plan_for(const Formulas& formulas, int outputs, int term, double factor);
-/// The way back starts from the sum of the residuals, each times a column of the point's row, from
-/// `first_column` on.
+/// Plans a backward pass whose seeds are data: the adjoint of residual t is column `first_column` +
+/// t of the point's row.
 [[nodiscard]] Plan make_plan_from_data(const Formulas& formulas, int outputs, int first_column);
 
 }  // namespace pinn::detail

@@ -13,7 +13,8 @@ std::int64_t count_of(std::span<const std::int64_t> sizes) {
   return count;
 }
 
-/// For each element of an array of size `to`, the one of size `from` that is broadcast to it.
+/// Returns, for each element of an array of size `to`, the offset of the element that is broadcast
+/// to it from an array of size `from`.
 std::vector<std::int64_t> broadcast_offsets(const Sizes& from, const Sizes& to) {
   if (from.size() > to.size()) throw Uncovered("combines tensors of shapes that do not match");
   Sizes strides(to.size());

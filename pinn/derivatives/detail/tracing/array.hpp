@@ -13,7 +13,7 @@ namespace pinn::detail {
 
 using Sizes = std::vector<std::int64_t>;
 
-/// Stands for the point of a value that depends on more than one.
+/// The `point` of a cell whose value depends on more than one point.
 inline constexpr int several = std::numeric_limits<int>::max();
 
 /// A formula, and the point that it is taken at: `none` for a constant.
@@ -25,14 +25,15 @@ struct Cell {
   bool is_detached = false;
 };
 
-/// Row-major. A missing argument is an array of no dimensions with an empty cell.
+/// A row-major array of formulas. A missing argument is an array of no dimensions with an empty
+/// cell.
 struct Array {
   Sizes sizes;
   std::vector<Cell> cells{Cell{}};
 };
 
-/// Where each element of a strided array lies, in row-major order. Throws `Uncovered` past a
-/// million elements.
+/// Returns the storage offset of each element of a strided array, in row-major order. Throws
+/// `Uncovered` past a million elements.
 [[nodiscard]] std::vector<std::int64_t> offsets_of(std::span<const std::int64_t> sizes,
                                                    std::span<const std::int64_t> strides);
 

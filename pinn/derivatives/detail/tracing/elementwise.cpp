@@ -20,7 +20,7 @@ Expr is_false(Expr a) { return equal(a, a.like(0)); }
 Expr at_most(Expr a, Expr b) { return less(a, b) + equal(a, b); }
 Expr sign(Expr a) { return less(a.like(0), a) - less(a, a.like(0)); }
 
-/// A tie takes the mean, so that each side gets half the derivative.
+/// Returns the maximum. A tie takes the mean, so that each side gets half the derivative.
 Expr larger(Args a) {
   return select(less(a[0], a[1]), a[1], select(less(a[1], a[0]), a[0], 0.5 * (a[0] + a[1])));
 }

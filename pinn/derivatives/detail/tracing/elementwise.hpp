@@ -14,7 +14,7 @@ struct Elementwise {
   Expr (*formula)(std::span<const Expr> arguments);
 };
 
-/// By name, such as "add"; null if there is none.
+/// Returns the operator with this name, such as "add", or null if there is none.
 [[nodiscard]] const Elementwise* find_elementwise(std::string_view name);
 
 }  // namespace pinn::detail

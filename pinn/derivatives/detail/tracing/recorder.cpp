@@ -19,19 +19,21 @@
 namespace pinn::detail {
 namespace {
 
-/// With fewer points, a table of constants might well have as many rows.
+/// The fewest points at which slices by row number are checked. With fewer points, a table of
+/// constants might well have as many rows.
 constexpr std::int64_t telling_points = 16;
 
 /// What is known of an operator between its start and its end.
 struct Pending : at::ObserverContext {
   std::optional<Array> result;
-  /// It works on followed tensors, but there is no rule for it.
+  /// Whether the operator works on followed tensors but has no rule.
   bool without_rule = false;
-  /// Of such an operator. LibTorch's own record of the inputs is gone by the end.
+  /// The first input of an operator without a rule. LibTorch's own record of the inputs is gone by
+  /// the time the operator ends.
   c10::IValue first_input;
   bool reads_fractions = false;
   bool passes_detached = false;
-  /// Whether the operators that it calls are hidden.
+  /// Whether the operators that this one calls are hidden from the recorder.
   bool opaque = true;
 };
 
@@ -57,7 +59,7 @@ Expr stored(Expr value, const Tensor& tensor, const Pending& pending) {
 
 /// Observes this thread's operators, through the hook that LibTorch offers to profilers.
 ///
-/// It goes on past an obstacle where it can, since it may yet find that points are mixed.
+/// Recording goes on past an obstacle where it can, since it may yet find that points are mixed.
 class Recorder final : public Differentiator {
  public:
   Recorder(Graph& graph, const Equations& equations, const Tensor& rows)
@@ -87,8 +89,8 @@ class Recorder final : public Differentiator {
   [[nodiscard]] const Tensor& data() const { return data_; }
   [[nodiscard]] const Tensor& variables() const { return variables_; }
 
-  /// A matrix that stands for these formulas at each point. Its own numbers are arbitrary, but
-  /// differ from row to row, so that code which reads them gives itself away.
+  /// Returns a matrix that stands for the formulas `columns` at each point. The numbers in it are
+  /// arbitrary, but differ from row to row, so that code which reads them is detected.
   Tensor placeholder(const std::vector<Expr>& columns) {
     Tensor tensor =
         at::detail::empty_cpu({points_.size(0), std::ssize(columns)}, points_.options());
@@ -123,14 +125,15 @@ class Recorder final : public Differentiator {
     return columns;
   }
 
-  /// The same for formulas that will be differentiated by the points.
+  /// Returns `columns_of(matrix)` for formulas that will be differentiated by the points, and so
+  /// must have no detached part.
   std::vector<int> differentiable_columns_of(const Tensor& matrix) {
     std::vector<int> columns = columns_of(matrix);
     if (std::ranges::any_of(shadows_.read(matrix).cells, &Cell::is_detached)) note(detaches);
     return columns;
   }
 
-  /// Throws what keeps the formulas from standing for the code, if anything does.
+  /// Throws the failure or obstacle, if any, that keeps the formulas from representing the code.
   void require_cover() const {
     require_no_failure();
     if (obstacle_) throw Uncovered(*obstacle_);
@@ -186,13 +189,13 @@ class Recorder final : public Differentiator {
   }
 
   void end(const at::RecordFunction& record, Pending& pending) {
-    if (record.outputs().empty()) return;  // it threw
+    if (record.outputs().empty()) return;  // the operator threw
     if (pending.result) {
       const Tensor& output = record.outputs().front().toTensor();
       for (Cell& cell : pending.result->cells) cell.value = stored(cell.value, output, pending);
       shadows_.write(output, pending.result->cells);
     } else if (pending.without_rule) {
-      // It must have made a view, or have had its work done by operators that have rules.
+      // The operator must have made a view, or have had its work done by operators with rules.
       for (const c10::IValue& output : record.outputs()) {
         if (!shadows_.follows(output)) {
           note(unknown(record));
@@ -207,8 +210,9 @@ class Recorder final : public Differentiator {
     }
   }
 
-  /// Without a rule, only the shape of a result tells which points it comes from. One with fewer
-  /// numbers than there are points has combined them, and one with a row for each may not have.
+  /// Guesses which points the result of an operator without a rule comes from, by its shape alone.
+  /// A result with fewer numbers than there are points has combined them, and one with a row for
+  /// each point may not have.
   void follow_blindly(const c10::IValue& input, const c10::IValue& output) {
     if (!input.isTensor() || !output.isTensor() || !shadows_.follows(input)) return;
     const Tensor& result = output.toTensor();
@@ -231,7 +235,7 @@ class Recorder final : public Differentiator {
     return fmt::format("uses {}", name);
   }
 
-  /// LibTorch swallows what an observer throws, so it is kept for later.
+  /// Runs `work` and keeps any exception for later, as LibTorch swallows what an observer throws.
   template <class Work>
   void guarded(const Work& work) {
     hidden_ = true;
@@ -265,7 +269,7 @@ class Recorder final : public Differentiator {
   Recorder* outer_;
   at::CallbackHandle hook_ = 0;
   bool hidden_ = false;
-  /// The first obstacle, and what has ended the recording.
+  /// The first obstacle that was noted, and the exception that ended the recording.
   std::optional<std::string> obstacle_;
   std::exception_ptr failure_;
 };
@@ -294,7 +298,7 @@ Formulas record(const Surroundings& network, const Equations& equations, const T
       formulas.residuals.push_back(recorder.columns_of(residual).front());
     }
   } catch (const std::exception&) {
-    recorder.require_cover();  // whose own exception loses its type on the way through Python
+    recorder.require_cover();  // rethrows ours, whose type is lost on the way through Python
     throw;
   }
   recorder.require_cover();

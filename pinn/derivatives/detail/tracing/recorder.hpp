@@ -12,7 +12,7 @@ namespace pinn::detail {
 /// something that has no formula, and passes on whatever they throw themselves.
 [[nodiscard]] Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points);
 
-/// What comes before some layers, and what comes after them.
+/// The code around a network's layers: `features` runs before them, and `solution` after them.
 struct Surroundings {
   std::function<Tensor(const Tensor& x, const Tensor& data)> features;
   int outputs = 0;

@@ -50,7 +50,7 @@ Expr mean(Values values) {
   return sum(values) / values[0].like(static_cast<double>(values.size()));
 }
 
-/// Its derivative at the origin is 0, as in LibTorch.
+/// Returns the Euclidean norm, whose derivative at the origin is 0, as in LibTorch.
 Expr length(Values values) {
   const Expr zero = values[0].like(0);
   const Expr squares = std::inner_product(values.begin(), values.end(), values.begin(), zero);
@@ -148,7 +148,7 @@ std::optional<Array> Call::elementwise() const {
   return map(operands, rule->formula);
 }
 
-/// These must not read their target, which may be uninitialised.
+/// The rule for copy, fill and zero, which must not read the target, as it may be uninitialised.
 std::optional<Array> Call::assignment() const {
   if (!is_one_of(name_, {"copy", "fill", "zero"})) return {};
   const Array zero{.cells = {{.value = shadows_.graph().constant(0)}}};
@@ -183,7 +183,8 @@ std::optional<Array> Call::matrix_product() const {
              [](Values a) { return a[0] * a[1] + a[2] * a[3]; });
 }
 
-/// These only move elements about. Running one on the elements' numbers shows where each goes.
+/// The rule for operators that only move elements about. Running such an operator on the elements'
+/// indices shows where each goes.
 std::optional<Array> Call::rearrangement() const {
   if (!is_one_of(name_,
                  {"cat", "stack", "index", "index_select", "gather", "flip", "roll", "repeat"}) ||

@@ -20,20 +20,22 @@ class Call {
  public:
   Call(const at::RecordFunction& record, const Shadows& shadows);
 
-  /// Whether its result depends on the values of a tensor that is being followed.
+  /// Whether the operator's result depends on the values of a tensor that is being followed.
   [[nodiscard]] bool matters() const;
-  /// The formulas of its result, if there is a rule for it. May throw `Uncovered`.
+  /// Returns the formulas of the operator's result, if it has a rule. May throw `Uncovered`.
   [[nodiscard]] std::optional<Array> result() const;
-  /// Whether it only calls other operators, so that following those is enough.
+  /// Whether the operator only calls other operators, so that following those is enough.
   [[nodiscard]] bool is_composite() const;
   [[nodiscard]] bool writes_in_place() const;
-  /// Whether the shape of its result depends on values, as that of a masked subset does.
+  /// Whether the shape of the operator's result depends on values, as that of a masked subset does.
   [[nodiscard]] bool selects() const;
-  /// What it does that takes numbers out of autograd's sight, going on from "it"; null if nothing.
+  /// Returns how the operator takes numbers out of autograd's sight, or null if it does not. The
+  /// text completes a sentence that starts with "it".
   [[nodiscard]] const char* escape() const;
-  /// Whether it is `detach`, or takes a detached tensor first, as a view of one does.
+  /// Whether the operator is `detach` or has a detached first argument, as a view of one does.
   [[nodiscard]] bool passes_detached() const;
-  /// Whether it slices a tensor of so many rows at a row that only a larger one would have.
+  /// Whether the operator slices a tensor of `rows` rows at a row that only a larger one would
+  /// have.
   [[nodiscard]] bool slices_past(std::int64_t rows) const;
 
  private:
@@ -47,7 +49,7 @@ class Call {
 
   const at::RecordFunction& record_;
   const Shadows& shadows_;
-  /// Without "aten::", or the "_" of an in-place form.
+  /// The operator's name, without "aten::" or the "_" of an in-place form.
   std::string_view name_;
   std::span<const c10::IValue> arguments_;
 };

@@ -12,7 +12,8 @@ std::vector<std::int64_t> offsets_in_storage(const Tensor& tensor) {
   return offsets;
 }
 
-/// `value` may be a tensor, a list of them, or anything else.
+/// Whether `holds` is true of any tensor in `value`, which may be a tensor, a list of them, or
+/// anything else.
 template <class Predicate>
 bool any_tensor(const c10::IValue& value, const Predicate& holds) {
   const auto test = [&](const c10::IValue& item) {
@@ -33,7 +34,8 @@ bool Shadows::follows(const c10::IValue& value) const {
   return any_tensor(value, [&](const Tensor& tensor) { return find(tensor) != nullptr; });
 }
 
-/// Views share their version with the tensor that they show, while `data` starts again from 0.
+/// A view shares its version counter with its base tensor, while that of `data` starts again from
+/// 0.
 bool Shadows::is_cut_off(const c10::IValue& value) const {
   return any_tensor(value, [&](const Tensor& tensor) {
     return find(tensor) != nullptr && tensor._version() == 0;
