@@ -52,7 +52,7 @@ def traffic() -> None:
 
 
 def weak_efficiency(rounds: int) -> None:
-    """Against two one-rank processes at once, which share the machine as the ranks do."""
+    """Compares two ranks with two one-rank processes at once, which share the machine alike."""
     ratios = []
     with ThreadPoolExecutor() as pool:
         for _ in range(rounds):

@@ -19,7 +19,7 @@ def megabytes(pid: int, field: str) -> float:
 
 
 def with_points(problem: str, rounds: int) -> None:
-    """The counts take turns, and a change is the median of each round's."""
+    """Times the point counts in turns, and reports each change as the median over the rounds."""
     with ExitStack() as stack:
         cases = [Case(problem, count - 80, 80, max(COUNTS[1] // count, 1)) for count in COUNTS]
         workers = [Worker(stack, PROGRAMS / "pinn_worker", *arguments_for(c, stack)) for c in cases]

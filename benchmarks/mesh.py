@@ -22,7 +22,7 @@ def torus_vertex(i: int, j: int) -> tuple[float, float, float]:
 
 
 def write_torus(path: Path) -> Path:
-    """As binary STL."""
+    """Writes the torus as binary STL."""
     records = []
     for i in range(AROUND_AXIS):
         for j in range(AROUND_TUBE):
@@ -34,7 +34,7 @@ def write_torus(path: Path) -> Path:
 
 
 def measure(mesh: Path, points: int, repeats: int) -> dict[str, list[tuple[float, float]]]:
-    """For each use, its wall and CPU seconds in each run."""
+    """Returns the wall and CPU seconds of each run, for each use of the mesh."""
     worker = Path(os.environ["PINN_BUILD"]) / "benchmarks" / "workers" / "mesh" / "mesh_worker"
     seconds = defaultdict(list)
     for _ in range(repeats):

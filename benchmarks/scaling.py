@@ -82,7 +82,7 @@ class CostModel:
 
 
 def fit(small: float, large: float) -> CostModel:
-    """From the one-rank times and from bare allreduces: not from the runs that it predicts."""
+    """Fits the model to one-rank times and bare allreduces, not to the runs that it predicts."""
     command = [*TWO_RANKS, str(BUILD / "benchmarks/link_worker"), str(WEIGHTS)]
     environment = os.environ | {"PINN_DEVICES": "cpu"}
     empty, full = map(float, subprocess.check_output(command, env=environment).split())

@@ -38,7 +38,10 @@ WORKERS = Path(__file__).resolve().parent / "workers"
 
 
 def work(examples: Path, name: str, *task: str, ranks: int = 1) -> list[float] | str:
-    """The worker's figures, or the end of its error. It runs in an empty folder beside the data."""
+    """Runs the worker in an empty folder beside the data.
+
+    It returns the worker's figures, or the end of its error message.
+    """
     launcher = [os.environ["PINN_MPIEXEC"], "-n", str(ranks)] if ranks > 1 else []
     script = examples / FOLDERS[name] / f"{name}.py"
     with tempfile.TemporaryDirectory() as top:

@@ -67,7 +67,7 @@ class Case:
 
     @property
     def operations(self) -> int:
-        """Of the residual's three matrix products for each layer. Nothing else is counted."""
+        """Counts the flops of the residual's three matrix products per layer, and no others."""
         weights = sum(a * b for a, b in itertools.pairwise(PROBLEMS[self.problem].layers))
         return 3 * 2 * weights * CHANNELS * (self.interior + self.boundary)
 

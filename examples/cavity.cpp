@@ -18,7 +18,7 @@ Tensor with_angles(const Tensor& x) {
   return at::cat({4 * x - 2, depth.atan2(column(x, 0)), depth.atan2(1 - column(x, 0))}, 1);
 }
 
-/// The pressure is infinite there, so the residuals must count for less nearby.
+/// The pressure is infinite at the lid's ends, so the residuals must count for less near them.
 pinn::Residuals flow(const Tensor& x, const Tensor& u) {
   const auto far_from = [&](double end) {
     return tanh(6 * (column(x, 0) - end).hypot(1 - column(x, 1)));

@@ -25,7 +25,8 @@ pinn::FNN many_networks(const pinn::Geometry& square, int count) {
                                                : Partition::bisection(square, count, overlap));
 }
 
-/// About as many weights as those of `count` subdomains, and first ones that reach the waves.
+/// Returns one network with about as many weights as `count` subdomains have, whose initial weights
+/// reach the wavenumber `k`.
 pinn::FNN one_network(int count, double k) {
   const auto width = static_cast<int>(std::sqrt(65 * count / 2));
   const double variance = 3 / (width * k * k);

@@ -13,7 +13,7 @@ using std::numbers::pi;
 
 constexpr double reynolds = 40;
 
-/// (u, v, p)
+/// Returns the exact (u, v, p).
 Tensor exact(const Tensor& x) {
   const double decay = reynolds / 2 - std::hypot(reynolds / 2, 2 * pi);
   const Tensor wake = exp(decay * column(x, 0));

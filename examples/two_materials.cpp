@@ -26,7 +26,7 @@ Tensor exact(const Tensor& x) {
   return at::where(column(x, 0) < 0.5, ripple(x), ripple(x) / jump) + column(x, 1).square();
 }
 
-/// Divided by k, so that both materials count alike.
+/// The residual is divided by k, so that both materials count alike.
 Tensor heat(const Tensor& x, const Tensor& u, const Tensor& k) {
   const Tensor source = 2 * pi * pi * ripple(x) - 2 * k;
   return pinn::laplacian(u, x) + source / k;

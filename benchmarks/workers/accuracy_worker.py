@@ -64,7 +64,7 @@ def helmholtz(dde: Any, size: Size | None) -> Any:
 
 
 def cole_hopf(points: Array) -> Array:
-    """A weighted mean of the initial values, by the trapezoid rule."""
+    """Solves Burgers' equation as a weighted mean of the initial values (trapezoid rule)."""
     s = np.linspace(-12.5, 12.5, 201)
     phase = np.pi * (points[:, :1] - s * np.sqrt(4 * VISCOSITY * points[:, 1:]))
     weights = np.exp(-(s**2) - np.cos(phase) / (2 * np.pi * VISCOSITY))
@@ -90,7 +90,7 @@ def burgers(dde: Any, size: Size | None) -> Any:
 
 
 def wake_of_a_grid(x: Array) -> Array:
-    """(u, v, p)"""
+    """Returns (u, v, p) of Kovasznay's flow."""
     decay = REYNOLDS / 2 - math.hypot(REYNOLDS / 2, 2 * math.pi)
     wake, phase = np.exp(decay * x[:, 0]), 2 * np.pi * x[:, 1]
     fields = 1 - wake * np.cos(phase), decay / (2 * np.pi) * wake * np.sin(phase), (1 - wake**2) / 2

@@ -116,7 +116,7 @@ class Program:
 
 
 def fastest(programs: list[Program]) -> Program:
-    """Tries them in turn, several times, so that a slow spell of the machine hits all alike."""
+    """Returns the fastest program. They take turns, so that timing noise hits all alike."""
     trials = [[min(program.time(2)) for program in programs] for _ in range(6)]
     winner = programs[int(np.argmin(np.median(trials, axis=0)))]
     winner.reset()

@@ -22,7 +22,8 @@ void add_choice(CLI::App& app, const std::string& flag, Value& value,
       ->default_str(usual->first);
 }
 
-/// In decimal only: CLI11's own conversion takes 010 as 8, and wraps -1 around.
+/// Adds an integer flag that is read in decimal only, because CLI11's own conversion takes 010 as 8
+/// and wraps -1 around.
 template <class Value>
 void add_count(CLI::App& app, const std::string& flag, Value& value, const std::string& help) {
   const auto read = [&value, flag](const std::string& text) {

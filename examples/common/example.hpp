@@ -38,20 +38,21 @@ struct Flags {
   pinn::Scaling scaling = pinn::Scaling::strong;
   pinn::Engine engine = pinn::Engine::automatic;
   pinn::Precision precision = pinn::Precision::float32;
-  /// Empty means results/NAME.
+  /// The folder for the results. Empty means results/NAME.
   std::filesystem::path output;
   std::filesystem::path mesh;
   std::filesystem::path data;
-  /// In multiples of π.
+  /// The wavenumber, in multiples of π.
   int wavenumber = 8;
   int subdomains = 0;
   OwnFlag own_flag = OwnFlag::none;
 
-  /// `options`, with all that the flags say about points.
+  /// Returns `options` with the flags about points applied.
   [[nodiscard]] pinn::PDEOptions points(pinn::PDEOptions options) const;
   [[nodiscard]] pinn::ModelOptions model_options() const;
   [[nodiscard]] bool is_auto() const { return optimizer == Method::automatic; }
-  /// The one that was asked for. SOAP shares the rate and the decay of the example's `adam`.
+  /// Returns the optimiser that the flags ask for. SOAP shares the rate and the decay of the
+  /// example's `adam`.
   [[nodiscard]] pinn::Optimizer optimizer_or(const pinn::Adam& adam) const;
 };
 
@@ -61,8 +62,8 @@ using Solver = std::function<void(const pinn::Runtime&, const Flags&)>;
 /// command line, 128 plus its number for a signal, and 1 for any other error.
 int run(int argc, char** argv, const Flags& defaults, const Solver& solve);
 
-/// By `pinn::solve` under `--optimizer auto`, and otherwise with resampling and checkpoints. It
-/// leaves the model with its best weights.
+/// Trains by `pinn::solve` under `--optimizer auto`, and otherwise with resampling and checkpoints.
+/// The model is left with its best weights.
 pinn::TrainResult train(pinn::Model& model, const Flags& flags,
                         const pinn::Refinement& refinement = {});
 
@@ -79,8 +80,7 @@ struct Recipe {
   pinn::Refinement refinement;
 };
 
-/// The steps that helmholtz.cpp spells out: makes a model, trains it, and reports on its best
-/// weights.
+/// Makes a model, trains it, and reports on its best weights. helmholtz.cpp spells these steps out.
 void solve(const pinn::Runtime& runtime, const Flags& flags, const pinn::PDE& problem,
            const pinn::FNN& net, Recipe recipe,
            const std::function<Figures(const pinn::Model&)>& figures_of = {});

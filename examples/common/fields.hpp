@@ -9,7 +9,7 @@
 
 namespace example {
 
-/// Of shape (N, 1).
+/// Returns column `i`, with shape (N, 1).
 inline pinn::Tensor column(const pinn::Tensor& matrix, int i) { return matrix.slice(1, i, i + 1); }
 
 /// A function of two coordinates, as a known solution. It cannot be differentiated.

@@ -12,7 +12,7 @@ namespace {
 using Eigen::ArrayXd;
 using std::numbers::pi;
 
-/// Snapshots after the one at time 0.
+/// The number of snapshots after the one at time 0.
 constexpr int frames = 400;
 
 pinn::Points allen_cahn_table(double diffusion, Ends ends, int cells) {

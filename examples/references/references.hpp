@@ -9,7 +9,7 @@
 
 namespace reference {
 
-/// Of (x, t), or of (x, y).
+/// A solution as a function of (x, t), or of (x, y).
 using Solution = std::function<double(double, double)>;
 
 /// u_t + u·u_x = ν·u_xx with u(x, 0) = −sin πx, by the Cole–Hopf formula.

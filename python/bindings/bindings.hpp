@@ -1,5 +1,5 @@
 // The extension module is private to the package, which gives it DeepXDE's spelling and its
-// documentation. _core.pyi declares all that these add.
+// documentation. _core.pyi declares everything that the bind_ functions add.
 #pragma once
 
 #include <pybind11/eigen.h>
@@ -12,7 +12,8 @@ namespace pinn::python {
 
 namespace py = pybind11;
 
-/// For every call that may enter the autograd engine, wait for a rank, or work on other threads.
+/// Releases the GIL. Every call that may enter the autograd engine, wait for a rank, or work on
+/// other threads needs this guard.
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_geometry(py::module_& module);

@@ -16,7 +16,7 @@ namespace {
 using Flags = Eigen::Array<bool, Eigen::Dynamic, 1>;
 using Numbers = std::vector<double>;
 
-/// Users' points may have been through float32, or been typed in.
+/// The rounding that point queries allow: users' points may have been through float32, or typed in.
 constexpr double epsilon = std::numeric_limits<float>::epsilon();
 
 template <class Test>
@@ -26,7 +26,7 @@ Flags test_rows(const Points& x, const Test& test) {
   return flags;
 }
 
-/// Zero off the boundary.
+/// Returns the outward normal at each point, or zero for a point that is not on `part`.
 Points normals_at(const Geometry& geometry, const Points& x, const std::string& part) {
   Points normals = Points::Zero(x.rows(), x.cols());
   for (Eigen::Index i = 0; i < x.rows(); ++i) {

@@ -51,7 +51,7 @@ FNN make_fnn(const Widths& widths, const std::string& activation, const FNNOptio
   return PFNN(std::vector<Width>(widths.begin(), widths.end()), activation, options);
 }
 
-/// Those of a decomposed network, or none.
+/// Returns the networks and partitions of a decomposed network, or empty lists for any other.
 std::pair<std::vector<FNN>, std::vector<Partition>> parts_of(const FNN& fnn) {
   if (fnn.decomposition() == nullptr) return {};
   return {fnn.decomposition()->networks(), fnn.decomposition()->levels()};

@@ -13,7 +13,7 @@
 
 namespace pinn::python {
 
-/// A `DataResidual`, as Python can give it.
+/// A `DataResidual` in a form that Python can supply: it returns a list of tensors.
 using ListResidual =
     std::function<std::vector<Tensor>(const Tensor& x, const Tensor& u, const Tensor& data)>;
 

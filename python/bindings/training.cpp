@@ -12,7 +12,7 @@
 namespace pinn::python {
 namespace {
 
-/// Hands what is flushed to `sys.stdout`, which a notebook shows.
+/// A stream buffer that writes to `sys.stdout` when it is flushed, so that a notebook shows it.
 class PythonOutput final : public std::stringbuf {
  protected:
   int sync() override {
@@ -120,7 +120,7 @@ void bind_options(py::module_& module) {
       .def(py::init<decltype(Resumption::save), decltype(Resumption::restore),
                     decltype(Resumption::warn)>());
   py::class_<TrainOptions>(module, "TrainOptions")
-      // By pointer, or Python would get a copy of the step.
+      // The callback takes a pointer, or Python would get a copy of the step.
       .def(py::init([](const std::function<void(Step*)>& on_step) {
         return TrainOptions{.callbacks = {[on_step](Step& step) { on_step(&step); }},
                             .show_progress = false};

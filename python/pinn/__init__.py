@@ -84,7 +84,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> _Module:
-    """`plots` is imported on first use, as Matplotlib takes a while."""
+    """Imports `plots` on first use, because Matplotlib is slow to import."""
     if name == "plots":
         return _importlib.import_module(f"{__name__}.plots")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""Calls from the library into users' functions."""
+"""Wrappers through which the C++ library calls users' functions."""
 
 import threading
 import weakref
@@ -19,17 +19,18 @@ T = TypeVar("T")
 class _Scope(threading.local):
     #: The points of the call that is under way on this thread.
     points: Tensor | None = None
-    #: Collects the variables that are used, by their id.
+    #: Collects the `Variable`s that users' functions read, keyed by `id`.
     used: dict[int, Any] | None = None
     #: Collects the ids of the tensors that autograd reaches from the functions' results.
     leaves: set[int] | None = None
     #: Whether variables take their values from a file that is being loaded.
     loading = False
-    #: What variables are worth, by their id, while a network is traced for export.
+    #: The value of each variable, keyed by `id`, while a network is traced for export.
     constants: Mapping[int, Tensor] = {}
-    #: For an operator that Python itself calls. Otherwise the library knows them.
+    #: The spatial axes, set while Python itself calls an operator. The library knows them in its
+    #: own calls.
     space_axes: tuple[int, ...] = ()
-    #: Keeps alive the functions that are being lent to the library.
+    #: The list that keeps alive the functions which are being lent to the library.
     keeper: list[Any] | None = None
 
 
@@ -38,7 +39,7 @@ scope = _Scope()
 
 @contextmanager
 def kept_in(keeper: list[Any]) -> Iterator[None]:
-    """Meanwhile, functions that are `lent` live as long as `keeper` does."""
+    """Within this context, functions passed to `lent` live as long as `keeper` does."""
     outer, scope.keeper = scope.keeper, keeper
     try:
         yield
@@ -47,7 +48,10 @@ def kept_in(keeper: list[Any]) -> Iterator[None]:
 
 
 def lent(function: Callable[..., T]) -> Callable[..., T]:
-    """Refers to it weakly, since the garbage collector sees no cycle through the library."""
+    """Wraps `function` in a weak reference, if `kept_in` has set a keeper to own it.
+
+    The garbage collector cannot see a reference cycle that passes through the library.
+    """
     if scope.keeper is None:
         return function
     scope.keeper.append(function)
@@ -56,7 +60,7 @@ def lent(function: Callable[..., T]) -> Callable[..., T]:
 
 
 def in_model(function: Callable[..., T]) -> Callable[..., T]:
-    """Within `function(x, ...)`, variables stand for the model's own, on the device of x."""
+    """Wraps `function(x, ...)` so that variables in it are the model's, on the device of x."""
 
     def call(x: Tensor, *rest: Any) -> T:
         outer, scope.points = scope.points, x
@@ -105,7 +109,7 @@ def watching_variables(loading: bool = False) -> Iterator[dict[int, Any]]:
 
 
 def as_array(values: Any, dtype: Any = None) -> Array:
-    """In the default precision, unless `dtype` is given."""
+    """Converts to a NumPy array of `dtype`, or by default of the default precision."""
     if isinstance(values, Tensor):
         values = values.detach().cpu().numpy()
     return np.asarray(values, dtype or config.real(np))
@@ -118,7 +122,10 @@ def as_tensor(values: Any, like: Tensor) -> Tensor:
 
 
 def per_point(values: Any, count: int, what: str, columns: int | None = None) -> Array:
-    """A row for each of `count` points. A vector is a column, and only a number is broadcast."""
+    """Returns `values` as a float64 matrix with a row for each of `count` points.
+
+    A vector becomes a column, and only a single number is broadcast.
+    """
     array = as_array(values, np.float64)
     if array.size == 1:
         return np.full((count, columns or 1), array.item())
@@ -129,11 +136,14 @@ def per_point(values: Any, count: int, what: str, columns: int | None = None) ->
 
 
 class Touched(BaseException):
-    """Not an `Exception`, so that users' handlers let it pass."""
+    """Raised when an `Untouchable` is used.
+
+    It is not an `Exception`, so that users' handlers let it pass.
+    """
 
 
 class Untouchable:
-    """Stands for an argument, to prove that a function does not look at it."""
+    """A placeholder argument that raises on any use, to prove that a function ignores it."""
 
     def _touch(self, *_: Any) -> NoReturn:
         raise Touched
@@ -166,14 +176,14 @@ class WithLazyArray:
 
 
 class Columns:
-    """Cuts what a residual returns into the library's equations, of one column each.
+    """Splits what a residual returns into the library's equations, of one column each.
 
     As in DeepXDE, a tensor of several columns is one term of the loss: the mean over all of them.
     """
 
     def __init__(self, name: str) -> None:
         self.name = name
-        #: The widths that the terms have had, and at how many points.
+        #: Maps each tuple of term widths seen so far to the number of points of its first call.
         self._counts: dict[tuple[int, ...], int] = {}
 
     def __call__(self, result: Any, count: int) -> list[Tensor]:
@@ -191,7 +201,11 @@ class Columns:
         return equations
 
     def widths(self) -> tuple[int, ...]:
-        """Of each term, once it has been called with several numbers of points."""
+        """Returns the number of columns of each term.
+
+        Call it after the residual has seen several numbers of points, so that an accidental (N, N)
+        broadcast is caught.
+        """
         if len(self._counts) > 1:
             self._refuse_broadcast()
         return next(iter(self._counts))

@@ -1,7 +1,7 @@
 """The library's model behind a `Model`, from one `compile` to the next.
 
-The script owns the truth: the module's weights, the variables, the problem's points. They are
-pushed to the library before it works, and pulled from it afterwards.
+The script holds the master copy of the module's weights, the variables and the problem's points.
+They are pushed to the library before it works, and pulled from it afterwards.
 """
 
 import functools
@@ -32,9 +32,10 @@ Snapshot = tuple[Tensor, dict[str, float]]
 
 
 class Compilation:
-    """Collective to make. `variables` are those to train.
+    """The library's model for one `compile`, which trains `net` and `variables`.
 
-    If the network `may_grow`, the module follows the width that the library gives it.
+    Construction is collective. If the network `may_grow`, the module follows the width that the
+    library gives it.
     """
 
     def __init__(
@@ -70,7 +71,7 @@ class Compilation:
         )
         if may_grow:
             self.core.leave_width_open()
-        #: The layers that the network has had, by their number of weights.
+        #: The layer widths that the network has had, keyed by its number of weights.
         self._shapes = {self.weights.count: self.weights.fnn.widths}
         self._entries = entries_of_all(variables)
         self._edits = -1
@@ -106,7 +107,7 @@ class Compilation:
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
-        """Meanwhile the variables and the weights stand for the library's, in users' functions."""
+        """Within this context, users' functions see the library's variables and weights."""
         outer_loan = self._loan
         outer = [variable._entries for variable in self.variables]
         for variable, entries in zip(self.variables, self._entries, strict=True):
@@ -121,7 +122,7 @@ class Compilation:
                 variable._entries = earlier
 
     def push(self) -> None:
-        """Collective. Rank 0's weights, variables and points become everyone's."""
+        """Sends the points, and rank 0's weights and variables, to the library. Collective."""
         self._push_points()
         if _ranks.size() > 1:
             weights, values = _ranks.from_rank_0((self.weights.get().numpy(), self.values()))
@@ -130,21 +131,24 @@ class Compilation:
         self.push_weights()
 
     def push_weights(self) -> None:
-        """And the variables."""
+        """Sends the module's weights and the variables to the library, if they have changed."""
         weights, values = self.weights.get(), self.values()
         if not self._state or not weights.equal(self._state[0]) or values != self._state[1]:
             self.core.assign(weights, values)
             self._state = weights, values
 
     def take_over(self, earlier: "Compilation") -> None:
-        """Collective. The optimiser keeps its memory, if the weights and the terms are the same."""
+        """Continues with the optimiser state of `earlier`.
+
+        Collective. It does nothing unless the module, the problem and the loss terms are the same.
+        """
         is_same = self._net is earlier._net and self._data is earlier._data
         if is_same and self.loss_names == earlier.loss_names:
             with self.at_work():
                 self.core.take_over(earlier.core)
 
     def push_changes(self) -> None:
-        """After a callback, which does the same on every rank."""
+        """Sends a callback's changes to the library. Every rank must have made the same ones."""
         self._push_points()
         self.push_weights()
 
@@ -152,7 +156,7 @@ class Compilation:
         return self.problem.owning(self.core.points())
 
     def names(self) -> list[str]:
-        """Of the trained variables' entries."""
+        """Returns the names of the trained variables' entries."""
         return [entry.name for entries in self._entries for entry in entries]
 
     def pull(self) -> None:
@@ -179,15 +183,15 @@ class Compilation:
             self.loss_weights = given
 
     def merged(self, losses: Sequence[float]) -> Array:
-        """The library's terms, as DeepXDE's."""
+        """Sums the losses of the library's one-column equations into DeepXDE's terms."""
         return np.asarray(self.merging @ losses)
 
     def snapshot(self) -> Snapshot:
-        """Of the module and the script's variables."""
+        """Returns a copy of the module's weights and of the script's trained variables."""
         return self.weights.get(), self.values()
 
     def frozen_prediction(self, points: Callable[[], Any], then: Snapshot) -> Callable[[], Array]:
-        """Predicts when it is first called, with the weights and variables of `then`."""
+        """Returns a cached function that predicts with the weights and variables of `then`."""
 
         @functools.cache
         def prediction() -> Array:
@@ -202,7 +206,7 @@ class Compilation:
         return prediction
 
     def values(self) -> dict[str, float]:
-        """What the script's trained variables are now, by the names of their entries."""
+        """Returns the current values of the script's trained variables, by entry name."""
         return {
             entry.name: value
             for variable, entries in zip(self.variables, self._entries, strict=True)

@@ -31,7 +31,10 @@ def _wants_bar() -> bool:
 
 
 class Display:
-    """The bar uses carriage returns alone, which a notebook understands as a terminal does."""
+    """Prints the table and the progress bar of one training call.
+
+    The bar uses carriage returns alone, which a notebook understands as a terminal does.
+    """
 
     def __init__(self, is_on: bool, iterations: int, time_limit: float) -> None:
         self._is_on = is_on
@@ -80,7 +83,7 @@ class Display:
             self._bar_length = 0
 
     def conclude(self, table: str) -> None:
-        """Closes the log of `solve`."""
+        """Prints the report's table, which closes the log of `solve`."""
         self.say(f"\n{table}")
 
     def finish(self, state: TrainState) -> None:

@@ -8,13 +8,13 @@ from typing import Any
 
 
 class Unsupported(NotImplementedError):
-    """DeepXDE has this, and pinn does not. The message says what to use instead."""
+    """Raised for a feature of DeepXDE that pinn lacks. The message says what to use instead."""
 
 
 class Interrupted(SystemExit):
-    """A signal has stopped training, and its checkpoint is written.
+    """Raised when a signal has stopped training, after the checkpoint has been written.
 
-    Left alone, it ends the program with the status 128 plus the signal's number.
+    If it is not caught, the program exits with the status 128 plus the signal's number.
     """
 
     def __init__(self, message: str, signal: int) -> None:
@@ -28,7 +28,7 @@ class Interrupted(SystemExit):
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Ctrl-C comes out as KeyboardInterrupt, whatever the library or another rank makes of it."""
+    """Makes Ctrl-C raise KeyboardInterrupt, whatever the library or another rank makes of it."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-# In the order of the library's Formula::Op, after the coordinate and the constant.
+# The keys are the values of the library's Formula::Op, where 0 is a coordinate and 1 a constant.
 _BINARY = {2: torch.add, 3: torch.sub, 4: torch.mul, 5: torch.div, 9: torch.atan2}
 _UNARY = {6: torch.sqrt, 7: torch.sin, 8: torch.cos}
 
 
 @dataclass(frozen=True)
 class Formula:
-    """A function from points (N, dim) to (N, 1) that is data, and so is saved with a network."""
+    """A function from points (N, dim) to (N, 1), stored as data and so saved with a network."""
 
     steps: list[tuple[int, int, int, float]]
 

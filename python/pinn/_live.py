@@ -15,7 +15,7 @@ plainly = torch._C.DisableTorchFunctionSubclass
 
 
 class Live(Tensor):
-    """Within a model's call, torch's functions get `_in_model()` in its place."""
+    """A tensor that torch's functions replace with `_in_model()` during a model's call."""
 
     def _in_model(self, points: Tensor) -> Tensor:
         raise NotImplementedError
@@ -32,7 +32,7 @@ class Live(Tensor):
 
 
 def resolved(argument: Any) -> Any:
-    """Within a model's call, puts what the model has in the place of each live tensor."""
+    """Replaces each `Live` tensor in `argument` with the model's value, during a model's call."""
     if type(argument) in (list, tuple):
         return type(argument)(map(resolved, argument))
     if isinstance(argument, Live) and scope.points is not None:
@@ -40,7 +40,7 @@ def resolved(argument: Any) -> Any:
     return argument
 
 
-#: These ask about a tensor without using its numbers.
+#: The functions that query a tensor's metadata without reading its values.
 _OF_FORM = {Tensor.size, Tensor.dim, Tensor.numel, Tensor.__len__} | {
     getattr(Tensor, name).__get__ for name in ("shape", "dtype", "device", "ndim", "requires_grad")
 }
@@ -61,7 +61,7 @@ class Loan:
         self._is_decomposed = False
 
     def lend(self, tensors: Sequence[Tensor], is_decomposed: bool = False) -> None:
-        """`tensors` are in the library's order, and replace those that were lent before."""
+        """Makes `tensors`, given in the library's order, live in place of those lent before."""
         for tensor, kind in self._lent:
             tensor.__class__ = kind
         self._lent, self._starts, self._count = [], {}, 0
@@ -85,13 +85,13 @@ class Loan:
         return weights[start : start + weight.numel()].view(weight.shape)
 
 
-#: The last is that of the model at work. A callback may set another to work.
+#: The stack of loans. The last belongs to the running model, whose callback may run another model.
 _loans: list[Loan] = []
 
 
 @contextmanager
 def new_loan() -> Iterator[Loan]:
-    """Meanwhile, only the weights of this loan are live."""
+    """Opens a new loan. Within this context, only its weights are live."""
     _loans.append(loan := Loan())
     try:
         yield loan

@@ -1,4 +1,4 @@
-"""Loads the extension module, once it is sure that this torch can take it."""
+"""Loads the extension module, after checking that it was built for the installed torch."""
 
 import ctypes
 import importlib
@@ -29,7 +29,7 @@ def load() -> None:
 
 
 def _load_mpi_of_wheel() -> None:
-    """pip puts that library where the dynamic linker does not look."""
+    """Preloads the MPI library of a wheel, which pip puts where the linker does not look."""
     note = Path(__file__).parent / "mpi-wheel.txt"
     for file in (note.exists() and metadata.files(note.read_text().strip())) or ():
         if file.name == "libmpi.so.12":

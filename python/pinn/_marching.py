@@ -23,17 +23,19 @@ def march(
 ) -> Decomposed:
     """Solves a problem in equal windows of time, one after another. Every rank must call it.
 
-    Each window has a model with all the problem's numbers of points, and starts from the weights of
-    the one before. From the second on, the conditions at the first instant give way to one that
-    continues the window before. Observations, anchors and integrals go to the window that they
-    lie in.
+    Each window has a model with the problem's full point counts, and starts from the weights of the
+    window before. From the second window on, the initial conditions are replaced by one that
+    matches the solution of the window before. Observations, anchors and integrals go to the window
+    that they lie in.
 
     Args:
-        data: On a `GeometryXTime` or a `TimeDomain`.
-        net: The first window's start, as `nn.Decomposed` needs it. It is left as it is.
-        train: Gets each model and its number, and must compile and train it.
-        windows: How many.
-        derivatives: How many by time are continued too: the equation's order in time, less one.
+        data: The problem, on a `GeometryXTime` or a `TimeDomain`.
+        net: The network that the first window starts from, which must suit `nn.Decomposed`. It is
+            copied and not changed.
+        train: A function of each window's model and number, which must compile and train the model.
+        windows: The number of windows.
+        derivatives: The number of time derivatives that are also matched between windows, which
+            should be the equation's order in time minus one.
 
     Returns:
         A network with a subdomain for each window.
@@ -93,7 +95,7 @@ class _Window:
         return np.asarray((self._time.t0 <= times) & (times <= self._time.t1))
 
     def _is_initial(self, condition: Any) -> bool:
-        """An `IC`, or any other that picks only points of the first instant."""
+        """Returns whether `condition` is an `IC`, or picks only points at the initial time."""
         if isinstance(condition, IC):
             return True
         if isinstance(condition, PointSetOperatorBC | IntegralBC):

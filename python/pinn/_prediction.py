@@ -23,7 +23,7 @@ _BLOCK = 8192
 
 
 def predict(net: torch.nn.Module, x: Array, operator: Any = None, data: PDE | None = None) -> Any:
-    """An array, or a list of them if the operator gives a list."""
+    """Returns the solution or the operator at `x`: an array, or a list if it gives a list."""
     like = next(net.parameters())
     suits_gpu = like.is_cpu and len(x) > _BLOCK and not isinstance(net, Decomposed)
     device = (_ranks.gpu() if suits_gpu else None) or like.device
@@ -49,7 +49,7 @@ def _predict(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | No
 
 
 def predict_split(net: torch.nn.Module, x: Array, operator: Any, data: PDE | None) -> Any:
-    """Collective: each rank takes a share of rank 0's points, and all get the whole result."""
+    """Predicts with rank 0's points split over the ranks. Collective: all get the whole result."""
     x, like = _ranks.from_rank_0(x), next(net.parameters())
     if not all(_ranks.gather(lambda: _splits(net, torch.tensor(x).to(like), operator, data))):
         return predict(net, x, operator, data)
@@ -62,7 +62,7 @@ def _at(x: Tensor, net: torch.nn.Module, operator: Any, data: PDE | None) -> Any
 
 
 def _splits(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None) -> bool:
-    """Whether the operator takes a point at a time."""
+    """Returns whether the operator is pointwise, so that the points can be taken in blocks."""
     if operator is None or len(points) < 2:
         return True
     # The operator is tried on the columns of a stand-in, which is small and on the host.
@@ -85,14 +85,14 @@ def _joined(parts: list[Any]) -> Any:
 
 
 def _fused(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None) -> Any:
-    """The same from the fused engine, or None if that does not cover it."""
+    """Predicts on the fused engine, or returns None if that engine does not cover the case."""
     if len(points) < _core.LEAST_FUSED_POINTS or not points.is_cpu or not isinstance(net, FNN):
         return None
     weights = net._in_library_order()
     has_auxiliary = data is not None and takes_auxiliary(operator, data)
     if not weights or has_auxiliary or points.dtype not in (torch.float32, torch.float64):
         return None
-    # Variables are what the script holds, as they are for the module itself.
+    # Variables keep the script's values here, as they do when the module itself is called.
     fnn = net._description(_core.Transforms(net._input_transform, net._output_transform))
     network = _core.Network(fnn, flattened(weights), points.shape[1], {})
     columns = _AsColumns(operator, data)
@@ -102,7 +102,7 @@ def _fused(net: torch.nn.Module, points: Tensor, operator: Any, data: PDE | None
 
 
 class _NoReading(TorchFunctionMode):
-    """Numbers that are read out of a tensor escape the recording, and seem to be constants."""
+    """Forbids reading numbers out of a tensor, which the recording would take for constants."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func in (Tensor.tolist, Tensor.numpy, Tensor.__array__, Tensor.__dlpack__):
@@ -111,7 +111,7 @@ class _NoReading(TorchFunctionMode):
 
 
 class _AsColumns:
-    """An operator whose results stand side by side, as the library takes them."""
+    """Wraps an operator so that its results are the columns of one matrix, for the library."""
 
     def __init__(self, operator: Any, data: PDE | None) -> None:
         self._operator, self._data = operator, data

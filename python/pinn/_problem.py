@@ -1,4 +1,4 @@
-"""A `data.PDE` as the library takes it."""
+"""Converts a `data.PDE` into the library's problem."""
 
 import functools
 import inspect
@@ -24,7 +24,11 @@ _numpys_generator = threading.Lock()
 
 
 class Problem:
-    """With `outputs`, the solution's width, it is for a model: all ranks then make it together."""
+    """The library's form of a `data.PDE`.
+
+    If `outputs`, the number of columns of the solution, is given, the problem is for a model, and
+    construction is collective.
+    """
 
     def __init__(self, data: "PDE", outputs: int | None = None) -> None:
         self._functions: list[Any] = []
@@ -57,12 +61,12 @@ class Problem:
         return self.owning(_core.Collocation(self.core, self.seed, replicas))
 
     def owning(self, points: _core.Collocation) -> _core.Collocation:
-        """Its `points` call its functions, and may outlive the model."""
+        """Makes `points` keep this problem's functions alive, as they may outlive the model."""
         points.owner = self._functions
         return points
 
     def share_conditions(self, points: _core.Collocation) -> None:
-        """Collective. `points` are this problem's."""
+        """Gives every rank rank 0's condition values at this problem's `points`. Collective."""
         if _ranks.size() == 1:
             return
         _ranks.gather(lambda: [len(points.of_condition(i)) for i in range(len(self.terms))])
@@ -70,9 +74,10 @@ class Problem:
             term.share_rows()
 
     def merging(self, library_names: list[str]) -> tuple[list[str], Array]:
-        """The names of DeepXDE's terms, and for each a row that marks the library's in it.
+        """Returns the names of DeepXDE's terms, and a boolean matrix that groups the library's.
 
-        Those that the library has added, for interfaces, stay as they are.
+        The matrix has a row for each of DeepXDE's terms and a column for each of the library's. The
+        terms that the library adds for interfaces are not merged.
         """
         count = len(self._columns.widths())
         names = ["pde"] if count == 1 else [f"pde[{i}]" for i in range(count)]
@@ -87,13 +92,13 @@ class Problem:
 
 
 def some_points(geometry: Geometry) -> Array:
-    """A few points of its box, for a first look at a function."""
+    """Returns a few points of the geometry's bounding box, on which to try a function."""
     lower, upper = (np.ravel(corner) for corner in geometry.bbox)
     return as_array(np.linspace(lower, upper, 9)[1:-1])
 
 
 def _names_of(conditions: Sequence[Any]) -> list[str]:
-    """As in the library, those that share a name are numbered."""
+    """Returns each condition's name. Equal names are numbered, as in the library."""
     names = [
         getattr(condition, "_name", "") or f"bcs[{i}] ({type(condition).__name__})"
         for i, condition in enumerate(conditions)
@@ -109,7 +114,7 @@ def _seed() -> int:
 
 
 def takes_auxiliary(function: Callable[..., Any] | None, data: "PDE") -> bool:
-    """Whether there is a third argument for `function`, and it takes one."""
+    """Returns whether the problem has auxiliary values and `function` takes a third argument."""
     if function is None or data.auxiliary_var_fn is None:
         return False
     try:
@@ -157,9 +162,9 @@ def _residual(
 
 
 class _Filling:
-    """Gives a residual on some of the points a row for each, and keeps its mean square.
+    """Pads a residual that covers only some points to a row for each, keeping its mean square.
 
-    The library sees that this mixes points only if it happens while the model is compiled.
+    The library detects that the padding mixes points only if it first happens during `compile`.
     """
 
     def __init__(self) -> None:
@@ -188,7 +193,11 @@ def _flux(flux: Callable[..., Any], with_auxiliary: bool) -> Callable[..., list[
 
 
 def _width_of(solution: ArrayFunction, geometry: Geometry) -> int | None:
-    """None if it cannot be taken at just any points. It is then left out of result files."""
+    """Returns the number of columns of the true solution.
+
+    It returns None if the solution cannot be evaluated at arbitrary points, and result files then
+    leave the solution out.
+    """
     points = some_points(geometry)
     try:
         with np.errstate(all="ignore"):

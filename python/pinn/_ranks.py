@@ -1,4 +1,4 @@
-"""The runtime that all models of this process share, and Python objects between its ranks."""
+"""The runtime that all models of this process share, and collectives on Python objects."""
 
 import os
 import pickle
@@ -47,7 +47,7 @@ def runtime() -> _core.Runtime:
 
 
 def gpu() -> torch.device | None:
-    """The first that this rank works on."""
+    """Returns this rank's first device if that is a GPU, and otherwise None."""
     first = runtime().devices[0] if _core.gpu_count() else "cpu"
     return torch.device(first) if first.startswith("cuda") else None
 
@@ -61,7 +61,7 @@ def size() -> int:
 
 
 def from_rank_0(value: T) -> T:
-    """Collective."""
+    """Returns rank 0's `value` on every rank. Collective."""
     if size() == 1:
         return value
     shared: T = pickle.loads(runtime().broadcast(pickle.dumps(value) if rank() == 0 else b""))
@@ -69,7 +69,7 @@ def from_rank_0(value: T) -> T:
 
 
 def gather(work: Callable[[], T]) -> list[T]:
-    """Collective. What `work` gives on each rank. It raises on all of them or on none."""
+    """Returns the result of `work` from each rank. Collective: it raises on all ranks or none."""
     if size() == 1:
         return [work()]
     try:
@@ -99,5 +99,5 @@ def join() -> None:
     torch.set_rng_state(torch.from_numpy(states[2]))
 
 
-# If it differs later, the script has chosen a number of its own.
+# Torch's thread count at import. If it differs later, the script has chosen a count of its own.
 _torch_threads = torch.get_num_threads()

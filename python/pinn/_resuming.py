@@ -1,4 +1,4 @@
-"""What a checkpoint keeps of Python's side of a run: callbacks' state, metrics and the best."""
+"""The Python state that a checkpoint keeps: callbacks' state, metrics and the best weights."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ Notes = Mapping[str, list[float]]
 
 
 class RunNotes:
-    """Of one call of `train` or `solve`."""
+    """Saves and restores the Python state of one call of `train` or `solve`."""
 
     def __init__(
         self, model: "Model", compilation: Compilation, callbacks: Sequence[Callback]
@@ -27,7 +27,7 @@ class RunNotes:
         self._model, self._compilation = model, compilation
         self._callbacks = {f"{i}.{type(one).__name__}.": one for i, one in enumerate(callbacks)}
         self._first_row = len(model.losshistory.steps)
-        #: Of the best evaluation, if that is one of this call's.
+        #: The weights and variables of the best evaluation, if that belongs to this call.
         self.best: Snapshot | None = None
 
     def save(self) -> Notes:
@@ -44,7 +44,10 @@ class RunNotes:
         return {name: np.ravel(values).astype(float).tolist() for name, values in notes.items()}
 
     def restore(self, evaluations: Sequence[_core.Evaluation], notes: Notes) -> None:
-        """The library has the checkpoint's weights. Notes that it lacks are left as they are."""
+        """Restores the Python state, once the library has loaded the checkpoint's weights.
+
+        State for which `notes` has no entry is left as it is.
+        """
         self._restore_loss_weights(notes.get("loss_weights"))
         self._restore_history(evaluations, notes)
         for prefix, callback in self._callbacks.items():

@@ -1,4 +1,4 @@
-"""What a script has said of its problem and its network, so that a later change is noticed."""
+"""A record of a script's problem and network, so that a change after `compile` is noticed."""
 
 from collections.abc import Iterator
 from types import MethodType
@@ -16,7 +16,10 @@ _OF_NETWORK = "_input_transform", "_output_transform"
 
 
 class Statement:
-    """The parts that `compile` builds in. Values that functions capture are followed anyway."""
+    """A record of the parts of a problem and a network that `compile` builds in.
+
+    Values that functions capture are not recorded, because training follows them anyway.
+    """
 
     def __init__(self, data: PDE, net: torch.nn.Module) -> None:
         self._parts = {
@@ -25,7 +28,7 @@ class Statement:
         }
 
     def change_in(self, data: PDE, net: torch.nn.Module) -> str:
-        """The name of a part that differs now, or "" if none does."""
+        """Returns the name of a part that differs from the record, or "" if none does."""
         changed = (
             name for name, part in _parts_of(data, net) if not _same(self._parts.get(name), part)
         )

@@ -21,7 +21,10 @@ from .variable import take_values
 
 
 def file_meant_by(path: Path) -> Path:
-    """Scripts spell out the suffix that DeepXDE's `save` gives."""
+    """Returns the .h5 file that stands for `path`, unless `path` is as new or there is none.
+
+    Scripts spell out the suffix, .pt or .ckpt, that DeepXDE's `save` gives.
+    """
     stem = str(path).removesuffix(".pt").removesuffix(".ckpt")
     ours = Path(f"{stem}.h5")
     is_newer = ours.exists() and (not path.is_file() or ours.stat().st_mtime > path.stat().st_mtime)
@@ -40,7 +43,7 @@ def save(path: str, compilation: Compilation | None, net: torch.nn.Module, data:
 
 
 def resume(path: Path, compilation: Compilation) -> dict[str, float]:
-    """Collective. Returns the file's values of the variables that are not being trained."""
+    """Loads a checkpoint, and returns its values of the untrained variables. Collective."""
     compilation.push()
     with compilation.at_work(), watching_variables(loading=True) as used:
         compilation.core.resume(path)
@@ -56,7 +59,10 @@ def resume(path: Path, compilation: Compilation) -> dict[str, float]:
 
 
 def differs_by_freezing(path: Path, net: torch.nn.Module) -> bool:
-    """Collective. An `FNN` with frozen layers is saved as code, and one without as its layers."""
+    """Returns whether just one of the file and `net` has frozen layers.
+
+    Collective. An `FNN` with frozen layers is saved as code, and one without as its layers.
+    """
     if not isinstance(net, FNN):
         return False
     is_plain = net._in_library_order() is not None
@@ -69,7 +75,7 @@ def differs_by_freezing(path: Path, net: torch.nn.Module) -> bool:
 
 @contextmanager
 def frozen_otherwise(net: torch.nn.Module) -> Iterator[None]:
-    """Meanwhile none of its weights is frozen if some are, and all are if none is."""
+    """Temporarily unfreezes all weights if some are frozen, and freezes all if none is."""
     flags = {tensor: tensor.requires_grad for tensor in net.parameters()}
     net.requires_grad_(not all(flags.values()))
     try:
@@ -80,7 +86,10 @@ def frozen_otherwise(net: torch.nn.Module) -> Iterator[None]:
 
 
 def load_weights(path: Path, net: torch.nn.Module) -> None:
-    """Without a problem, only an FNN says what its points are."""
+    """Loads saved weights into `net`, for a model that has no problem.
+
+    Only an `FNN` or a `Decomposed` will do, as no other module tells the dimension of its points.
+    """
     if not isinstance(net, FNN | Decomposed) or not (tensors := _unfrozen_order(net)):
         raise TypeError("to restore a module of your own, give the model its problem")
     with watching_variables(loading=True) as used:
@@ -97,7 +106,7 @@ def _unfrozen_order(net: FNN | Decomposed) -> list[torch.Tensor] | None:
 
 
 def load_state_dict(path: Path, net: torch.nn.Module) -> None:
-    """Of a file that DeepXDE saved. Nothing but tensors is unpickled."""
+    """Loads the weights of a file that DeepXDE saved. Nothing but tensors is unpickled."""
 
     def read() -> object:
         return torch.load(path, "cpu", weights_only=True) if _ranks.rank() == 0 else None
@@ -111,7 +120,10 @@ def load_state_dict(path: Path, net: torch.nn.Module) -> None:
 def history_of(
     history: LossHistory, compilation: Compilation, values_at: Mapping[int, Mapping[str, float]]
 ) -> _core.History:
-    """The entries that have the terms of the last `compile`, with its metrics and variables."""
+    """Converts the history for the library, with the last `compile`'s metrics and variables.
+
+    Evaluations with a different number of loss terms are left out.
+    """
     rows = zip(
         history.steps, history.loss_train, history.loss_test, history.metrics_test, strict=True
     )

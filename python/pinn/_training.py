@@ -24,7 +24,7 @@ Loop = Callable[[_core.Model, _core.TrainOptions], _core.TrainResult]
 
 
 class Training:
-    """Callbacks hear of every `tick`-th step."""
+    """One call of `train` or `solve`, which calls the callbacks every `tick` steps."""
 
     def __init__(
         self,
@@ -41,16 +41,17 @@ class Training:
         self._display = Display(verbose and _ranks.rank() == 0, iterations, time_limit)
         self._tick, self._iterations = tick, iterations
         self._deadline = time.monotonic() + time_limit if time_limit else None
-        #: What a callback has replaced, until the model is compiled with it.
+        #: The name of the part that a callback has replaced, until the model is compiled again.
         self._change = ""
         self._has_checkpoints = False
         self._first_step: int | None = None
         self._pulled_at = -1
         self._notes = RunNotes(model, compilation, callbacks)
-        #: Until the library has said whether there is a checkpoint to go on from.
+        #: Whether the run may still resume: true until the library has looked for a checkpoint.
         self.may_resume = False
         self._is_between_evaluations = self._has_begun_step = False
-        # The package's own say when they need the weights, and change nothing behind its back.
+        # Users' callbacks need the model synchronised. The package's own pull the weights when they
+        # need them, and change nothing without telling the library.
         self._has_foreign = any(type(c).__module__ != Callback.__module__ for c in callbacks)
         self.step: _core.Step | None = None
         self.options = _core.TrainOptions(self._on_step)
@@ -122,7 +123,7 @@ class Training:
         return result
 
     def _follow_change(self) -> bool:
-        """Collective. Compiles what a callback has replaced, and says whether the call goes on."""
+        """Recompiles if a callback has replaced a part, and returns whether it did. Collective."""
         model, earlier = self._model, self._compilation
         left = self._deadline and self._deadline - time.monotonic()
         news = _ranks.gather(lambda: (self._change, model.stop_training, left))
@@ -142,7 +143,7 @@ class Training:
         return {**self._notes.save(), "has_begun_step": [self._has_begun_step]}
 
     def _resume(self, so_far: _core.TrainResult, notes: Notes) -> None:
-        """Users' `on_train_begin` has come before, so the checkpoint overrides what that did."""
+        """Restores a checkpoint's Python state, overriding what `on_train_begin` has done."""
         self.may_resume, step = False, self._compilation.core.step
         evaluations = so_far.history.evaluations
         if evaluations or notes:
@@ -171,7 +172,7 @@ class Training:
 
     @contextmanager
     def _in_script(self) -> Iterator[None]:
-        """Meanwhile, users' callbacks may read and change the model."""
+        """Within this context, users' callbacks may read and change the model."""
         if self._has_foreign:
             self.pull()
         yield

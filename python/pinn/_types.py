@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 FilePath = str | PathLike[str]
 LossWeights = ArrayLike | Mapping[str, float]
 
-#: Of points (N, dim): gives (N, k), (N) or a number.
+#: A function of NumPy points (N, dim) that returns shape (N, k), shape (N) or a number.
 ArrayFunction = Callable[[Array], Any]
-#: Of the points and the solution there.
+#: A function of the points and of the solution at them.
 Operator = Callable[[Tensor, Tensor], Any]

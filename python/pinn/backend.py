@@ -31,13 +31,13 @@ is_tensor = torch.is_tensor
 
 
 def set_default_backend(backend_name: str) -> None:
-    """Takes "pytorch", and does nothing."""
+    """Accepts only "pytorch", and does nothing."""
     if backend_name != "pytorch":
         raise Unsupported(f"pinn runs on PyTorch, and has no backend {backend_name!r}")
 
 
 def as_tensor(data: Any, dtype: torch.dtype | None = None) -> Tensor:
-    """Within a residual it is on the device of the points."""
+    """Converts `data` to a tensor. Within a residual, the tensor is on the points' device."""
     device = None if scope.points is None else scope.points.device
     return torch.as_tensor(data, dtype=dtype, device=device)
 

@@ -1,4 +1,4 @@
-"""What `Model.train` calls around its steps, on every rank.
+"""Callbacks, which `Model.train` calls around its steps on every rank.
 
 A period counts steps. Under L-BFGS it counts blocks of 1,000 iterations, as in DeepXDE.
 """
@@ -35,12 +35,13 @@ __all__ = [
 
 
 class Callback:
-    """The base of a callback of your own.
+    """The base class for a callback of your own.
 
-    Its `model` is up to date in every method. It may set `model.stop_training`, on any rank. It may
-    change the weights, the variables, `model.loss_weights`, the points of `model.data` and values
-    that the residual captures, if it does so on every rank. It may also replace a function, a
-    condition or observations, which costs a `compile`, unless the run has checkpoints.
+    The attribute `model` is up to date in every method. A callback may set `model.stop_training` on
+    any rank. It may change the weights, the variables, `model.loss_weights`, the points of
+    `model.data` and values that the residual captures, if it does so on every rank. It may also
+    replace a function, a condition or observations. That costs a `compile`, and is an error if the
+    run has checkpoints.
     """
 
     model: "Model"
@@ -51,7 +52,7 @@ class Callback:
             self.init()
 
     def init(self) -> None:
-        """Called when it gets a new model."""
+        """Called when the callback is attached to a new model."""
 
     def on_train_begin(self) -> None:
         """Called before the first evaluation."""
@@ -72,17 +73,23 @@ class Callback:
         """Called after the last evaluation."""
 
     def on_checkpoint(self) -> Mapping[str, ArrayLike]:
-        """The numbers, by name, that a checkpoint of the run keeps for it. Rank 0's count."""
+        """Returns the numbers, by name, that a checkpoint keeps for this callback.
+
+        Only rank 0's numbers are saved.
+        """
         return {}
 
     def on_resume(self, saved: Mapping[str, Array]) -> None:
-        """Gets those back as vectors, after `on_train_begin`, if the run resumes from there."""
+        """Receives the numbers of `on_checkpoint` as vectors, when the run resumes.
+
+        It is called after `on_train_begin`.
+        """
 
     def on_predict_begin(self) -> None:
-        """Called by `predict`."""
+        """Called by `Model.predict` before it evaluates the network."""
 
     def on_predict_end(self) -> None:
-        """Called by `predict`."""
+        """Called by `Model.predict` after it has evaluated the network."""
 
 
 class _Stateful(Callback):
@@ -128,7 +135,10 @@ def _checked_monitor(monitor: str) -> str:
 
 
 class PDEPointResampler(_Periodic):
-    """Redraws the interior points (`pde_points`), and the boundary and initial (`bc_points`)."""
+    """Redraws the training points every `period` steps.
+
+    `pde_points` selects the interior points, and `bc_points` the boundary and initial points.
+    """
 
     def __init__(self, period: int = 100, pde_points: bool = True, bc_points: bool = False) -> None:
         super().__init__(period)
@@ -151,15 +161,15 @@ PDEResidualResampler = PDEPointResampler
 class EarlyStopping(_Stateful):
     """Stops once the loss has gone `patience` steps without falling by `min_delta`.
 
-    The training loss is that of each step. The test loss changes only at evaluations, so it stops
-    only on one that shows no gain.
+    The training loss is checked at each step. The test loss changes only at evaluations, so with
+    that monitor training stops only after an evaluation that shows no gain.
 
     Args:
-        min_delta: The least gain that counts.
-        patience: In steps.
+        min_delta: The smallest decrease of the loss that counts as a gain.
+        patience: The number of steps without a gain after which training stops.
         baseline: The loss to beat at first.
-        monitor: "loss_train" or "loss_test".
-        start_from_epoch: It does not watch before this step.
+        monitor: The loss to watch, "loss_train" or "loss_test".
+        start_from_epoch: The step before which the loss is not watched.
     """
 
     _kept = {"best": float, "wait": int, "stopped_epoch": int, "_evaluations": int}
@@ -201,7 +211,7 @@ class EarlyStopping(_Stateful):
 
 
 class Timer(Callback):
-    """Stops after `available_time` minutes, counted from the first call of `train` that has it."""
+    """Stops training `available_time` minutes after the first call of `train` with this timer."""
 
     def __init__(self, available_time: float) -> None:
         self._seconds = 60 * available_time
@@ -216,7 +226,10 @@ class Timer(Callback):
 
 
 class ModelCheckpoint(_Periodic):
-    """Calls `model.save(filepath)` each period; with `save_better_only`, at a new lowest loss."""
+    """Calls `model.save(filepath)` every `period` steps.
+
+    With `save_better_only`, it saves only if the monitored loss is lower than at the last save.
+    """
 
     _kept = {**_Periodic._kept, "best": float}
 
@@ -243,7 +256,7 @@ class ModelCheckpoint(_Periodic):
 
 
 class _Logger(_Periodic):
-    """Rank 0 writes "step [numbers]" at the start, each period, and the end."""
+    """A callback whose rank 0 writes "step [numbers]" at the start, each period and the end."""
 
     _kept = {**_Periodic._kept, "_length": int}
     value: Any = None
@@ -252,14 +265,15 @@ class _Logger(_Periodic):
         super().__init__(period)
         self.precision = precision
         self._path = None if filename is None else Path(filename).absolute()
-        #: How many bytes of the file are this run's. The rest is dropped when it goes on.
+        #: The number of bytes of the file that this run has written. The rest is dropped when the
+        #: run continues.
         self._length = 0
         self._has_resumed = False
         if self._path and _ranks.rank() == 0:
             self._path.touch()
 
     def get_value(self) -> Any:
-        """What it last wrote."""
+        """Returns the value that was last measured."""
         return self.value
 
     def on_train_begin(self) -> None:
@@ -315,7 +329,7 @@ class _Logger(_Periodic):
 
 
 class VariableValue(_Logger):
-    """Writes the values of variables to `filename`, in place of what that had, or prints them."""
+    """Writes the values of variables to `filename`, which it overwrites, or prints them."""
 
     def __init__(
         self,
@@ -333,7 +347,7 @@ class VariableValue(_Logger):
 
 
 class OperatorPredictor(_Logger):
-    """Writes `model.predict(x, op)` to `filename`, in place of what that had, or prints it."""
+    """Writes `model.predict(x, op)` to `filename`, which it overwrites, or prints it."""
 
     def __init__(
         self,
@@ -354,7 +368,7 @@ class OperatorPredictor(_Logger):
 
 
 class FirstDerivative(OperatorPredictor):
-    """The same for the derivative of the output `component_y` along the axis `component_x`."""
+    """An `OperatorPredictor` of the derivative of output `component_y` along `component_x`."""
 
     def __init__(
         self,

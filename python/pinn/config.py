@@ -34,12 +34,12 @@ hvd = None
 
 
 def default_float() -> str:
-    """Either "float32" or "float64"."""
+    """Returns the default precision, "float32" or "float64"."""
     return _float
 
 
 class _Real:
-    """`real(numpy)` and `real(torch)` are the default floating-point types of those."""
+    """`real(numpy)` and `real(torch)` return that package's type for the default precision."""
 
     def __call__(self, package: ModuleType) -> Any:
         return getattr(package, _float)
@@ -65,7 +65,7 @@ def set_default_float(value: str) -> None:
 
 @contextmanager
 def _computing_in(value: str) -> Iterator[None]:
-    """Makes a precision the default for a while."""
+    """Makes `value` the default precision within this context."""
     outer, torchs = _float, torch.get_default_dtype()
     set_default_float(value)
     try:
@@ -88,7 +88,10 @@ def set_random_seed(seed: int) -> None:
 
 
 def set_parallel_scaling(scaling_mode: str) -> None:
-    """Whether `num_domain` is for all devices together ("strong", the default) or each ("weak")."""
+    """Sets whether `num_domain` counts the points of all devices together or of each device.
+
+    The modes are "strong" (all together, the default) and "weak" (each).
+    """
     global parallel_scaling
     if scaling_mode not in ("strong", "weak"):
         raise ValueError(f'the scaling is "strong" or "weak", not {scaling_mode!r}')
@@ -110,12 +113,12 @@ def set_strategy(
     Args:
         strategy: "auto" (the ranks under `mpirun`, else one device), "one-device", "mirrored" (a
             thread for each device) or "multi-worker".
-        devices: "cpu", "cuda", a count, or a list such as "cuda:0,cuda:2".
-        backend: What sums the gradients: "auto", "nccl" or "mpi".
-        threads: Of each device. By default the cores are shared out.
+        devices: The devices to use, as "cpu", "cuda", a count, or a list such as "cuda:0,cuda:2".
+        backend: The library that sums the gradients: "auto", "nccl" or "mpi".
+        threads: The number of threads for each device. By default the cores are shared out.
         timeout: Seconds to wait for another rank before the job is ended; 600 by default.
         tf32: Allows coarser float32 products on a GPU.
-        alone: Each rank trains models of its own, as in a sweep, and is then rank 0 of 1.
+        alone: Whether each rank trains models of its own, as in a sweep. It is then rank 0 of 1.
     """
     _ranks.start(strategy, backend, devices, threads, timeout, tf32, alone)
 

@@ -19,14 +19,16 @@ __all__ = ["PDE", "Interfaces", "TimePDE"]
 
 @dataclass(frozen=True)
 class Interfaces:
-    """What ties the networks of subdomains that do not overlap: more terms at the end of the loss.
+    """Options for the loss terms that couple the networks of non-overlapping subdomains.
 
-    They are the jumps across the faces in the value, the flux and the residual.
+    The terms come last in the loss, and are the jumps in the value, the flux and the residual
+    across the faces between subdomains.
 
     Args:
-        num_points: Drawn on each face, of which those in the geometry are kept.
-        flux: What is conserved, of `(x, y, normal)`, and then of the auxiliary values on that side
-            if the PDE takes them. By default the derivative of each output along the normal.
+        num_points: The number of points drawn on each face. Only those in the geometry are kept.
+        flux: The conserved flux, as a function of `(x, y, normal)`. If the PDE takes auxiliary
+            values, those of that side are a fourth argument. By default the flux is the derivative
+            of each output along the normal.
         residual: Whether the jump in the PDE's residual counts too.
     """
 
@@ -39,26 +41,29 @@ class PDE:
     """Equations on a geometry. Under `mpirun`, each rank makes only its share of the points.
 
     Args:
-        geometry: Where they hold.
-        pde: The residual `(x, y)` of tensors, or None. It gives a tensor, or a list of them, with a
-            row for each point. It is called with any number of points.
+        geometry: The domain on which the equations hold.
+        pde: The residual, as a function `(x, y)` of tensors, or None. It returns a tensor, or a
+            list of them, with a row for each point. It is called with any number of points.
         bcs: A condition, or a list of them.
-        num_domain: Interior points. If no count and no anchors are given, pinn chooses all counts,
-            and `solve` may raise them. Otherwise a count that is left out is 0.
-        num_boundary: Boundary points. The residual is taken on them too.
+        num_domain: The number of interior points. If no count and no anchors are given, pinn
+            chooses all counts, and `solve` may raise them. Otherwise a count that is left out is 0.
+        num_boundary: The number of boundary points. The residual is evaluated on them too.
         train_distribution: "Hammersley", "Halton", "Sobol", "LHS", "pseudo" or "uniform".
-        anchors: More points, which resampling leaves. Under `mpirun`, rank 0's are used.
-        exclusions: Drawn points at these are left out.
-        solution: The true solution, of NumPy points. Only metrics and results use it.
-        num_test: Interior points for test losses and metrics. By default the training points.
-        auxiliary_var_function: Of NumPy points. What it gives is the residual's third argument.
+        anchors: Further training points, which resampling keeps. Under `mpirun`, rank 0's are used.
+        exclusions: Points to leave out of the drawn training points.
+        solution: The true solution, as a function of NumPy points. Only metrics and results use it.
+        num_test: The number of interior points for test losses and metrics. By default the training
+            points are used.
+        auxiliary_var_function: A function of NumPy points, whose result is the residual's third
+            argument.
         batch_size: How many of the residual's points each step takes; by default all.
         shard_conditions: Splits the points of the conditions among the ranks too.
-        sharding: A rank has a run of the points by their "index", or those in a region of "space".
-        interfaces: For a decomposed network that does not overlap.
-        names: What logs, reports and pictures call each equation.
-        axis_names: What they call each axis, such as "x (m)".
-        output_names: What they call each column of the solution.
+        sharding: How the points are split. With "index" a rank owns a contiguous range of them, and
+            with "space" those in one region.
+        interfaces: The coupling terms for a decomposed network whose subdomains do not overlap.
+        names: The name of each equation in logs, reports and pictures.
+        axis_names: The name of each axis, such as "x (m)".
+        output_names: The name of each column of the solution.
     """
 
     num_initial = 0
@@ -117,17 +122,17 @@ class PDE:
 
     @property
     def train_x_bc(self) -> Array:
-        """The points of one condition after another."""
+        """The points of all conditions, stacked in the order of `bcs`."""
         return np.vstack([as_array(np.empty((0, self.geom.dim))), *self._of_conditions()])
 
     @property
     def num_bcs(self) -> list[int]:
-        """How many points each condition has."""
+        """The number of points of each condition."""
         return [len(points) for points in self._of_conditions()]
 
     @property
     def train_x(self) -> Array:
-        """`train_x_bc`, then `train_x_all`."""
+        """The rows of `train_x_bc`, followed by those of `train_x_all` if there is a PDE."""
         return np.vstack([self.train_x_bc, self.train_x_all]) if self.pde else self.train_x_bc
 
     @train_x.setter
@@ -136,7 +141,7 @@ class PDE:
 
     @property
     def test_x(self) -> Array:
-        """`train_x_bc`, then the test points."""
+        """The rows of `train_x_bc` and then the test points, or `train_x` without `num_test`."""
         if not self.num_test:
             return self.train_x
         return np.vstack([self.train_x_bc, as_array(self._points.test())])
@@ -161,7 +166,7 @@ class PDE:
         return self.test_x
 
     def resample_train_points(self, pde_points: bool = True, bc_points: bool = True) -> None:
-        """Draws new interior points, and new boundary and initial points."""
+        """Redraws the interior (`pde_points`) and boundary and initial (`bc_points`) points."""
         if pde_points:
             self._points.resample(_core.Region.interior)
         if bc_points:
@@ -169,14 +174,17 @@ class PDE:
         self._edits += 1
 
     def add_anchors(self, anchors: ArrayLike) -> None:
-        """More points for the residual. The conditions keep theirs."""
+        """Adds points for the residual. The conditions keep their points."""
         points = self._rows(anchors)
         self._points.add_anchors(points)
         self.anchors = points if self.anchors is None else np.vstack([points, self.anchors])
         self._edits += 1
 
     def replace_with_anchors(self, anchors: ArrayLike) -> None:
-        """The residual has only these points, until it is resampled. The conditions keep theirs."""
+        """Makes `anchors` the residual's only points, until the next resampling.
+
+        The conditions keep their points.
+        """
         self.anchors = self._rows(anchors)
         self._points.replace_with_anchors(self.anchors)
         self._edits += 1
@@ -190,7 +198,7 @@ class PDE:
         return vars(self) | {"_points": self._points.training()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """The residual keeps its points, and the conditions get their first ones."""
+        """Restores the residual's points. The conditions get the points of their first draw."""
         vars(self).update(state)
         self._points = Problem(self).points()
         if not np.array_equal(self._points.training(), state["_points"]):

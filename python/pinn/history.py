@@ -1,4 +1,4 @@
-"""What `Model.train` returns."""
+"""The loss history and the training state that `Model.train` returns."""
 
 import copy
 import functools
@@ -15,14 +15,14 @@ __all__ = ["LossHistory", "TrainState"]
 
 
 class LossHistory:
-    """An entry for each evaluation, over all calls of `train`. Losses are weighted."""
+    """The weighted losses and the metrics of each evaluation, over all calls of `train`."""
 
     def __init__(self) -> None:
         self.steps: list[int] = []
         self.loss_train: list[Array] = []
         self.loss_test: list[Array] = []
         self.metrics_test: list[list[float]] = []
-        #: Of the terms of the loss and of the metrics, as last compiled.
+        #: The names of the loss terms and of the metrics, as last compiled.
         self.loss_names: list[str] = []
         self.metric_names: list[str] = []
 
@@ -39,10 +39,10 @@ class LossHistory:
 
 
 class TrainState:
-    """The last evaluation, and the one with the lowest training loss.
+    """The results of the last evaluation, and of the one with the lowest training loss.
 
-    For callbacks, `step` and `loss_train` follow each step. `stop` says why training last ended,
-    and `seconds_per_step` is the median of that call, without its evaluations.
+    In a callback, `step` and `loss_train` follow each step. `stop` says why training last ended,
+    and `seconds_per_step` is the median time of a step in that call, without its evaluations.
     """
 
     def __init__(self, data: PDE | None) -> None:
@@ -58,7 +58,7 @@ class TrainState:
         self.best_metrics: list[float] = []
         self.stop = ""
         self.seconds_per_step = 0.0
-        #: After `Model.solve`: the loss on points that it never trained on.
+        #: The loss on points that `Model.solve` never trained on, or NaN before it has run.
         self.held_out_loss = np.nan
         # Predictions are made only when they are looked at, as there may be millions.
         self._test_set: Callable[[], tuple[Array, Array | None]] | None = None
@@ -103,7 +103,7 @@ class TrainState:
         return self._best_prediction() if self._best_prediction else None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle has the arrays in place of the model."""
+        """Returns the state to pickle, with arrays in place of references to the model."""
         return vars(self) | {
             "_data": SimpleNamespace(train_x=self.X_train, train_y=self.y_train),
             "_test_set": functools.partial(copy.copy, (self.X_test, self.y_test)),
@@ -123,7 +123,7 @@ class TrainState:
             self.best_metrics, self._best_prediction = self.metrics_test, self._prediction
 
     def _watch(self, points: Callable[[], Array]) -> None:
-        """Fixes the test set, the first time: the best prediction must stay at its points."""
+        """Fixes the test set on the first call, so that the best prediction keeps its points."""
         data = self._data
         if self._test_set is None and data is not None:
             self._test_set = functools.cache(lambda: (x := points(), data._truth_at(x)))

@@ -1,4 +1,4 @@
-"""Errors of a prediction. `compile` takes them by name, with spaces for the underscores."""
+"""Error metrics of a prediction. `compile` takes them by name, such as "l2 relative error"."""
 
 from collections.abc import Callable
 
@@ -22,18 +22,18 @@ Metric = Callable[[Array, Array], float]
 
 
 def l2_relative_error(y_true: Array, y_pred: Array) -> float:
-    """‖y_pred − y_true‖ / ‖y_true‖, over all entries."""
+    """Returns ‖y_pred − y_true‖ / ‖y_true‖, over all entries."""
     return float(np.linalg.norm(y_pred - y_true) / np.linalg.norm(y_true))
 
 
 def nanl2_relative_error(y_true: Array, y_pred: Array) -> float:
-    """The same, with NaN taken as zero."""
+    """Returns the relative L2 error, with each NaN in the error or in `y_true` taken as zero."""
     errors, truths = np.nan_to_num(y_pred - y_true), np.nan_to_num(y_true)
     return float(np.linalg.norm(errors) / np.linalg.norm(truths))
 
 
 def mean_l2_relative_error(y_true: Array, y_pred: Array) -> float:
-    """The mean over the rows of each row's relative error."""
+    """Returns the mean over the rows of each row's relative L2 error."""
     return float(np.mean([l2_relative_error(*rows) for rows in zip(y_true, y_pred, strict=True)]))
 
 
@@ -76,7 +76,7 @@ _BY_NAME: dict[str, Metric] = {
 
 
 def get(identifier: str | Metric) -> Metric:
-    """The metric of this name, or the function itself."""
+    """Returns the metric called `identifier`, or `identifier` itself if it is a function."""
     if callable(identifier):
         return identifier
     if identifier.lower() not in _BY_NAME:

@@ -36,7 +36,7 @@ from .variable import Variable, adopt, promote, take_values
 
 __all__ = ["LossHistory", "Model", "TrainState"]
 
-#: As in DeepXDE, callbacks hear of every thousandth iteration of L-BFGS, and of the last.
+#: As in DeepXDE, callbacks are called after every thousandth iteration of L-BFGS, and the last.
 _LBFGS_TICK = 1000
 
 
@@ -44,7 +44,7 @@ _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def _in_own_precision(method: _Method) -> _Method:
-    """A model that has chosen its network runs the method with float64 as the default."""
+    """Makes a method run with float64 as the default, if the model has chosen its own network."""
 
     @functools.wraps(method)
     def call(model: "Model", /, *args: Any, **kwargs: Any) -> Any:
@@ -58,8 +58,8 @@ class Model:
     """A network, fitted to a problem by all ranks.
 
     Under `mpirun` every rank must call `compile`, `train`, `restore`, `integrate` and the `write_`
-    methods. `predict` and `save` involve no other rank, but for the `save` of a decomposed
-    network. The weights are always those of `net`.
+    methods. `predict` and `save` involve no other rank, except that saving a decomposed network is
+    collective. The model's weights are always those of `net`.
 
     Args:
         data: The problem. Without one, the model can only be restored and predict.
@@ -84,7 +84,7 @@ class Model:
         self.stop_training = False
         self.opt_name = ""
         self.loss_weights: LossWeights | None = None
-        #: The trained variables at the step of each evaluation.
+        #: The values of the trained variables at each evaluation, keyed by step.
         self._values_at: dict[int, dict[str, float]] = {}
         self.metrics: list[named_metrics.Metric] = []
         self.external_trainable_variables: list[Variable] = []
@@ -92,7 +92,7 @@ class Model:
         self._compilation: Compilation | None = None
         self._training: Training | None = None
         self._result = _core.TrainResult()
-        #: Of a file that was restored, for variables that a later `compile` names.
+        #: The variables' values from a restored file, kept for a later `compile` that names them.
         self._restored_values: dict[str, float] = {}
 
     @_in_own_precision
@@ -113,27 +113,29 @@ class Model:
         causality: Causality | None = None,
         **options: Any,
     ) -> None:
-        """Checks the problem and starts an optimiser. Weights, step and history stay.
+        """Checks the problem and starts an optimiser, keeping the weights, step and history.
 
         Args:
             optimizer: "adam", "adamw", "L-BFGS", "gauss-newton", "ssbroyden", "ssbfgs" or "soap";
-                or "auto", which leaves the choice to `solve`. Of torch's `Adam` or `AdamW`, the
-                settings and the variables are taken.
+                or "auto", which leaves the choice to `solve`. Given an instance of torch's `Adam`
+                or `AdamW`, pinn takes its settings and its variables.
             lr: The learning rate of Adam and SOAP.
             loss: "MSE": each term is a mean of squares.
             metrics: Names from `pinn.metrics`, or functions `(y_true, y_pred)`.
             decay: ("inverse time", steps, rate), ("step", steps, factor), ("exponential", factor)
                 or ("cosine", steps, last_lr).
-            loss_weights: One for each entry of the residual, then one for each condition; or some
-                of them by name, and the rest are 1.
+            loss_weights: A weight for each entry of the residual, then one for each condition; or a
+                mapping from the names of some terms to weights, where the rest are 1.
             external_trainable_variables: The variables to train.
-            verbose: 0 keeps it from saying how it will run.
+            verbose: 0 suppresses the description of how the model will run.
             engine: "auto", "taylor" (fused) or "autograd".
-            balancing: Weights of the terms that follow the training. They act on the steps alone:
-                the losses that are reported have only `loss_weights`.
-            attention: Such weights of the PDE's points, by their residuals.
-            causality: Such weights of the PDE's points, so that early times are learnt first.
-            options: The optimiser's own, such as beta1, weight_decay or warmup.
+            balancing: Adaptive weights of the loss terms. They affect only the optimiser's steps:
+                the reported losses have only `loss_weights`.
+            attention: Adaptive weights of the PDE's points, which follow their residuals. They too
+                affect only the steps.
+            causality: Adaptive weights of the PDE's points, so that early times are learnt first.
+                They too affect only the steps.
+            options: Further settings of the optimiser, such as beta1, weight_decay or warmup.
         """
         self._require_idle("compile")
         _require_mse(loss)
@@ -183,22 +185,24 @@ class Model:
         refinement: Refinement | None = None,
         profile: bool = False,
     ) -> tuple[LossHistory, TrainState]:
-        """Takes more steps. After Ctrl-C or an error, the model has the weights of the last one.
+        """Trains for more steps. After Ctrl-C or an error, the model has the last step's weights.
 
-        A loss that is not finite stops it with a warning, at the last weights that were.
+        If the loss is not finite, training stops with a warning, at the last weights whose loss was
+        finite.
 
         Args:
-            iterations: Steps. L-BFGS takes its own from `optimizers.set_LBFGS_options`.
-            batch_size: Has no effect, as in DeepXDE; see `data.PDE`'s.
+            iterations: The number of steps. L-BFGS takes it from `optimizers.set_LBFGS_options`.
+            batch_size: Has no effect, as in DeepXDE; give it to `data.PDE`.
             display_every: Steps between evaluations, which also come at the start and the end.
             disregard_previous_best: Starts the record of the best evaluation anew.
-            callbacks: Called around each step.
-            model_restore_path: Restored first.
-            model_save_path: Saved to at the end.
+            callbacks: The callbacks to call around each step.
+            model_restore_path: A file to restore before training.
+            model_save_path: The path to pass to `save` after training.
             epochs: An old name for `iterations`.
             verbose: 0 prints nothing.
-            time_limit: In seconds.
-            checkpoints: Lets the call outlive its process.
+            time_limit: The number of seconds after which training stops.
+            checkpoints: Where and how often to write checkpoints, from which a later process can
+                resume the call.
             refinement: Moves points to where the residual is large.
             profile: Prints where the time of a step goes.
         """
@@ -248,22 +252,25 @@ class Model:
     ) -> tuple[LossHistory, TrainState]:
         """Solves the problem in whatever units it is stated in, and says how well in `report`.
 
-        It takes the loss weights, metrics and variables from `compile`, if that has been called,
-        and keeps the weights that do best on held-out points. It never looks at the true solution.
-        Unless it has converged, it warns, and says what to try.
+        The solver takes the loss weights, metrics and variables from `compile`, if that has been
+        called, and keeps the weights that do best on held-out points. It never looks at the true
+        solution. If it does not converge, it warns and says what to try.
 
         Args:
-            tolerance: For the root of the held-out loss, in the user's units. 0 is none.
-            time_limit: In seconds, for all of the call.
-            error: It stops once `report.error` is within this and nothing looks wrong. With 0 it
-                goes on while there are gains, and the report's target is 1e-2.
-            stages: By default they are chosen from the size of the problem. It then also moves the
-                points, tries several first layers, and grows a network that was left to it.
-            callbacks: Called around each step.
+            tolerance: The solver stops once the square root of the held-out loss, in the user's
+                units, is within this. 0 sets no tolerance.
+            time_limit: The number of seconds for the whole call.
+            error: The solver stops once `report.error` is within this and nothing looks wrong. With
+                0 it goes on while there are gains, and the report's target is 1e-2.
+            stages: The optimisers to run in turn. By default they are chosen from the size of the
+                problem, and the solver then also moves the points, tries several first layers, and
+                grows a network that it was left to choose.
+            callbacks: The callbacks to call around each step.
             verbose: 0 prints no progress.
             balance: Whether each term is weighed by the reciprocal square of its size, times its
                 loss weight. By default it is, unless `compile` had weights or a balancing.
-            checkpoints: Lets the call outlive its process. A resumed one has all its time again.
+            checkpoints: Where and how often to write checkpoints, from which a later process can
+                resume the call. A resumed call gets its whole time limit again.
         """
         start = time.monotonic()
         self._require_idle("solve")
@@ -289,7 +296,7 @@ class Model:
 
     @property
     def report(self) -> Report | None:
-        """What `solve` found out, as long as the weights and variables are those that it left."""
+        """The report of `solve`, or None unless the weights and variables are those it left."""
         if self._compilation is None or self._training or self._change():
             return None
         self._compilation.push_weights()
@@ -305,9 +312,9 @@ class Model:
         *,
         split: bool = False,
     ) -> Any:
-        """The solution at the points `x`, or `operator(x, u)`: an array, or a list of them.
+        """Returns the solution at the points `x`, or `operator(x, u)`: an array or a list of them.
 
-        With `split`, every rank must call it. Each then takes a share of rank 0's points, and all
+        With `split`, the call is collective: each rank takes a share of rank 0's points, and all
         get the whole result.
         """
         self._pull()
@@ -328,14 +335,17 @@ class Model:
 
     @_in_own_precision
     def integrate(self, integral: Integral) -> list[float]:
-        """A number for each entry of the integrand, with the points split over the ranks."""
+        """Returns the integral of each entry of the integrand.
+
+        The call is collective, and the points are split over the ranks.
+        """
         compilation = self._pushed()
         with compilation.at_work():
             return _core.integrate(_ranks.runtime(), compilation.core.network(), integral._core)
 
     @property
     def engine(self) -> str:
-        """What `compile` chose: "taylor", "autograd", or "mixed" if terms differ."""
+        """The engine that `compile` chose: "taylor", "autograd", or "mixed" if terms differ."""
         return self._compiled().core.engine
 
     @_in_own_precision
@@ -358,9 +368,10 @@ class Model:
         protocol: str = "backend",
         verbose: int = 0,
     ) -> str:
-        """Rank 0 writes `<save_path>-<step>.h5`, whose name all ranks get. C++ can load it too.
+        """Writes `<save_path>-<step>.h5` on rank 0, and returns that name on all ranks.
 
-        It holds the weights and variables and, if the model is compiled, the optimiser's state.
+        The file holds the weights and variables and, if the model is compiled, the optimiser's
+        state. C++ can load it too.
         """
         if protocol != "backend":
             raise Unsupported(f"pinn saves as HDF5, and has no protocol {protocol!r}")
@@ -379,7 +390,7 @@ class Model:
 
     @_in_own_precision
     def restore(self, save_path: FilePath, device: Any = None, verbose: int = 0) -> None:
-        """Takes the weights, variables and step of a file of pinn's, or the weights of DeepXDE's.
+        """Loads the weights, variables and step of a pinn file, or the weights of a DeepXDE file.
 
         If the model is compiled as the saved one was, training goes on as if it had never stopped.
         The network must have the same layers and transforms. `device` has no effect.
@@ -438,7 +449,7 @@ class Model:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy or a pickle predicts as it is, and must be compiled before it is trained."""
+        """Returns the state to copy or pickle. The copy predicts, but needs `compile` to train."""
         self._pull()
         return vars(self) | {"_compilation": None, "_training": None, "_result": None}
 
@@ -481,11 +492,14 @@ class Model:
         self._compilation, self.losshistory.loss_names = compilation, compilation.loss_names
 
     def _change(self) -> str:
-        """What the script has changed since `compile`, if anything."""
+        """Returns the name of a part that the script has changed since `compile`, or ""."""
         return self._compiled().statement.change_in(self._problem(), self.net)
 
     def _up_to_date(self) -> Compilation:
-        """Collective. After a change it compiles again, with the same settings."""
+        """Returns the compilation, first redone with the same settings if a part has changed.
+
+        The call is collective.
+        """
         if not self._training and _ranks.from_rank_0(self._change()):
             return self._compile_again(self._compiled().is_verbose)
         return self._compiled()
@@ -528,13 +542,16 @@ class Model:
             print(text)
 
     def _record(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
-        """Enters an evaluation of the weights that the module has now."""
+        """Measures the module's current weights, and adds the evaluation to the history."""
         self._measure(self.train_state, compilation)
         self._enter(compilation, evaluation)
         self._values_at[self.train_state.step] = compilation.values()
 
     def _enter(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
-        """With the step, the metrics and the prediction that `train_state` has."""
+        """Adds an evaluation to the history, with the step and metrics of `train_state`.
+
+        If it is the best so far, the prediction of `train_state` is kept as the best.
+        """
         state = self.train_state
         state._loss_train = compilation.merged(evaluation.train_losses)
         state.loss_test = compilation.merged(evaluation.test_losses)
@@ -571,7 +588,10 @@ def _require_mse(loss: Any) -> None:
 
 
 def _variables_in(given: Tensor | Sequence[Tensor] | None, net: torch.nn.Module) -> list[Variable]:
-    """Each once. The module's own parameters are trained anyway."""
+    """Returns each given tensor once, as a `Variable`, leaving out the module's parameters.
+
+    The module's parameters are trained anyway.
+    """
     tensors = [] if given is None else [given] if isinstance(given, Tensor) else list(given)
     if not all(isinstance(tensor, Tensor) and tensor.is_leaf for tensor in tensors):
         raise TypeError("external_trainable_variables must be pinn.Variables, not results of them")

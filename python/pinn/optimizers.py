@@ -29,15 +29,15 @@ def set_LBFGS_options(
     maxfun: int | None = None,
     maxls: int = 50,
 ) -> None:
-    """Sets L-BFGS for the models that are compiled afterwards.
+    """Sets the options of L-BFGS for the models that are compiled afterwards.
 
     Args:
         maxcor: How many past steps shape the next.
-        ftol: It stops once a step lowers the loss by no more than this share of it.
-        gtol: It stops once no entry of the gradient is larger.
-        maxiter: Iterations in one call of `train`.
-        maxfun: Evaluations in one call of `train`; by default 1.25 `maxiter`, and a line search.
-        maxls: Evaluations in one line search.
+        ftol: L-BFGS stops once a step lowers the loss by no more than this fraction of it.
+        gtol: L-BFGS stops once no entry of the gradient is larger than this.
+        maxiter: The most iterations in one call of `train`.
+        maxfun: The most loss evaluations in one call of `train`; by default 1.25·maxiter + maxls.
+        maxls: The most loss evaluations in one line search.
     """
     maxfun = int(1.25 * maxiter) + maxls if maxfun is None else maxfun
     LBFGS_options.update(
@@ -46,7 +46,7 @@ def set_LBFGS_options(
 
 
 def is_external_optimizer(optimizer: str) -> bool:
-    """Whether it is L-BFGS, whose iterations `set_LBFGS_options` sets."""
+    """Returns whether `optimizer` names L-BFGS, whose iterations `set_LBFGS_options` sets."""
     return optimizer.lower() in ("l-bfgs", "l-bfgs-b", "lbfgs")
 
 
@@ -65,7 +65,10 @@ def _decay(decay: Sequence[Any] | None, lr: float, warmup: int) -> _core.Decay:
 def _with_defaults(
     name: str, lr: float | None, decay: Sequence[Any] | None, options: dict[str, Any]
 ) -> Any:
-    """It takes out of `options` those that the library spells otherwise."""
+    """Returns the library's settings for the optimiser `name`.
+
+    It removes "warmup" from `options`, because the library makes that a part of the decay.
+    """
     chosen: Any
     if is_external_optimizer(name):
         chosen = _core.LBFGS()
@@ -94,7 +97,7 @@ def _with_defaults(
 def _settings_of(
     given: torch.optim.Optimizer, net: torch.nn.Module, options: dict[str, Any]
 ) -> tuple[str, float, dict[str, Any]]:
-    """The name, the learning rate and the options of pinn's optimiser that takes the same steps."""
+    """Returns the name, learning rate and options of the pinn optimiser that matches `given`."""
     group = given.param_groups[0]
     is_decoupled = type(given) is torch.optim.AdamW or group.get("decoupled_weight_decay")
     listed = set(map(id, group["params"]))

@@ -9,12 +9,12 @@ __all__ = ["Output", "Report", "Term"]
 
 
 class Term(NamedTuple):
-    """One equation or condition, on points that training never used.
+    """The residual of one equation or condition, on points that training never used.
 
     Attributes:
-        name: As in the log.
-        residual: Its root mean square, in the user's units and without a weight.
-        relative: The same, divided by the term's size for a field as large as the solution.
+        name: The term's name, as in the log.
+        residual: The root mean square of the residual, in the user's units and without a weight.
+        relative: `residual` divided by the term's size for a field as large as the solution.
     """
 
     name: str
@@ -31,16 +31,18 @@ class Output(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """It is made without the true solution. Printed, it is the table that closes the log.
+    """The assessment that `Model.solve` makes of its answer, without the true solution.
+
+    Printing a report gives the table that closes the log.
 
     Attributes:
         error: An estimate of the L2 error divided by the L2 norm of the solution about its mean, or
-            by its size if it is constant. Of several outputs it is the largest.
+            by its size if it is constant. With several outputs it is the largest of their errors.
         target: The error that was asked for, or 1e-2 if none was.
         converged: Whether the error is within the target and there is no warning.
         outputs: The error of each output.
         terms: The residual of each equation and condition.
-        warnings: Each says what looks wrong, and what to try.
+        warnings: Messages that each say what looks wrong, and what to try.
     """
 
     error: float

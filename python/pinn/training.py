@@ -20,14 +20,15 @@ def _named(choices: Mapping[str, _Choice], name: str, what: str) -> _Choice:
 
 @dataclass(frozen=True)
 class Checkpoints:
-    """Lets one call of `train` or `solve` outlive its process. Give each its own directory.
+    """Checkpoints from which a later process can resume one call of `train` or `solve`.
 
-    SIGTERM, SIGINT and SIGUSR1 then make it write a checkpoint and raise `Interrupted`.
+    Give each call its own directory. With checkpoints, SIGTERM, SIGINT and SIGUSR1 make the call
+    write one and raise `Interrupted`.
 
     Args:
-        directory: It keeps the last two.
+        directory: The folder for the checkpoints, of which the last two are kept.
         every: Steps between checkpoints, with one more at the end. 0 writes one only for a signal.
-        resume: Goes on from the newest, if there is one, on any number of ranks.
+        resume: Whether to resume from the newest checkpoint, if any, on any number of ranks.
     """
 
     directory: FilePath
@@ -41,12 +42,13 @@ class Refinement:
 
     Args:
         method: "rar" adds the candidates with the largest residuals. "rad" replaces the interior
-            points with candidates that are drawn by their residuals, and "rar_d" adds such.
-        period: In steps.
-        candidates: New interior points to choose from; 0 is ten times `num_domain`.
-        count: How many "rar" and "rar_d" add.
+            points with candidates that are drawn by their residuals, and "rar_d" adds candidates
+            that are drawn in that way.
+        period: The number of steps between refinements.
+        candidates: The number of new interior points to choose from; 0 is ten times `num_domain`.
+        count: The number of points that "rar" and "rar_d" add.
         k: With ε the residual's norm, points are drawn in proportion to ε^k / mean(ε^k) + c.
-        c: See `k`.
+        c: The constant in the formula under `k`.
     """
 
     method: str
@@ -63,11 +65,11 @@ class Refinement:
 
 @dataclass(frozen=True)
 class Balancing:
-    """Evens out the terms: each is multiplied by the mean of all terms' pulls over its own.
+    """Balances the loss: each term is multiplied by the mean size of all terms over its own.
 
     Args:
-        by: The pull is the term's "gradient_norm", or the mean of the diagonal of its "ntk".
-        period: In steps.
+        by: The measure of a term's size: its "gradient_norm", or the mean diagonal of its "ntk".
+        period: The number of steps between updates of the factors.
         momentum: The share of the old factors that an update keeps.
     """
 
@@ -82,9 +84,10 @@ class Balancing:
 
 @dataclass(frozen=True)
 class Attention:
-    """Multiplies the residual r at each point by a λ, from 1 on: λ ← gamma·λ + eta·|r| / max |r|.
+    """Multiplies the residual r at each point by a weight λ, which starts at 1.
 
-    The residuals are looked at once in `period` steps, and count for all of them.
+    The update is λ ← gamma·λ + eta·|r| / max |r|. The residuals are evaluated once in `period`
+    steps, and count for all of those steps.
     """
 
     gamma: float = 0.999
@@ -94,7 +97,7 @@ class Attention:
 
 @dataclass(frozen=True)
 class Causality:
-    """Multiplies the loss in each of equal `slices` of time by exp(−epsilon · that of the earlier).
+    """Cuts time into equal `slices`, and weights each by exp(−epsilon · earlier slices' loss).
 
     The factors are renewed every `period` steps, and for new points.
     """
@@ -107,7 +110,7 @@ class Causality:
 class Stage:
     """One optimiser's part in `Model.solve`. It ends after `iterations`, or once it gains little.
 
-    The other arguments are as those of `Model.compile`.
+    The other arguments mean what they do in `Model.compile`.
     """
 
     def __init__(

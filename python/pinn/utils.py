@@ -29,7 +29,10 @@ to_numpy = as_array
 
 
 def isclose(a: ArrayLike, b: ArrayLike) -> Flags:
-    """Within a relative 1e-5, plus 1e-6 if either is float32 and 1e-8 if not."""
+    """Returns where a equals b to a relative 1e-5 plus an absolute tolerance.
+
+    The absolute tolerance is 1e-6 if either is float32, and 1e-8 if not.
+    """
     a, b = np.asarray(a), np.asarray(b)
     atol = 1e-6 if np.float32 in (a.dtype, b.dtype) else 1e-8
     close: Flags = (a == b) | (np.isfinite(b) & (abs(a - b) <= atol + 1e-5 * abs(b)))
@@ -37,7 +40,7 @@ def isclose(a: ArrayLike, b: ArrayLike) -> Flags:
 
 
 def read_columns(path: FilePath, names: Sequence[str | int]) -> Array:
-    """These columns of a table, by name or by number, or datasets of an HDF5 file, side by side."""
+    """Reads columns of a table, by name or number, or datasets of an HDF5 file, side by side."""
     if isinstance(names, str):
         raise TypeError(f"read_columns takes a list of names, such as [{names!r}]")
     return _core.read_columns(path, [str(name) for name in names])
@@ -70,7 +73,7 @@ def saveplot(
 
 
 def save_loss_history(loss_history: LossHistory, fname: FilePath) -> None:
-    """A row for each evaluation: the step, each training and test term, and each metric."""
+    """Writes a row for each evaluation: the step, each training and test term, and each metric."""
     history = loss_history
     groups: list[Any] = [history.loss_train, history.loss_test, history.metrics_test]
     columns = [np.reshape(history.steps, (-1, 1)), *map(_filled_out, groups)]
@@ -78,7 +81,10 @@ def save_loss_history(loss_history: LossHistory, fname: FilePath) -> None:
 
 
 def save_best_state(train_state: TrainState, fname_train: FilePath, fname_test: FilePath) -> None:
-    """The training points with any true solution, and the test points with the best prediction."""
+    """Writes the training points to one file, and the test points and best prediction to another.
+
+    Both files also get the true solution, if there is one.
+    """
     state = train_state
     if state.best_y is None:
         raise ValueError("there is no best state before the model has been trained")
@@ -89,7 +95,7 @@ def save_best_state(train_state: TrainState, fname_train: FilePath, fname_test: 
 
 
 def plot_loss_history(loss_history: LossHistory, fname: FilePath | None = None) -> None:
-    """Draws on a new figure of pyplot's, and saves that if `fname` is given."""
+    """Draws the losses on a new pyplot figure, and saves it if `fname` is given."""
     from . import plots
 
     if _ranks.rank() == 0:
@@ -114,7 +120,7 @@ def dat_to_csv(dat_file_path: FilePath, csv_file_path: FilePath, columns: Sequen
 
 
 def _filled_out(rows: Sequence[Any]) -> Array:
-    """With NaN where one `compile` had fewer terms or metrics than another."""
+    """Stacks rows, padded with NaN where one `compile` had fewer terms or metrics than another."""
     table = np.full((len(rows), max(map(np.size, rows), default=0)), np.nan)
     for full, row in zip(table, rows, strict=True):
         full[: np.size(row)] = row

@@ -22,14 +22,15 @@ __all__ = ["Variable"]
 class Variable(Live):
     """A coefficient that is trained if it is among `compile`'s `external_trainable_variables`.
 
-    It is a tensor, for use in residuals, conditions and transforms. Each of its entries is a
-    scalar to the engines, so for an unknown field use an output of the network.
+    A variable is a tensor, for use in residuals, conditions and transforms. The engines treat each
+    entry as a separate scalar, so for an unknown field use an output of the network.
 
     Args:
         initial_value: A number or an array.
-        dtype: By default that of `config.default_float`.
-        name: What files and messages call it; by default what the script assigns it to.
-        bounds: After each step the value is put back within these.
+        dtype: The precision; by default that of `config.default_float`.
+        name: The variable's name in files and messages; by default the name that the script assigns
+            it to.
+        bounds: The lower and upper limits, to which the value is clamped after each step.
     """
 
     label: str
@@ -85,13 +86,13 @@ def adopt(
 
 
 def promote(variable: Variable) -> None:
-    """Gives it the default precision."""
+    """Converts `variable` to the default precision, in place."""
     with plainly():
         variable.data = variable.data.to(config.real(torch))
 
 
 def own_value(variable: Variable) -> Tensor:
-    """A plain tensor on the same memory."""
+    """Returns a plain tensor that shares the variable's memory."""
     with plainly():
         return variable.detach()
 
@@ -105,7 +106,7 @@ def entries_of(variable: Variable, name: str) -> list[_core.Variable]:
 
 
 def entries_of_all(variables: Iterable[Variable]) -> list[list[_core.Variable]]:
-    """Those that share a name are numbered from the second on."""
+    """Returns each variable's entries. A repeated name gets the suffix "#2", "#3" and so on."""
     counts: Counter[str] = Counter()
     entries = []
     for variable in variables:
@@ -116,7 +117,7 @@ def entries_of_all(variables: Iterable[Variable]) -> list[list[_core.Variable]]:
 
 
 def take_values(variables: Collection[Variable], values: Mapping[str, float]) -> None:
-    """Each entry that `values` has by name."""
+    """Sets each entry of the variables whose name is in `values`."""
     for variable, entries in zip(variables, entries_of_all(variables), strict=True):
         set_entries(variable, entries, values)
 
@@ -140,7 +141,7 @@ def _name_in_script() -> str:
 
 
 def _with_arrays(name: str) -> Callable[[Variable, Any], Any]:
-    """An operator that takes NumPy arrays too, as a boundary value's points are one."""
+    """Returns the tensor operator `name`, extended to NumPy arrays such as a condition's points."""
     operator = getattr(Tensor, name)
 
     def apply(self: Variable, other: Any) -> Any:

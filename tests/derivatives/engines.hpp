@@ -20,7 +20,7 @@
 
 namespace pinn::test {
 
-/// Uniform on (-1, 1).
+/// Returns numbers that are uniform on (-1, 1).
 inline Tensor random_tensor(at::IntArrayRef sizes, std::uint64_t seed) {
   return 2 * at::rand(sizes, at::detail::createCPUGenerator(seed), at::kDouble) - 1;
 }
@@ -36,13 +36,13 @@ struct Case {
   Residual residual;
   Tensor points;
   std::vector<double> weights{1};
-  /// With biases too, which initialisers leave at zero.
+  /// The initial parameters plus noise, since initialisers leave the biases at zero.
   Tensor parameters = [this] {
     const Tensor initial = detail::initial_parameters(fnn, 1, at::kDouble);
     return (initial + 0.1 * random_tensor(initial.sizes(), 2)).to(points.scalar_type());
   }();
 
-  /// Their values end `parameters`.
+  /// The context that lists the trained variables, whose values come last in `parameters`.
   detail::Context context;
 
   [[nodiscard]] detail::Equations equations() const {
@@ -90,15 +90,15 @@ inline void expect_same(const Outcome& found, const Outcome& expected, double to
   EXPECT_LE(relative_distance(found.gradient, expected.gradient), tolerance);
 }
 
-/// On every instruction set that this processor has, with the GPU's kernels run on the host, and on
-/// every GPU.
+/// Compares the fused engine with autograd on every instruction set that this processor has, with
+/// the GPU's kernels run on the host, and on every GPU.
 inline void expect_engines_agree(const Case& problem, double tolerance = 1e-11, int threads = 1) {
   const Outcome expected = problem.on_autograd();
   for (const detail::Kernel* kernel : detail::available_kernels()) {
     SCOPED_TRACE(kernel->name);
     expect_same(problem.on_taylor(threads, *kernel), expected, tolerance);
   }
-  // From one point in a block to all, as the cases vary.
+  // With this limit, a block holds from one point to all of them, as the cases vary.
   detail::LayerwiseEvaluator layerwise(problem.fnn, problem.equations(), 40'000);
   SCOPED_TRACE("layerwise");
   expect_same(problem.on(layerwise), expected, tolerance);

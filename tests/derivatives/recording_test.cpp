@@ -27,8 +27,8 @@ using Function = Tensor (*)(const Tensor&);
 
 #define CODE(expression) {#expression, [](const Tensor& v) -> Tensor { return expression; }}
 
-/// Each is a function of three columns `v`, with values in (-1, 1). Its second derivatives must
-/// agree.
+/// Expects the engines to agree on the second derivatives of each function, which takes three
+/// columns `v` with values in (-1, 1).
 void expect_recorded(const std::vector<std::pair<const char*, Function>>& functions) {
   for (const auto& entry : functions) {
     SCOPED_TRACE(entry.first);
@@ -204,7 +204,7 @@ TEST(Recording, AnArrayForAllOfManyPointsRunsWhole) {
 }
 
 TEST(Recording, RoundingInAutogradIsNoObstacle) {
-  // It differentiates prod by dividing by each factor, which here come close to zero.
+  // Autograd differentiates prod by dividing by each factor, and here they come close to zero.
   const Transforms pinned{.output = [](auto& x, auto& y) { return bump(x) * y; }};
   for (const double corner : {0.0, 0.5}) {
     for (const int boundary : {0, 400}) {

@@ -46,7 +46,7 @@ class RandomCase {
             weights};
   }
 
-  /// With third and fourth derivatives, two variables, branches and built-in features.
+  /// Makes a case with third and fourth derivatives, two variables, branches and built-in features.
   Case make_rich() {
     FNNOptions options{.transforms = {.output = output_transform()}};
     if (below(2) == 0) options.periodic = {{below(dim_), 4, 1 + below(2)}};
@@ -80,7 +80,7 @@ class RandomCase {
     return rich;
   }
 
-  /// With each wiring in turn, factorised or not.
+  /// Makes a case whose wiring cycles with the seed, factorised or not.
   Case make_wired() {
     const std::array wirings{Wiring::plain, Wiring::modified, Wiring::pirate};
     FNNOptions options{.transforms = {.output = output_transform()}, .wiring = wirings[seed_ % 3]};

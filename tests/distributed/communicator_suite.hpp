@@ -12,13 +12,13 @@ namespace pinn::test {
 
 struct World {
   std::string name;
-  /// Makes this process's members, whose `peers` are tested.
+  /// Makes this process's device pool. The `peers` of its device contexts are tested.
   std::function<std::shared_ptr<detail::DevicePool>()> make;
 };
 
 class Communicators : public testing::TestWithParam<World> {
  protected:
-  /// Runs `check` on every member at once.
+  /// Runs `check` on every device context at once.
   static void on_each(const std::function<void(const detail::DeviceContext&)>& check) {
     const auto pool = GetParam().make();
     pool->each([&](int i) { check(pool->contexts()[i]); });

@@ -46,7 +46,7 @@ TEST(Predict, RefusesOnEveryRank) {
                  "disagree");
 }
 
-/// Two passes in long double, with the second correcting the mean.
+/// Computes the mean and variance in long double, with a second pass that corrects the mean.
 Normalization two_pass(const Tensor& rows) {
   Normalization truth;
   const auto values = rows.accessor<double, 2>();

@@ -35,7 +35,7 @@ class NcclDouble final : public detail::NcclCalls {
     return error_if(Fault::no_id);
   }
 
-  /// As in NCCL, only those that hold the same id find each other.
+  /// Only ranks that hold the same id find each other, as in NCCL.
   Error init_rank(int size, const Id& id, int rank) override {
     static std::mutex mutex;
     static std::map<Id, std::vector<std::shared_ptr<detail::Communicator>>> groups;

@@ -48,7 +48,7 @@ class Job : public testing::Test {
     expect_same(fifty_steps(job, problem, engine), fifty_steps(alone(), problem, engine));
   }
 
-  /// Under the mirrored strategy, that is any but the test's own thread.
+  /// Under the mirrored strategy, any thread but the test's own counts as the last replica.
   [[nodiscard]] bool on_last_replica() const {
     return job.devices().size() > 1 ? std::this_thread::get_id() != own_thread : is_last_rank(job);
   }
@@ -318,7 +318,7 @@ TEST_F(Job, AStepHasOneAllreduceAndAQueueIsNeverDrained) {
   const auto note = [&](Step&) { counts.emplace_back(tap->sums, tap->waits); };
   compiled(problem_with(), {}, quiet, job).train({20, 1000, {Resampler{.period = 3}, note}});
   EXPECT_EQ(counts[19].first - counts[9].first, 10);
-  // The one wait is the player's, for the step before.
+  // The one wait in each step is the GraphRunner's, for the step before.
   if (device_context.queues) {
     EXPECT_EQ(counts[19].second - counts[9].second, 10);
   }

@@ -15,7 +15,7 @@ FNN overlapping() {
                     {Partition::grid(square(), {1, 1})});
 }
 
-/// Fewer subdomains than some jobs have ranks.
+/// Returns a network of three subdomains, which is fewer than some jobs have ranks.
 FNN abutting() {
   return Decomposed({tiny_net(), small_net(), FNN({2, 4, 1}, "sin")},
                     Partition::bisection(square(), 3));

@@ -14,7 +14,7 @@ namespace {
 using reference::Solution;
 using std::numbers::pi;
 
-/// By the midpoint rule, over x from −1 to 1.
+/// Integrates `f` over x from −1 to 1, by the midpoint rule.
 template <class Function>
 double integral(const Function& f, int cells = 2048) {
   double sum = 0;

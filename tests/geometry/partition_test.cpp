@@ -12,7 +12,7 @@
 namespace pinn::test {
 namespace {
 
-/// With straight ramps.
+/// Returns the subdomain's window function at `x`, with linear ramps.
 double window_at(const Partition::Subdomain& subdomain, const Point& x) {
   const auto& [lower, upper] = subdomain.support;
   double window = (x - lower).minCoeff() >= 0 && (upper - x).minCoeff() >= 0 ? 1 : 0;

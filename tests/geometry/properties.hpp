@@ -37,7 +37,7 @@ inline testing::AssertionResult failure_at(const Point& x, const char* what) {
   return testing::AssertionFailure() << what << " at (" << x.format(Eigen::FullPrecision) << ")";
 }
 
-/// In double precision, and after rounding to float32.
+/// Checks that samples lie in their region, in double precision and after rounding to float32.
 inline testing::AssertionResult samples_lie_where_they_claim(const Geometry& shape,
                                                              const Draw& draw) {
   const Points interior = shape.sample(Region::interior, draw);
@@ -107,7 +107,7 @@ inline testing::AssertionResult divergence_theorem_holds(const Geometry& shape,
   return testing::AssertionFailure() << "source and flux differ by " << error;
 }
 
-/// The set also has the size that was asked for, and no point twice.
+/// Checks that the shards unite to the whole set, which has the requested size and no point twice.
 inline testing::AssertionResult shards_unite(const Geometry& shape, Region region, const Draw& draw,
                                              int ranks) {
   const Points whole = shape.sample(region, draw);
@@ -138,7 +138,8 @@ inline testing::AssertionResult resampling_moves(const Geometry& shape, Region r
   return testing::AssertionFailure() << "a point stays where it was";
 }
 
-/// Zero on the boundary, negative inside, and never more than the way to a point of the boundary.
+/// Checks that the signed distance is zero on the boundary, negative inside, and never more than
+/// the distance to a point of the boundary.
 inline testing::AssertionResult distances_are_bounds(const Geometry& shape) {
   const double slack = 1e-9 * size_of(shape);
   const Points boundary = shape.sample(Region::boundary, {40, Sequence::pseudo});
@@ -155,7 +156,7 @@ inline testing::AssertionResult distances_are_bounds(const Geometry& shape) {
   return testing::AssertionSuccess();
 }
 
-/// All of the above, for a shape of two dimensions or more.
+/// Checks the properties in this file, for a shape of two dimensions or more.
 inline void expect_properties(const Geometry& shape, const Draw& draw) {
   SCOPED_TRACE(name_of(draw.sequence));
   EXPECT_TRUE(samples_lie_where_they_claim(shape, draw));

@@ -15,7 +15,7 @@ namespace pinn::test {
 /// Where a specimen is put: its own coordinates, about 1 at most, are scaled and then shifted.
 struct Site {
   double size = 1;
-  /// From the origin, in sizes.
+  /// The distance from the origin, in multiples of the size.
   double distance = 0;
 
   [[nodiscard]] std::vector<double> operator()(std::vector<double> x) const {

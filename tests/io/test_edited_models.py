@@ -10,7 +10,7 @@ WEIGHT = np.array([[1.0, 2.0]])
 
 @pytest.fixture
 def model(tmp_path):
-    """Written from docs/files.md alone."""
+    """A model file that is written from the description in docs/files.md alone."""
     with h5py.File(tmp_path / "model.h5", "w") as file:
         file.attrs.update(format="pinn model", format_version=1, layers=[2, 1])
         file.attrs.update(activation="tanh", initializer="Glorot uniform")

@@ -40,7 +40,7 @@ inline Strings sorted_names(const Geometry& geometry) {
   return names;
 }
 
-/// To the rounding of a few sums.
+/// Checks the volume and the measure of the boundary, to within the rounding of a few sums.
 inline testing::AssertionResult has_measures(const Geometry& shape, double volume,
                                              double boundary) {
   const double found_volume = shape.measure(Region::interior);

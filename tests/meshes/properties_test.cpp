@@ -7,7 +7,8 @@
 namespace pinn::test {
 namespace {
 
-/// Turned off the axes, scaled by `size`, and moved `distance` sizes from the origin.
+/// Returns `skin` turned off the axes, scaled by `size`, and moved `distance` sizes from the
+/// origin.
 Skin placed(Skin skin, double size, double distance) {
   for (auto& [x, y, z] : skin.vertices) {
     const Position turned{0.8 * x - 0.6 * y, 0.6 * x + 0.8 * y, z};

@@ -14,7 +14,7 @@ namespace {
 
 using Record = std::map<std::string, std::string>;
 
-/// Quotes are dropped, doubled ones too.
+/// Splits a line of CSV into cells. Quotes are dropped, doubled ones too.
 Strings cells_of(const std::string& line) {
   Strings cells(1);
   bool quoted = false;
@@ -94,7 +94,7 @@ void expect_outward_normals(const Mesh& mesh) {
   }
 }
 
-/// A `Mesh` cannot be made of it, so its values come from the reader.
+/// Checks a file from which no `Mesh` can be made, so its values come from the reader.
 void expect_bare_surface(const std::filesystem::path& path, const Record& record) {
   const auto [surface, info] = detail::mesh::read_file(path);
   expect_info(info, record);

@@ -37,7 +37,8 @@ double distance_to_cube(const Row& x, double lower, double upper) {
   return gaps.max(0).matrix().norm() + std::min(gaps.maxCoeff(), 0.0);
 }
 
-/// Steps of 1/2 from −1 to 4, so that rays from the points run along edges and through corners.
+/// Returns a grid in steps of 1/2 from −1 to 4, so that rays from its points run along edges and
+/// through corners.
 std::vector<Row> lattice(int dim) {
   std::vector<Row> points(static_cast<std::size_t>(std::pow(11, dim)), Row(dim));
   for (std::size_t i = 0; i < points.size(); ++i) {

@@ -30,7 +30,7 @@ struct Output {
     }
   }
 
-  /// In text, these end the line.
+  /// Writes the numbers, and in a text file ends the line.
   template <class... Numbers>
   void record(Numbers... numbers) {
     (put(numbers), ...);

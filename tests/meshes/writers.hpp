@@ -15,11 +15,12 @@ struct Skin {
   std::vector<std::array<int, 3>> triangles;
 };
 
-/// Its triangles face outward, two for each side: low x, high x, low y, and so on.
+/// A box whose triangles face outward, two for each side: low x, high x, low y, and so on.
 Skin box_skin(const Position& lower, const Position& upper);
-/// Around the z axis, with radii 1 and `tube`.
+/// A torus around the z axis, with radii 1 and `tube`.
 Skin torus_skin(double tube, int around_axis, int around_tube);
-/// These two fill a region of the plane. The frame is [0, 3]² without its middle ninth.
+/// The rectangle and the frame fill a region of the plane. The frame is [0, 3]² without its middle
+/// ninth.
 Skin rectangle_skin(double left, double bottom, double right, double top);
 Skin frame_skin();
 /// Both skins, with no vertex in common.
@@ -35,7 +36,7 @@ struct GmshModel {
     int dim;
     int element_type;
     std::vector<int> groups;
-    /// Positions in `nodes`.
+    /// Each element's nodes, as positions in `nodes`.
     std::vector<std::vector<int>> elements;
   };
   struct Name {

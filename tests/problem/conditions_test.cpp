@@ -19,7 +19,7 @@ Model model_of(const Field& solution, const PDE& problem, ModelOptions options =
   return model;
 }
 
-/// Of the condition's first equation.
+/// Returns the loss of the condition's first equation.
 double loss_of(const Field& solution, const Geometry& geometry, const Condition& condition) {
   const PDEOptions points{.num_boundary = 64, .num_initial = geometry.time_axis() ? 16 : 0};
   return model_of(solution, {geometry, nothing, {condition}, points}).evaluate().train_losses[1];

@@ -47,7 +47,7 @@ def start_script(tmp_path):
 
 @pytest.fixture
 def script(start_script):
-    """Runs such a text to its end, which must be good, and returns what it printed."""
+    """Runs a text with `start_script`, expects success, and returns what it printed."""
 
     def script(text, ranks=None):
         job = start_script(text, ranks)

@@ -23,7 +23,7 @@ def bump(x):
 
 
 def poisson(x, u):
-    """`bump` solves it, in any dimension."""
+    """The residual of a Poisson equation that `bump` solves, in any dimension."""
     laplacian = sum(dde.grad.hessian(u, x, i=i, j=i) for i in range(x.shape[1]))
     return laplacian + x.shape[1] * np.pi**2 * torch.sin(np.pi * x).prod(1, keepdim=True)
 

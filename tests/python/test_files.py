@@ -225,7 +225,7 @@ def test_the_results_of_training_can_be_pickled():
 
 
 def stored(name):
-    """As each of these files was written, after three steps."""
+    """Builds the model as it was set up for the stored file, written after three steps."""
     if name == "decomposed":
         fine, coarse = (dde.geometry.Partition.grid(line(), [n], 0.5) for n in (3, 1))
         return compiled(

@@ -28,7 +28,10 @@ def slopes(value, net):
 
 
 def expect_path(weighted_loss, **options):
-    """Six steps of an Adam with no memory. The loss is of the step, residuals, times and net."""
+    """Checks six steps of an Adam with no momentum against `weighted_loss`.
+
+    That loss is a function of the step, the residuals, the times and the network.
+    """
     data, net = cooling(), network(2)
     model = compiled(
         data, net, lr=1, beta1=0, beta2=0, epsilon=100, loss_weights=WEIGHTS.tolist(), **options

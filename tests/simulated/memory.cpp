@@ -93,7 +93,7 @@ class Arena {
   int kernels_ = 0;
 };
 
-/// They are never destroyed, since static tensors may outlive them.
+/// The arenas are never destroyed, since static tensors may outlive them.
 Arena& arena(int device) {
   static auto& all = *new std::array<Arena, most_devices>;
   return all.at(device);

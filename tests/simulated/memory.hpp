@@ -13,16 +13,16 @@ namespace simulated {
 constexpr int most_devices = 2;
 constexpr std::size_t device_bytes = std::size_t{4} << 30;
 
-/// That of the calling thread.
+/// The current device of the calling thread.
 [[nodiscard]] int& current_device();
-/// -1 for an address of the host.
+/// Returns the device that owns `address`, or -1 for an address of the host.
 [[nodiscard]] int device_of(const void* address);
 /// Where the simulation reads and writes what a device has at `address`.
 [[nodiscard]] void* behind(const void* address);
 /// A CPU tensor on the same numbers. Like a kernel's pointer, it does not keep them alive.
 [[nodiscard]] at::Tensor behind(const at::Tensor& tensor);
 
-/// Meanwhile a device's own addresses work, for a kernel that holds them.
+/// While this guard lives, a device's own addresses work, for a kernel that holds them.
 class KernelAccess {
  public:
   explicit KernelAccess(int device);
@@ -37,15 +37,15 @@ class KernelAccess {
 /// The blocks that a graph has allocated. Nothing else gets them while it lives, even once freed.
 class Pool;
 [[nodiscard]] std::shared_ptr<Pool> new_pool();
-/// Where the calling thread allocates. Null is the device's common pool.
+/// The pool from which the calling thread allocates. Null means the device's common pool.
 [[nodiscard]] std::shared_ptr<Pool>& current_pool();
 
-/// Of the current device. A block holds NaN when it is new, and again once it is freed.
+/// The current device's allocator. A block holds NaN when it is new, and again once it is freed.
 [[nodiscard]] c10::Allocator& device_allocator();
 [[nodiscard]] c10::Allocator& pinned_allocator();
 
 struct Usage {
-  /// By tensors and by graphs.
+  /// The bytes held by tensors and by graphs.
   std::int64_t bytes = 0;
   std::int64_t peak = 0;
 };

@@ -146,7 +146,7 @@ class Call {
     };
   }
 
-  /// In place, or into an `out` that the kernel may have resized.
+  /// Runs an operator that writes in place, or into an `out` that the kernel may have resized.
   [[nodiscard]] Values write() const {
     launch(device_, on_cpu());
     for (std::size_t i = 0; i < given_.size(); ++i) {

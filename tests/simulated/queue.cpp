@@ -18,7 +18,7 @@ struct Graph {
   std::vector<Work> nodes;
 };
 
-/// Its events are numbered from 1, and are done in that order.
+/// A device's queue. Its events are numbered from 1, and are done in that order.
 struct Queue {
   std::int64_t last = 0;
   std::int64_t done = 0;

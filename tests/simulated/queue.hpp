@@ -10,9 +10,9 @@ namespace simulated {
 
 using Work = std::function<void()>;
 
-/// Since the process began, over all devices.
+/// Counts of operations since the process began, over all devices.
 struct Counts {
-  /// Of kernels, copies and collectives, outside graphs.
+  /// The launches of kernels, copies and collectives, outside graphs.
   std::int64_t launches = 0;
   /// The times that the host has blocked until a queue was empty.
   std::int64_t waits = 0;
@@ -32,7 +32,7 @@ void when_done(int device, Work ending);
 /// The work so far may never end, as it needs other replicas. Only `mark` can wait for such work.
 void note_collective(int device);
 
-/// Blocks until all is done, as `what` does.
+/// Blocks until the device's work is done. `what` names the operation that waits.
 void wait(int device, std::string_view what);
 /// A test of whether the work so far is done, which it is not when first asked.
 [[nodiscard]] std::function<bool()> mark(int device);

@@ -25,7 +25,7 @@ inline Rectangle square() { return {{0, 0}, {1, 1}}; }
 
 inline Tensor bump(const Tensor& x) { return sin(pi * x).prod(1, /*keepdim=*/true); }
 
-/// `bump` solves it.
+/// The residual of a Poisson equation that `bump` solves.
 inline Tensor poisson(const Tensor& x, const Tensor& u) {
   return laplacian(u, x) + 2 * pi * pi * bump(x);
 }
@@ -47,7 +47,7 @@ inline FNN small_net(Transforms transforms = {}) {
   return {{2, 12, 12, 1}, "tanh", {.transforms = std::move(transforms)}};
 }
 
-/// Such as "cpu:0,cpu:1".
+/// Returns a list of `count` CPU devices, such as "cpu:0,cpu:1".
 inline std::string cpus(int count) {
   std::string list = "cpu:0";
   for (int i = 1; i < count; ++i) list += ",cpu:" + std::to_string(i);
@@ -58,7 +58,7 @@ inline Runtime alone(int threads = 1) {
   return Runtime({.threads = threads, .ranks = Ranks::alone, .devices = "cpu"});
 }
 
-/// Makes CPUs take the path of a GPU: the layerwise engine, and steps that are queued as scripts.
+/// Makes CPUs take the path of a GPU: the layerwise engine, and steps queued as command lists.
 inline void queue_work(detail::DevicePool& pool) {
   for (detail::DeviceContext& device_context : pool.contexts()) device_context.queues = true;
 }

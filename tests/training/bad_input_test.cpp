@@ -1,4 +1,4 @@
-// All of these are refused before the first step.
+// Bad input that must be refused before the first step.
 #include <ATen/ops/zeros.h>
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-"""Shapes and their samplers. Points are arrays with a row for each: space, then time."""
+"""Shapes and their samplers. Points are rows of an array: space coordinates, then time."""
 
 from ._base import CSGDifference, CSGIntersection, CSGUnion, Geometry, Shape
 from ._partition import Partition

@@ -1,4 +1,4 @@
-"""What every geometry answers: in Python for one of the user's, and in C++ for a `Shape`."""
+"""The geometry interface, which users implement in Python and `Shape` forwards to C++."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ _OVERRIDABLE = ["inside", "on_boundary", "boundary_normal"] + [
 
 
 class Geometry:
-    """The base of a geometry of your own.
+    """The base class for a geometry of your own.
 
     Define `inside`, `on_boundary`, `random_points` and `random_boundary_points`, and for a Neumann
     or Robin condition `boundary_normal`. Draw from NumPy's global generator, which pinn seeds so
@@ -31,8 +31,8 @@ class Geometry:
 
     Args:
         dim: The number of coordinates of a point.
-        bbox: The lowest and the highest corner of a box around it.
-        diam: Its diameter.
+        bbox: The lowest and the highest corner of a bounding box.
+        diam: The diameter of the geometry.
     """
 
     def __init__(self, dim: int, bbox: Sequence[ArrayLike], diam: float) -> None:
@@ -42,15 +42,15 @@ class Geometry:
         self.idstr = type(self).__name__
 
     def inside(self, x: ArrayLike) -> Flags:
-        """Whether each point is in the geometry or on its boundary."""
+        """Returns whether each point is in the geometry or on its boundary."""
         raise self._lacks("inside")
 
     def on_boundary(self, x: ArrayLike) -> Flags:
-        """Whether each point is on the boundary."""
+        """Returns whether each point is on the boundary."""
         raise self._lacks("on_boundary")
 
     def boundary_normal(self, x: ArrayLike) -> Array:
-        """The outward unit normal at each point, and zero off the boundary."""
+        """Returns the outward unit normal at each point, or zero off the boundary."""
         raise self._lacks("boundary_normal")
 
     def periodic_point(self, x: ArrayLike, component: int = 0) -> Array:
@@ -62,31 +62,31 @@ class Geometry:
         return images
 
     def random_points(self, n: int, random: str = "pseudo") -> Array:
-        """Interior points, from "pseudo", "LHS", "Halton", "Hammersley" or "Sobol"."""
+        """Draws `n` interior points by "pseudo", "LHS", "Halton", "Hammersley" or "Sobol"."""
         raise self._lacks("random_points")
 
     def random_boundary_points(self, n: int, random: str = "pseudo") -> Array:
-        """Points on the boundary, uniform by its measure."""
+        """Draws `n` points on the boundary, uniformly by length or area."""
         raise self._lacks("random_boundary_points")
 
     def uniform_points(self, n: int, boundary: bool = True) -> Array:
-        """A grid of about `n` points, or random ones where there is no grid."""
+        """Returns a grid of about `n` points, or random points if the geometry has no grid."""
         return self.random_points(n)
 
     def uniform_boundary_points(self, n: int) -> Array:
-        """About `n` points, evenly along the boundary."""
+        """Returns about `n` evenly spaced boundary points, or by default `n` random ones."""
         return self.random_boundary_points(n)
 
     def union(self, other: "Geometry") -> "Geometry":
-        """Also written `self | other`."""
+        """Returns the union of two geometries, which is also written `self | other`."""
         return _combined(self, other, "__or__")
 
     def difference(self, other: "Geometry") -> "Geometry":
-        """Also written `self - other`."""
+        """Returns this geometry without `other`, which is also written `self - other`."""
         return _combined(self, other, "__sub__")
 
     def intersection(self, other: "Geometry") -> "Geometry":
-        """Also written `self & other`."""
+        """Returns the intersection of two geometries, which is also written `self & other`."""
         return _combined(self, other, "__and__")
 
     __or__, __sub__, __and__ = union, difference, intersection
@@ -95,11 +95,11 @@ class Geometry:
         return NotImplementedError(f"{type(self).__name__} must define {method}")
 
     def _is_native(self) -> bool:
-        """Whether the library's geometry says all that there is to say of it."""
+        """Returns whether `_hull()` is exactly this geometry, with no method overridden."""
         return False
 
     def _hull(self) -> _core.Geometry:
-        """A geometry of the library that holds it."""
+        """Returns a geometry of the library that contains this one."""
         return _core.hypercube(*(np.ravel(corner).tolist() for corner in self.bbox))
 
 
@@ -113,8 +113,8 @@ CSGUnion, CSGDifference, CSGIntersection = (
 class Shape(Geometry):
     """A geometry that the library samples. Its methods take one point as well as many.
 
-    `part` is one of `boundary_names`, or empty for the whole boundary. Samplers give the default
-    precision, and without a `seed` take one from NumPy's global generator.
+    The argument `part` is one of `boundary_names`, or empty for the whole boundary. Samplers return
+    points in the default precision, and without a `seed` take one from NumPy's global generator.
     """
 
     def __init__(self, core: _core.Geometry) -> None:
@@ -129,11 +129,11 @@ class Shape(Geometry):
 
     @property
     def volume(self) -> float:
-        """The length, area or volume."""
+        """The length, area or volume of the shape."""
         return self._shape.measure(Region.interior)
 
     def measure(self, part: str = "") -> float:
-        """The length or area of a part of the boundary, by default of all of it."""
+        """Returns the length or area of a part of the boundary, by default of all of it."""
         return self._shape.measure_part(part)
 
     def inside(self, x: ArrayLike) -> Flags:
@@ -154,21 +154,27 @@ class Shape(Geometry):
         return points
 
     def signed_distance(self, x: ArrayLike) -> Array:
-        """The distance to the boundary, negative inside. After `|`, `-` or `&` it is a bound."""
+        """Returns the distance of each point to the boundary, negative inside.
+
+        For a shape made with `|`, `-` or `&`, the result is only a bound on the distance.
+        """
         return self._ask(self._shape.signed_distances, x)
 
     def mindist2boundary(self, x: ArrayLike) -> Array:
-        """The size of `signed_distance`."""
+        """Returns the absolute value of `signed_distance`."""
         return np.asarray(np.abs(self.signed_distance(x)))
 
     def distance_factor(self, *parts: str) -> _formulas.Formula:
-        """A smooth function of tensors that is zero on `parts`, by default on all the boundary."""
+        """Returns a smooth function of tensors that is zero on `parts` of the boundary.
+
+        By default the function is zero on the whole boundary.
+        """
         return _formulas.Formula(self._shape.distance_factor(list(parts)).steps)
 
     def boundary_constraint_factor(
         self, x: Any, smoothness: str = "C0+", where: str | None = None
     ) -> torch.Tensor:
-        """`distance_factor` at `x`, which is smooth whatever `smoothness` is."""
+        """Evaluates `distance_factor` at `x`. The factor is smooth whatever `smoothness` is."""
         return self.distance_factor(*[where] if where else [])(torch.as_tensor(x))
 
     def random_points(self, n: int, random: str = "pseudo", *, seed: int | None = None) -> Array:
@@ -186,7 +192,10 @@ class Shape(Geometry):
         return as_array(self._shape.sample(Region.boundary, draw_of(n, "uniform", 0)))
 
     def named(self, name: str, where: Callable[[Array], Any] | None = None) -> "Shape":
-        """A copy with `name` on the boundary where `where(x)` holds, by default all of it."""
+        """Returns a copy in which the boundary points that satisfy `where(x)` are called `name`.
+
+        By default the whole boundary gets the name.
+        """
         return Shape(
             made("Geometry.named", self._shape, name, where and functools.partial(_holds, where))
         )
@@ -203,7 +212,7 @@ class Shape(Geometry):
     def rotated(
         self, angle: float, center: Sequence[float] = (), axis: Sequence[float] | None = None
     ) -> "Shape":
-        """By `angle` radians: anticlockwise in the plane, or in space about `axis`."""
+        """Returns a copy rotated by `angle` radians: anticlockwise in 2D, about `axis` in 3D."""
         if axis is None:
             return Shape(made("Geometry.rotated", self._shape, angle, center))
         return Shape(made("Geometry.rotated_about", self._shape, axis, angle, center))

@@ -12,7 +12,10 @@ _MOST_DRAWN = 10**7
 
 
 class Combination(Geometry):
-    """It samples by rejection. Each operand offers as many points, whatever its size."""
+    """A union, difference or intersection that is sampled by rejection.
+
+    Where both operands are sampled, they supply equally many candidates, whatever their sizes.
+    """
 
     def __init__(self, a: Geometry, b: Geometry, operator: str) -> None:
         if a.dim != b.dim:
@@ -62,7 +65,7 @@ class Combination(Geometry):
         return _enough(n, draw)
 
     def _sides(self, x: ArrayLike) -> tuple[Flags, Flags]:
-        """What is left of each operand's boundary."""
+        """Returns, for each operand, which points are on the part of its boundary that is left."""
         in_a, in_b = self._a.inside(x), self._b.inside(x)
         return (
             self._a.on_boundary(x) & (in_b == (self._operator == "__and__")),
@@ -71,7 +74,11 @@ class Combination(Geometry):
 
 
 def _enough(n: int, draw: Callable[[int], Array]) -> Array:
-    """Draws afresh each time, as a fixed sequence would repeat its points if it were added to."""
+    """Returns `n` points, calling `draw` with larger counts until it gives enough.
+
+    Each attempt starts afresh, because a fixed sequence would repeat its points if it were added
+    to.
+    """
     count = n
     while len(points := draw(count)) < n:
         count *= 4

@@ -25,21 +25,27 @@ class Partition:
 
     @classmethod
     def grid(cls, geometry: Geometry, counts: Sequence[int], overlap: float = 0) -> "Partition":
-        """Equal boxes, `counts` along each axis. One that is all outside joins one beside it."""
+        """Cuts the geometry into equal boxes, `counts` along each axis.
+
+        A box that lies wholly outside the geometry is joined to one beside it.
+        """
         return cls(made("Partition.grid", geometry._hull(), counts, overlap))
 
     @classmethod
     def layers(
         cls, geometry: Geometry, planes: Sequence[Sequence[float]], overlap: float = 0
     ) -> "Partition":
-        """The same, with increasing `planes` of your own along each axis."""
+        """Cuts the geometry like `grid`, but at the increasing `planes` given for each axis."""
         return cls(made("Partition.layers", geometry._hull(), planes, overlap))
 
     @classmethod
     def bisection(
         cls, geometry: Geometry, count: int, overlap: float = 0, points: ArrayLike | None = None
     ) -> "Partition":
-        """`count` subdomains with equal shares of `points`, or by default of the geometry."""
+        """Cuts the geometry into `count` subdomains with equal shares of `points`.
+
+        By default they have equal shares of the geometry itself.
+        """
         rows = np.empty((0, geometry.dim)) if points is None else as_array(points, np.float64)
         return cls(made("Partition.bisection", geometry._hull(), count, overlap, rows))
 
@@ -55,7 +61,7 @@ class Partition:
         return np.array([self._core.core(number) for number in range(len(self))])
 
     def locate(self, x: ArrayLike) -> Array:
-        """The number of the box that each point is in."""
+        """Returns the number of the box that each point is in."""
         points = np.atleast_2d(as_array(x, np.float64))
         if points.ndim != 2 or points.shape[1] != self._core.dim:
             raise ValueError(
@@ -64,5 +70,8 @@ class Partition:
         return self._core.locate(points)
 
     def neighbours(self, number: int) -> list[int]:
-        """The other subdomains that it meets, with their overlap, if only at a corner."""
+        """Returns the other subdomains that subdomain `number` meets, if only at a corner.
+
+        Each subdomain is taken with its overlap.
+        """
         return self._core.neighbours(number)

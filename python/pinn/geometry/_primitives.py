@@ -18,7 +18,10 @@ def _numbers(values: ArrayLike) -> Any:
 
 
 def lattice(lower: Array, upper: Array, n: int, boundary: bool) -> Array:
-    """At least `n` nodes, about as far apart on each axis. The last axis runs fastest."""
+    """Returns a grid of at least `n` nodes, about equally spaced on every axis.
+
+    The last axis varies fastest.
+    """
     spacing = (np.prod(upper - lower) / n) ** (1 / len(lower))
     axes = []
     for start, end in zip(lower, upper, strict=True):
@@ -31,7 +34,8 @@ def lattice(lower: Array, upper: Array, n: int, boundary: bool) -> Array:
 class Hypercube(Shape):
     """A box along the axes, from the corner `xmin` to the corner `xmax`.
 
-    The ends of its first three axes are "left" and "right", "bottom" and "top", "back" and "front".
+    The boundary parts at the ends of the first three axes are named "left" and "right", "bottom"
+    and "top", and "back" and "front".
     """
 
     _kind = "hypercube"
@@ -46,7 +50,7 @@ class Hypercube(Shape):
 
 
 class Interval(Hypercube):
-    """The numbers from `l` to `r`. Its boundary points take the two ends in turn."""
+    """The interval from `l` to `r`. Its boundary points alternate between the two ends."""
 
     def __init__(self, l: float, r: float) -> None:  # noqa: E741
         super().__init__([l], [r])
@@ -86,7 +90,7 @@ class Sphere(Hypersphere):
 
 
 class Ellipse(Shape):
-    """`semimajor` lies along x, before the ellipse is turned clockwise by `angle` radians."""
+    """An ellipse with `semimajor` along x, which is then turned clockwise by `angle` radians."""
 
     def __init__(
         self, center: ArrayLike, semimajor: float, semiminor: float, angle: float = 0
@@ -115,7 +119,10 @@ class Cylinder(Shape):
 
 
 class Polygon(Shape):
-    """From 3 to 10,000 vertices in order, either way round. Its edges may not cross or touch."""
+    """A polygon of 3 to 10,000 vertices, in order either way round.
+
+    Its edges may not cross or touch.
+    """
 
     def __init__(self, vertices: ArrayLike) -> None:
         super().__init__(made("polygon", _numbers(vertices)))
@@ -131,7 +138,7 @@ class Triangle(Polygon):
 
 
 class PointCloud(Shape):
-    """A shape known only by points. A draw repeats them only when it has used all."""
+    """A shape known only by points. Sampling repeats a point only after it has used them all."""
 
     def __init__(
         self,
@@ -151,7 +158,7 @@ class Mesh(Shape):
     Args:
         source: An .stl, .obj or Gmsh .msh file, whose groups name parts of the boundary; or the
             vertices.
-        triangles: With vertices, three row numbers for each triangle.
+        triangles: Three row numbers of the vertices for each triangle, if `source` is an array.
     """
 
     def __init__(self, source: FilePath | ArrayLike, triangles: ArrayLike | None = None) -> None:

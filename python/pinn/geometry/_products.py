@@ -22,7 +22,7 @@ class TimeDomain(Interval):
         self.t0, self.t1 = t0, t1
 
     def on_initial(self, t: ArrayLike) -> Flags:
-        """Whether each time is `t0`."""
+        """Returns whether each time is `t0`."""
         return self._ask(self._shape.on_initial, t)
 
     def random_initial_points(self, n: int, random: str = "pseudo") -> Array:
@@ -30,14 +30,18 @@ class TimeDomain(Interval):
 
 
 class GeometryXTime(Shape):
-    """A geometry at all times. Its boundary is that of `geometry`, without the first instant."""
+    """The product of a geometry and a time interval.
+
+    Its boundary is that of `geometry` at all times, and does not include the interior at the
+    initial time.
+    """
 
     def __init__(self, geometry: Geometry, timedomain: TimeDomain) -> None:
         super().__init__(made("with_time", geometry._hull(), timedomain.l, timedomain.r))
         self.geometry, self.timedomain = geometry, timedomain
 
     def on_initial(self, x: ArrayLike) -> Flags:
-        """Whether each point is at the first instant."""
+        """Returns whether each point is at the initial time."""
         return self._ask(self._shape.on_initial, x)
 
     def inside(self, x: ArrayLike) -> Flags:
@@ -69,13 +73,13 @@ class GeometryXTime(Shape):
     def random_initial_points(
         self, n: int, random: str = "pseudo", *, seed: int | None = None
     ) -> Array:
-        """Points of the geometry at the first instant."""
+        """Draws `n` points of the geometry at the initial time."""
         if not self._wraps_python():
             return as_array(self._shape.sample(Region.initial, draw_of(n, random, seed)))
         return self._at_times(self.geometry.random_points(n, random), [self.timedomain.l])
 
     def uniform_points(self, n: int, boundary: bool = True) -> Array:
-        """The geometry's grid at one time after another."""
+        """Returns the geometry's grid, repeated at evenly spaced times."""
         sides = np.subtract(self.geometry.bbox[1], self.geometry.bbox[0])
         in_space = math.ceil(math.sqrt(n * np.prod(sides) / self.timedomain.diam))
         times = self.timedomain.uniform_points(math.ceil(n / in_space), boundary)
@@ -87,7 +91,7 @@ class GeometryXTime(Shape):
         return self._at_random_times(self.geometry.uniform_boundary_points(n), "uniform")
 
     def uniform_initial_points(self, n: int) -> Array:
-        """The geometry's grid at the first instant."""
+        """Returns the geometry's grid at the initial time."""
         return self._at_times(self.geometry.uniform_points(n, True), [self.timedomain.l])
 
     def _wraps_python(self) -> bool:
@@ -110,7 +114,7 @@ class GeometryXTime(Shape):
 
 
 class GeometryXParameters(Shape):
-    """Adds an axis for each parameter, from its `lower` to its `upper` value."""
+    """A geometry with a further axis for each parameter, from `lower` to `upper`."""
 
     def __init__(self, geometry: Shape, lower: Sequence[float], upper: Sequence[float]) -> None:
         if not geometry._is_native():
@@ -118,5 +122,5 @@ class GeometryXParameters(Shape):
         super().__init__(made("with_parameters", geometry._hull(), lower, upper))
 
     def on_initial(self, x: ArrayLike) -> Flags:
-        """Whether each point is at the first instant."""
+        """Returns whether each point is at the initial time."""
         return self._ask(self._shape.on_initial, x)

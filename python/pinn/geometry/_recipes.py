@@ -11,7 +11,10 @@ _recipes: weakref.WeakKeyDictionary[Any, tuple[Any, ...]] = weakref.WeakKeyDicti
 
 
 def made(function: str, *arguments: Any) -> Any:
-    """What the library's `function` gives. A method goes by its class, as "Geometry.named" does."""
+    """Calls the library's `function`, and records the call so that the result can be pickled.
+
+    A method is named with its class, as in "Geometry.named".
+    """
     result = operator.attrgetter(function)(_core)(*arguments)
     _recipes[result] = function, *arguments
     return result

@@ -14,20 +14,20 @@ from ._term import Named, Term, is_overridden
 from ._values import Value
 
 Selector = Callable[[Array, Any], Any] | str
-#: What gives the data of some points, and the residual of (x, u, data).
+#: A function that computes the data at given points, and the residual as a function (x, u, data).
 Equation = tuple[Callable[[Array], Array], Callable[..., Any]]
 
 
 class BC(Named):
-    """The base of a condition of your own, which defines `error`.
+    """The base class for a condition of your own, which must define `error`.
 
     Args:
-        geom: Says which points are on the boundary.
+        geom: The geometry that decides which points are on the boundary.
         on_boundary: A predicate `(x, flag)`, or the name of a part of the boundary.
-        component: The column of the solution that is held.
-        num_points: If not 0, it picks among so many points of its own on its part of the
-            boundary, in place of the problem's. They are drawn anew with those.
-        name: What logs, reports and `loss_weights` call it. By default it is its part's name.
+        component: The column of the solution that the condition constrains.
+        num_points: If not 0, the condition picks among this many points of its own on its part of
+            the boundary, in place of the problem's points. They are redrawn with the problem's.
+        name: The condition's name in logs, reports and `loss_weights`; by default that of its part.
     """
 
     num_points = 0
@@ -55,23 +55,23 @@ class BC(Named):
         self._name = name or (on_boundary if isinstance(on_boundary, str) else "")
 
     def filter(self, X: Array) -> Array:
-        """The rows of `X` that it applies to."""
+        """Returns the rows of `X` that the condition applies to."""
         return self._picked(X, self._selector)
 
     def collocation_points(self, X: Array) -> Array:
-        """Its points, given those of the problem."""
+        """Returns the condition's points, given the problem's points `X`."""
         return self.filter(X)
 
     def normal_derivative(
         self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int
     ) -> Tensor:
-        """∂u/∂n of its component, in the rows from `beg` to `end`."""
+        """Returns ∂u/∂n of the condition's component, in the rows from `beg` to `end`."""
         return self._slope(inputs, outputs, as_tensor(self._normals(X), inputs))[beg:end]
 
     def error(
         self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int, aux_var: Any = None
     ) -> Tensor:
-        """What must vanish in the rows from `beg` to `end`. `X` is `inputs` in NumPy."""
+        """Returns the residual in the rows from `beg` to `end`. `X` is `inputs` in NumPy."""
         data_at, residual = self._equation(type(self).__name__)
         errors: Tensor = residual(inputs, outputs, as_tensor(data_at(X), inputs))
         return errors[beg:end]
@@ -109,7 +109,10 @@ class BC(Named):
         return X[flags]
 
     def _sees_interior(self, term: Term, selector: Selector) -> bool:
-        """False if it provably refuses all points off the boundary, which need then not be made."""
+        """Returns whether the condition may pick points that are off the boundary.
+
+        If it provably refuses them all, the interior points need not be generated for it.
+        """
         picks_itself = is_overridden(self, "filter") or is_overridden(self, "collocation_points")
         # Another geometry's boundary may run through the problem's interior.
         if picks_itself or self.geom is not term.geometry or not self.geom._is_native():
@@ -156,7 +159,7 @@ class _WithValue(BC):
 
 
 class DirichletBC(_WithValue):
-    """u = func(X)"""
+    """The Dirichlet condition u = func(X)."""
 
     def _equation(self, name: str) -> Equation:
         value = Value(self.func, name)
@@ -164,7 +167,10 @@ class DirichletBC(_WithValue):
 
 
 class IC(DirichletBC):
-    """u = func(X) at the first instant. The flag that `on_initial` gets says whether x is there."""
+    """The initial condition u = func(X).
+
+    The predicate `on_initial(x, flag)` gets a flag that says whether x is at the initial time.
+    """
 
     def __init__(
         self,
@@ -186,7 +192,7 @@ class IC(DirichletBC):
 
 
 class NeumannBC(_WithValue):
-    """∂u/∂n = func(X), where n is the outward normal."""
+    """The Neumann condition ∂u/∂n = func(X), where n is the outward normal."""
 
     def _equation(self, name: str) -> Equation:
         value = Value(self.func, name)
@@ -197,7 +203,7 @@ class NeumannBC(_WithValue):
 
 
 class RobinBC(BC):
-    """∂u/∂n = func(X, y), with NumPy points X and a tensor y of all components."""
+    """The Robin condition ∂u/∂n = func(X, y), with NumPy points X and a tensor y of all outputs."""
 
     _compiled_in = ("num_points",)
 
@@ -223,10 +229,10 @@ class RobinBC(BC):
 
 
 class OperatorBC(BC):
-    """func(inputs, outputs, X) = 0, with tensors and the NumPy points X of this condition.
+    """The condition func(inputs, outputs, X) = 0, with tensors and its NumPy points X.
 
-    If `func` looks at X, it runs on autograd. With `normals`, it gets the outward unit normals in
-    place of X, as a tensor (N, dim), and stays on the fused engine.
+    If `func` reads X, the term runs on autograd. With `normals`, `func` gets the outward unit
+    normals in place of X, as a tensor (N, dim), and the term stays on the fused engine.
     """
 
     def __init__(

@@ -18,9 +18,9 @@ class Integral:
 
     Args:
         geom: One of the library's shapes. It need not be the problem's.
-        integrand: `(x, u)` over the shape, or `(x, u, normals)` over a boundary.
+        integrand: A function `(x, u)` over the shape, or `(x, u, normals)` over a boundary.
         boundary: The name of a part, or "" for the whole boundary. By default, the interior.
-        num_points: About as many are used, with equal weights.
+        num_points: The approximate number of quadrature points, which have equal weights.
         at: The coordinates that follow the shape's own, such as a time.
     """
 
@@ -51,7 +51,7 @@ class Integral:
 
 
 class IntegralBC(Named):
-    """Holds an integral at `values`: a number, or one for each entry of the integrand."""
+    """Constrains an integral to `values`: a number, or one for each entry of the integrand."""
 
     def __init__(self, integral: Integral, values: ArrayLike, *, name: str = "") -> None:
         self.integral, self.values, self._name = integral, np.ravel(values), name

@@ -1,4 +1,7 @@
-"""Conditions that tie two points. A row is both with their data, and their residuals add up."""
+"""Conditions that couple pairs of points.
+
+A row holds both points with their data, and the residuals at the two points are added.
+"""
 
 from typing import Any
 
@@ -15,7 +18,7 @@ from ._values import Value
 
 
 class _Paired(BC):
-    """Its points are the first of each pair, and then the second of each."""
+    """A condition on pairs. Its points are the first of every pair, then the second of each."""
 
     def error(
         self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int, aux_var: object = None
@@ -50,7 +53,7 @@ def _halves(count: int, first: float, second: float) -> Array:
 class PeriodicBC(_Paired):
     """Ties each point to its image at the other end of the axis `component_x`.
 
-    `derivative_order`, from 0 to 4, is that of the derivative along the axis that is tied.
+    `derivative_order`, from 0 to 4, is the order of the derivative along that axis that must match.
     """
 
     def __init__(

@@ -17,17 +17,17 @@ from ._term import Named, Term
 
 
 class PointSetOperatorBC(Named):
-    """func(inputs, outputs, X) = values, at `points`.
+    """The condition func(inputs, outputs, X) = values, at the given `points`.
 
     Under `mpirun`, rank 0's arrays are used.
 
     Args:
-        points: Shape (N, dim).
-        values: Shape (N, k) or (N), or a number. One that is not finite is an error.
-        func: As an `OperatorBC`'s.
+        points: The points, of shape (N, dim).
+        values: The targets, of shape (N, k) or (N), or a number. They must all be finite.
+        func: The observed quantity, which is called like the `func` of an `OperatorBC`.
         batch_size: How many of the points each step takes, at random; by default all.
-        shuffle: Batches are always random.
-        name: What logs, reports and `loss_weights` call it.
+        shuffle: Must be true if there is a `batch_size`, because batches are always random.
+        name: The condition's name in logs, reports and `loss_weights`.
     """
 
     def __init__(
@@ -50,7 +50,8 @@ class PointSetOperatorBC(Named):
             raise ValueError(f"the points of {what} have shape {self.points.shape}, not (N, dim)")
         table = per_point(values, len(self.points), f"the values of {what}")
         self.values = as_array(table)
-        #: With all their digits, for a model that computes in float64 whatever the default is.
+        #: The points and values in float64, for a model that computes in float64 whatever the
+        #: default is.
         self._exact = as_array(points, np.float64), table
         self.func, self.batch_size, self._name = func, batch_size, name
 
@@ -60,7 +61,7 @@ class PointSetOperatorBC(Named):
     def error(
         self, X: Array, inputs: Tensor, outputs: Tensor, beg: int, end: int, aux_var: Any = None
     ) -> Tensor:
-        """What must vanish, where the rows from `beg` to `end` are its points."""
+        """Returns the residual, given that rows `beg` to `end` are the condition's points."""
         observed: Tensor = self.func(inputs, outputs, X)[beg:end]
         return observed.reshape(end - beg, -1) - as_tensor(self.values, inputs)
 
@@ -86,7 +87,7 @@ def _components(given: Any, columns: list[int], _: Tensor, u: Tensor, __: Array)
 
 
 class PointSetBC(PointSetOperatorBC):
-    """u = values, at `points`. `component` is a column of the solution, or a list of them."""
+    """The condition u = values at `points`. `component` is a column of u, or a list of them."""
 
     def __init__(
         self,

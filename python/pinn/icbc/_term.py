@@ -1,4 +1,4 @@
-"""A condition as the library takes it."""
+"""Converts a Python condition into the library's."""
 
 import copy
 import math
@@ -25,14 +25,14 @@ class Named:
     _compiled_in: tuple[str, ...] = ("func", "points", "values", "integral")
 
     def named(self: _Condition, name: str) -> _Condition:
-        """A copy that logs, reports and pictures call `name`."""
+        """Returns a copy of the condition that logs, reports and pictures call `name`."""
         other = copy.copy(self)
         other._name = name
         return other
 
 
 class Term:
-    """What one `compile` makes of one condition."""
+    """The library's form of one condition, built for one `compile`."""
 
     core: _core.Condition
 
@@ -45,11 +45,11 @@ class Term:
         self._last_pick: _LastPick | None = None
 
     def width(self) -> int:
-        """How many of the library's equations it is, once compiled."""
+        """Returns the number of the library's equations in this term, once it is compiled."""
         return self._fixed_width or sum(self._columns.widths())
 
     def shared(self, values: Array) -> Array:
-        """Rank 0's, if the ranks are compiling together."""
+        """Returns rank 0's `values` if the ranks are compiling together, else this rank's."""
         return _ranks.from_rank_0(values) if self._is_shared else values
 
     def fix(self, core: _core.Condition, width: int) -> None:
@@ -63,7 +63,7 @@ class Term:
         group: int = 1,
         own_points: Callable[[_core.Draw], Array] | None = None,
     ) -> None:
-        """As the library's `CustomBC`."""
+        """Makes this term a `CustomBC` of the library, on the rows that `rows_among` picks."""
         columns, self._last_pick = self._columns, _LastPick(rows_among)
         equations = in_model(lambda x, u, data: columns(residual(x, u, data), x.shape[0]))
         self.core = _core.custom_condition(
@@ -77,13 +77,13 @@ class Term:
         )
 
     def share_rows(self) -> None:
-        """Collective. Values that a function draws at random become rank 0's."""
+        """Broadcasts rank 0's rows, since a function may draw random values. Collective."""
         if self._last_pick:
             self._last_pick.memory = _ranks.from_rank_0(self._last_pick.memory)
 
 
 class _LastPick:
-    """The library asks for the same rows several times, and a predicate is slow."""
+    """Caches the last rows picked: the library asks several times, and a predicate is slow."""
 
     def __init__(self, rows_among: Callable[[Array], Array]) -> None:
         self._rows_among = rows_among
@@ -121,7 +121,7 @@ def is_built_in(condition: Any) -> bool:
 
 
 def _at_all_times(condition: Any, geometry: Geometry) -> Any:
-    """A condition on the space of a problem in time holds whenever the problem does."""
+    """Extends a condition on the space of a time-dependent problem to all its times."""
     own = getattr(condition, "geom", None)
     if not isinstance(geometry, GeometryXTime) or own is None or own.dim != geometry.dim - 1:
         return condition
@@ -136,7 +136,10 @@ def is_overridden(condition: Any, method: str) -> bool:
 
 
 def _padded(errors: Tensor, count: int) -> Tensor:
-    """With a row for each point and the same mean square, for errors of pairs or of all points."""
+    """Pads `errors` to a row for each point, and keeps their mean square.
+
+    A condition on pairs, or on all its points together, returns fewer rows than it has points.
+    """
     rows = errors if errors.dim() else errors[None]
     if len(rows) >= count:
         return rows

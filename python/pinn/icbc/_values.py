@@ -21,7 +21,7 @@ class _Points(Tensor):
 
 
 class Value:
-    """`func` at the points: kept as their data, unless it depends on a variable."""
+    """A condition's target `func(X)`, stored with the points unless it depends on a variable."""
 
     def __init__(self, func: ArrayFunction | float, name: str) -> None:
         self._func = func if callable(func) else lambda _: func
@@ -30,7 +30,7 @@ class Value:
         self._takes_tensors = True
 
     def data_at(self, points: Array) -> Array:
-        """A column."""
+        """Returns the values at `points` as a column, or zeros if they depend on a variable."""
         with watching_variables() as used:
             try:
                 values = in_model(lambda _: self._call(points))(torch.tensor(points, device="cpu"))
@@ -43,7 +43,7 @@ class Value:
         return per_point(values, len(points), self._what, 1)
 
     def at(self, x: Tensor, data: Tensor) -> Tensor:
-        """`data` is the column that `data_at` gave."""
+        """Returns the values at `x`, given the column `data` that `data_at` returned."""
         if not self._is_live:
             return data
         values = as_tensor(self._live(x), x).as_subclass(Tensor)
@@ -53,7 +53,7 @@ class Value:
 
     def _call(self, points: Any) -> Any:
         values = self._func(points)
-        # A variable that is returned as it is has not been seen yet.
+        # Adding 0 registers the use of a variable that `func` returns unchanged.
         return values + 0 if isinstance(values, Tensor) else values
 
     def _live(self, x: Tensor) -> Any:

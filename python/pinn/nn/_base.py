@@ -13,7 +13,7 @@ from .._errors import Unsupported
 
 Activation = Callable[[Tensor], Tensor]
 
-#: Those that the fused engine has.
+#: The activations that the fused engine supports.
 FUSED_ACTIVATIONS: dict[str, Activation] = {
     "sin": torch.sin,
     "tanh": torch.tanh,
@@ -25,7 +25,7 @@ FUSED_ACTIVATIONS: dict[str, Activation] = {
     "relu": torch.relu,
 }
 
-#: How much the inputs and the outputs count in the reciprocal of the variance.
+#: The weights (a, b) of each initialiser, whose variance is 1 / (a·fan_in + b·fan_out).
 _FANS = {"glorot": (0.5, 0.5), "he": (0.5, 0.0), "lecun": (1.0, 0.0)}
 
 
@@ -38,11 +38,11 @@ class NN(torch.nn.Module):
         self._output_transform: Callable[[Tensor, Tensor], Tensor] | None = None
 
     def apply_feature_transform(self, transform: Callable[[Tensor], Tensor]) -> None:
-        """The layers then get `transform(x)`."""
+        """Makes the layers take `transform(x)` in place of the points x."""
         self._input_transform = transform
 
     def apply_output_transform(self, transform: Callable[[Tensor, Tensor], Tensor]) -> None:
-        """The solution is then `transform(x, y)`, of the points and the last layer's outputs."""
+        """Makes the solution `transform(x, y)`, where x is the points and y the outputs."""
         self._output_transform = transform
 
     def num_trainable_parameters(self) -> int:
@@ -69,7 +69,7 @@ def activation_of(identifier: str | Activation) -> Activation:
 
 
 def initializer_of(name: str) -> Callable[[Tensor], Tensor]:
-    """It fills a matrix (outputs, inputs) in place, and returns it."""
+    """Returns a function that initialises a matrix (outputs, inputs) in place and returns it."""
     family, _, shape = name.lower().partition(" ")
     if name != "zeros" and (family not in _FANS or shape not in ("normal", "uniform")):
         raise ValueError(
@@ -89,7 +89,7 @@ def initializer_of(name: str) -> Callable[[Tensor], Tensor]:
 
 
 def make_linear(inputs: int, widths: list[int], initializer: str) -> torch.nn.Linear:
-    """One layer for branches of these widths, each initialised as if it were alone."""
+    """Returns one layer for branches of these widths, each initialised as if it were alone."""
     fill = initializer_of(initializer)
     linear = torch.nn.Linear(inputs, sum(widths), dtype=config.real(torch))
     linear.bias.data.zero_()

@@ -18,15 +18,17 @@ class Decomposed(NN):
     """A network for each subdomain, which sees it scaled to [−1, 1] along every axis.
 
     If the partition overlaps, the solution is the sum of the networks times windows (FBPINN).
-    If not, a point has the network of its subdomain, and a model ties them together as the PDE's
-    `interfaces` say (XPINN, cPINN). `weights` has those of one subdomain after another.
+    Otherwise each point uses the network of its subdomain, and a model couples the networks as the
+    PDE's `interfaces` say (XPINN, cPINN). `weights` holds the subdomains' weights one after
+    another.
 
     Args:
-        networks: The form of all, or a list with that of each; their weights are not used. They
-            have no feature transform or normalization. The first's output transform and factors
-            apply to the whole solution, and the others have none.
-        partition: Each rank trains a run of its subdomains.
-        coarse: Each adds another sum of networks like the first. It overlaps, or is one subdomain.
+        networks: The architecture of all subdomains, or a list with one for each; their weights are
+            not used. They may have no feature transform or normalization. The output transform and
+            factors of the first apply to the whole solution, and the others may have none.
+        partition: The subdomains. Each rank trains a contiguous range of them.
+        coarse: Further partitions, each of which adds a sum of networks like the first. Each must
+            overlap, or have a single subdomain.
     """
 
     def __init__(
@@ -38,7 +40,7 @@ class Decomposed(NN):
             raise TypeError("a decomposed network is made of FNNs that the fused engine can run")
         self.partition, self.coarse = partition, tuple(coarse)
         self._output_transform = forms[0]._output_transform
-        # In a tuple, so that their parameters do not become this module's.
+        # The networks are kept in a tuple, so that their parameters do not become this module's.
         self._forms = (copy.copy(forms[0]), *forms[1:])
         self._forms[0]._output_transform = None
         self._sum: _core.FNN | None = self._made_of(self._forms)

@@ -1,4 +1,4 @@
-"""A trained network, for programs that have no pinn."""
+"""Exports a trained network for programs that have no pinn."""
 
 import copy
 from typing import Any
@@ -37,7 +37,7 @@ def _program(net: torch.nn.Module, dim: int | None) -> Any:
 
 
 def export(net: torch.nn.Module, dim: int | None = None) -> torch.nn.Module:
-    """A copy of `net` that is made of torch's operators alone, with its transforms traced into it.
+    """Returns a copy of `net` made of torch's operators alone, with its transforms traced in.
 
     `dim`, the number of coordinates of a point, is needed unless the first layer tells it.
     """
@@ -46,7 +46,10 @@ def export(net: torch.nn.Module, dim: int | None = None) -> torch.nn.Module:
 
 
 def export_onnx(net: torch.nn.Module, path: FilePath, dim: int | None = None) -> None:
-    """Rank 0 writes the same as ONNX, from "x" (N, dim) to "u". It needs the package onnxscript."""
+    """Writes the result of `export` as ONNX on rank 0, with input "x" (N, dim) and output "u".
+
+    It needs the package onnxscript.
+    """
     if _ranks.rank() == 0:
         options: dict[str, Any] = {"external_data": False, "verbose": False, "dynamo": True}
         torch.onnx.export(

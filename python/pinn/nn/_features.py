@@ -15,7 +15,7 @@ from .._calls import as_array
 
 @dataclass(frozen=True)
 class Normalization:
-    """Takes each input z to (z − mean) / √variance. One whose variance is 0 is only shifted."""
+    """Maps each input z to (z − mean) / √variance. An input of variance 0 is only shifted."""
 
     mean: Sequence[float] = ()
     variance: Sequence[float] = ()
@@ -47,7 +47,8 @@ class FourierFeatures:
 class Factorization:
     """Makes each neuron's weights a trained scale times a trained vector.
 
-    The scales start as exp(mean + spread·z) for normal z, and the products as they would without.
+    The scales start as exp(mean + spread·z) for normal z, and the products start as the weights
+    would without factorisation.
     """
 
     mean: float = 1
@@ -55,7 +56,7 @@ class Factorization:
 
 
 def adapt(rows: ArrayLike | Iterable[ArrayLike]) -> Normalization:
-    """The mean and variance of each column, over the rows of all ranks together.
+    """Returns the mean and variance of each column, over the rows of all ranks together.
 
     Every rank must call it, with its own rows (N, inputs), or with an iterator of such batches.
     """
@@ -71,7 +72,7 @@ def embed(
     periodic: Sequence[PeriodicFeatures],
     fourier: FourierFeatures,
 ) -> Tensor:
-    """What the library does, as torch code that can be exported."""
+    """Applies the normalisation and the features as the library does, in exportable torch code."""
 
     def waves(phases: Tensor) -> Tensor:
         return torch.cat([phases.cos(), phases.sin()], 1)

@@ -23,21 +23,23 @@ class FNN(NN):
     `factors` and the output transform.
 
     Args:
-        layer_sizes: Neurons, from the inputs to the outputs. With a feature transform, the first
-            number follows what that gives.
+        layer_sizes: The width of each layer, from the inputs to the outputs. With a feature
+            transform, the first width is adjusted to what the transform returns.
         activation: "tanh", "sin", "sigmoid", "swish", "gelu", "elu" or "relu". With "selu", a
             function, or a list with one for each layer, the network runs on autograd.
         kernel_initializer: "Glorot", "He" or "LeCun", then " normal" or " uniform".
         regularization: Not supported.
         dropout_rate: Not supported.
-        normalization: As `adapt` gives it.
+        normalization: The mean and variance by which the inputs are scaled, such as `adapt`
+            returns.
         periodic: Inputs in which the network is exactly periodic.
         fourier: Random Fourier features, which help with fine detail.
-        factors: What multiplies the outputs, one for all or one for each, where None is 1. A
-            shape's `distance_factor()` holds an output at zero on the boundary.
+        factors: Functions that multiply the outputs, one for all or one for each, where None is 1.
+            A shape's `distance_factor()` holds an output at zero on the boundary.
         wiring: "plain", "modified" or "pirate". The last two gate the hidden layers, which are of
-            one width, with two `encoders` of the features. A PirateNet's come in threes; each
-            third is as wide as there are features, and is skipped but for a share in `alphas`.
+            one width, with two `encoders` of the features. A PirateNet's hidden layers come in
+            blocks of three, and the third is as wide as there are features. Block K maps its input
+            x to x + α(y − x), where y is the third layer's output and α is `alphas.K`.
         factorization: Random weight factorisation. Layer K then has `scales.K` too.
     """
 
@@ -87,7 +89,7 @@ class FNN(NN):
         return self._transform_output(inputs, y)
 
     def _matrices(self, k: int) -> list[Any]:
-        """Those of layer `k`, side by side."""
+        """Returns the `Linear` modules of layer `k`: its branches, and for layer 0 the encoders."""
         layer = self.linears[k]
         own = list(layer) if isinstance(layer, ModuleList) else [layer]
         return [*own, *self.encoders] if k == 0 else own
@@ -176,7 +178,10 @@ class FNN(NN):
         return next(names, None)
 
     def _description(self, transforms: _core.Transforms | None = None) -> _core.FNN:
-        """By default, its transforms see a model's values of the variables."""
+        """Returns the library's description of this network.
+
+        By default its transforms see a model's values of the variables.
+        """
         options = _core.FNNOptions()
         if self._initializer != "zeros":
             options.initializer = self._initializer
@@ -195,7 +200,10 @@ class FNN(NN):
         return _core.FNN(self._widths, self._activation_name() or "tanh", options)
 
     def _in_library_order(self) -> list[Tensor] | None:
-        """Its weights; None if it has been changed into something that the library lacks."""
+        """Returns the weights in the library's order, or None if the library cannot run them.
+
+        That is so if the module has been changed into something that the library lacks.
+        """
         tensors: list[Tensor] = []
         for k in range(len(self.linears)):
             linears = [m for m in self._matrices(k) if type(m) is Linear and m.bias is not None]
@@ -227,7 +235,7 @@ def transforms_of(
 
 
 def flattened(tensors: Sequence[Tensor]) -> Tensor:
-    """As `assign` takes them."""
+    """Concatenates the tensors into one vector, in the layout that `assign` takes."""
     return torch.cat([tensor.data.flatten() for tensor in tensors])
 
 

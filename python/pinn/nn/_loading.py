@@ -1,4 +1,4 @@
-"""A saved network, as a module."""
+"""Loads a saved network as a torch module."""
 
 from collections.abc import Callable
 
@@ -21,10 +21,10 @@ def load(
     feature_transform: Callable[[Tensor], Tensor] | None = None,
     output_transform: Callable[[Tensor, Tensor], Tensor] | None = None,
 ) -> FNN | Decomposed:
-    """The network of a model or a checkpoint that was saved from Python or C++.
+    """Loads the network of a model or a checkpoint that was saved from Python or C++.
 
-    A file cannot hold code, so a network that had transforms needs the same ones here. None, or
-    others, is an error. It involves no other rank.
+    A file cannot hold code, so a network that had transforms needs the same ones here. Missing or
+    different transforms are an error. The call involves no other rank.
     """
     with watching_variables(loading=True) as used:
         saved = _core.load(path, transforms_of(feature_transform, output_transform))
@@ -37,7 +37,7 @@ def load(
 
 
 def first_network(geometry: Geometry, outputs: int) -> FNN:
-    """The network that `solve` begins with if it is given none."""
+    """Returns the network that `solve` begins with if it is given none."""
     return _fnn_like(_core.first_network(geometry._hull(), outputs))
 
 

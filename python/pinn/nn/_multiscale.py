@@ -46,7 +46,10 @@ class _Multiscale(NN):
 
 
 class MsFFN(_Multiscale):
-    """`layer_sizes[1]` Fourier features for each of the `sigmas`, joined before the last layer."""
+    """A multi-scale Fourier network, with `layer_sizes[1]` features for each of the `sigmas`.
+
+    The scales share the hidden layers, and are concatenated before the last layer.
+    """
 
     def __init__(
         self,
@@ -67,7 +70,11 @@ class MsFFN(_Multiscale):
 
 
 class STMsFFN(_Multiscale):
-    """Space and time get features of their own; each pair of scales is multiplied at the end."""
+    """A multi-scale Fourier network in which space and time get features of their own.
+
+    The hidden outputs of each pair of a space scale and a time scale are multiplied before the last
+    layer.
+    """
 
     def __init__(
         self,

@@ -15,7 +15,10 @@ from ._fnn import FNN, assign, flattened
 
 
 class Weights:
-    """`x` is a few points, on which the module is tried."""
+    """A module's weights as one vector, with the library's description of the module.
+
+    The constructor tries the module on `x`, which is a few points.
+    """
 
     def __init__(self, net: torch.nn.Module, x: Tensor) -> None:
         first = next(net.parameters(), None)
@@ -46,7 +49,10 @@ class Weights:
 
 
 def _tensors_of(net: torch.nn.Module) -> dict[str, Tensor]:
-    """Frozen parameters and buffers too, so that they are shared and saved like the rest."""
+    """Returns all parameters and floating-point buffers, by name.
+
+    Frozen parameters and buffers are included so that they are broadcast and saved like the rest.
+    """
     if any(getattr(module, "track_running_stats", False) for module in net.modules()):
         raise Unsupported("pinn cannot train running statistics; set track_running_stats=False")
     buffers = {name: buffer for name, buffer in net.named_buffers() if buffer.is_floating_point()}

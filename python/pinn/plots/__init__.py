@@ -1,7 +1,7 @@
 """Pictures of a run: `import pinn.plots`.
 
-Each function takes a `Model`, or the folder of a run in either language. It returns a figure of
-pyplot's, and saves it if `path` is given. None involves another rank.
+Each function takes a `Model`, or the folder of a run from Python or C++. It returns a pyplot
+figure, and saves it if `path` is given. No function involves another rank.
 """
 
 import textwrap
@@ -22,7 +22,7 @@ __all__ = ["error", "losses", "points", "report", "residual", "save_all", "solut
 
 
 class _NotThere(ValueError):
-    """The run has nothing to draw this from."""
+    """Raised when the run lacks the data for a picture."""
 
 
 def _numbered(name: str, values: Array) -> list[str]:
@@ -47,7 +47,7 @@ def _finished(figure: Figure, path: FilePath | None) -> Figure:
 
 
 def losses(source: Source, path: FilePath | None = None) -> Figure:
-    """The training and test loss, its terms, and the metrics, against the step."""
+    """Plots the training and test loss, the loss terms and the metrics against the step."""
     curves = curves_of(source)
     if not len(curves.steps):
         raise _NotThere("the run has no history")
@@ -64,7 +64,7 @@ def losses(source: Source, path: FilePath | None = None) -> Figure:
 
 
 def solution(source: Source, path: FilePath | None = None) -> Figure:
-    """Each component: a curve in 1D, a map in 2D, and slices in time or along further axes."""
+    """Plots each output: a curve in 1D, a map in 2D, and slices in time or along further axes."""
     fields = fields_of(source)
     titles = fields.output_names or _numbered("u", fields.u)
     figure = draw_fields(fields, fields.u, titles, reference=fields.exact)
@@ -74,7 +74,7 @@ def solution(source: Source, path: FilePath | None = None) -> Figure:
 
 
 def error(source: Source, path: FilePath | None = None) -> Figure:
-    """The solution minus the true one."""
+    """Plots the predicted solution minus the true one."""
     fields = fields_of(source)
     if fields.exact is None:
         raise _NotThere("the run has no true solution")
@@ -83,7 +83,7 @@ def error(source: Source, path: FilePath | None = None) -> Figure:
 
 
 def residual(source: Source, path: FilePath | None = None) -> Figure:
-    """Each equation's residual."""
+    """Plots each equation's residual."""
     fields = fields_of(source, with_residual=True)
     if fields.residual is None:
         raise _NotThere("the run has no residual")
@@ -93,7 +93,7 @@ def residual(source: Source, path: FilePath | None = None) -> Figure:
 
 
 def report(source: Source, path: FilePath | None = None) -> Figure:
-    """What `solve` found: its verdict, each term's relative residual, and any warnings."""
+    """Plots the report of `solve`: its verdict, each term's relative residual and any warnings."""
     if (verdict := report_of(source)) is None:
         raise _NotThere("the run has no report, which only solve makes")
     names, sizes = zip(*verdict.terms, strict=True)
@@ -111,7 +111,7 @@ def report(source: Source, path: FilePath | None = None) -> Figure:
 
 
 def points(source: Source, path: FilePath | None = None) -> Figure:
-    """The training points along the first two axes, coloured by their rank, and any subdomains."""
+    """Plots the training points on the first two axes, coloured by rank, and any subdomains."""
     fields = fields_of(source)
     if fields.points is None or fields.owners is None:
         raise _NotThere("the run has no training points")

@@ -1,4 +1,4 @@
-"""Values at points of any dimension, as a row of panels for each column."""
+"""Draws values at points of any dimension, as a row of panels for each column."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,10 @@ def draw_fields(
     reference: Array | None = None,
     signed: bool = False,
 ) -> Figure:
-    """Curves get `reference` beside them. `signed` values get colours that centre on zero."""
+    """Draws each column of `values`, with `reference` beside any curves.
+
+    If the values are `signed`, the colour scale is centred on zero.
+    """
     x, time = fields.x, fields.time_axis
     dim, rows = x.shape[1], min(values.shape[1], _MOST_ROWS)
     sliced = None if dim <= 2 else time if time and time > 1 else dim - 1
@@ -74,13 +77,16 @@ def _colours(values: Array, signed: bool) -> dict[str, Any]:
 
 
 def _near(coordinates: Array, level: float) -> Flags:
-    """One layer of a grid, or a thin slab of scattered points."""
+    """Selects the points near `level`: one layer of a grid, or a thin slab of scattered points."""
     gaps = np.abs(coordinates - level)
     return np.asarray(gaps <= max(gaps.min() * (1 + 1e-6), np.quantile(gaps, 0.004)))
 
 
 def _slices(x: Array, axis: int) -> list[tuple[float, Flags]]:
-    """Along `axis`. In up to four dimensions, the axis that is left over is held at its middle."""
+    """Returns the level and a mask of the points for each slice along `axis`.
+
+    In four dimensions, the axis that is left over is held at its middle.
+    """
     middle = np.ones(len(x), bool)
     for other in range(2, x.shape[1] if x.shape[1] == 4 else 0):
         if other != axis:

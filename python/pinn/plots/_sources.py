@@ -116,7 +116,7 @@ def fields_of(source: Source, with_residual: bool = False) -> Fields:
 
 
 def report_of(source: Source) -> Verdict | None:
-    """None unless the weights are those that `solve` left."""
+    """Returns the verdict of `solve`, or None unless the weights are those that it left."""
     if isinstance(source, Model):
         if (report := source.report) is None:
             return None
@@ -172,13 +172,13 @@ def _fields_of_model(model: Model, with_residual: bool) -> Fields:
 
 
 def _dealt(count: int, replicas: int) -> Array:
-    """The owner of each of `count` items, when the replicas have a run each."""
+    """Returns the owner of each of `count` items, when each replica owns a contiguous range."""
     shares = np.array_split(np.arange(count), replicas)
     return np.repeat(np.arange(replicas), [len(share) for share in shares])
 
 
 def _fields_of_dat(folder: Path) -> Fields:
-    """The widths of train.dat and test.dat together tell the points from the solution."""
+    """Reads train.dat and test.dat, whose widths together tell the points from the solution."""
     header, test = _table(folder / "test.dat")
     train = _table(folder / "train.dat")[1]
     outputs = test.shape[1] - train.shape[1]
