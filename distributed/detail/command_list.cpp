@@ -16,7 +16,7 @@ void GraphRunner::load(CommandList commands) {
   plain_runs_ = 0;
 }
 
-void GraphRunner::play() {
+void GraphRunner::launch() {
   // A graph cannot be timed in parts.
   const bool as_graph =
       context_.device.is_cuda() && context_.peers->capturable() && Timeline::current() == nullptr;

@@ -27,7 +27,7 @@ class GraphRunner {
   explicit GraphRunner(const DeviceContext& context) : context_(context) {}
 
   void load(CommandList commands);
-  void play();
+  void launch();
 
  private:
   const DeviceContext& context_;

@@ -29,10 +29,10 @@ Voxels::Voxels(const Solid& solid) : bounds_(solid.tree.box()) {
 std::vector<int> Voxels::count_boxes(const Tree& tree) const {
   std::vector<int> sums(counts_[0] * counts_[1] * counts_[2]);
   for (const Tree::Entry& entry : tree.entries()) {
-    const MeshCell first = cell_at(entry.simplex.box().lower);
-    const MeshCell last = cell_at(entry.simplex.box().upper);
+    const GridCell first = cell_at(entry.simplex.box().lower);
+    const GridCell last = cell_at(entry.simplex.box().upper);
     for (int corner = 0; corner < 8; ++corner) {
-      MeshCell cell = first;
+      GridCell cell = first;
       int sign = 1;
       for (int axis = 0; axis < 3; ++axis) {
         if ((corner >> axis & 1) == 0) continue;
@@ -54,8 +54,8 @@ Voxels::State Voxels::state_at(const Vec3& x) const {
   return bounds_.meets({.lower = x, .upper = x}) ? states_[index_of(cell_at(x))] : State::outside;
 }
 
-Voxels::MeshCell Voxels::cell_at(const Vec3& x) const {
-  MeshCell cell{};
+Voxels::GridCell Voxels::cell_at(const Vec3& x) const {
+  GridCell cell{};
   for (int axis = 0; axis < 3; ++axis) {
     const auto steps = static_cast<int>((x[axis] - bounds_.lower[axis]) * density_[axis]);
     cell[axis] = std::min(steps, counts_[axis] - 1);
@@ -72,7 +72,7 @@ Vec3 Voxels::centre_of(int index) const {
   return x;
 }
 
-int Voxels::index_of(const MeshCell& cell) const {
+int Voxels::index_of(const GridCell& cell) const {
   return cell[0] + counts_[0] * (cell[1] + counts_[1] * cell[2]);
 }
 

@@ -19,17 +19,17 @@ class Voxels {
   [[nodiscard]] State state_at(const Vec3& x) const;
 
  private:
-  using MeshCell = std::array<int, 3>;
+  using GridCell = std::array<int, 3>;
 
   /// Returns the cell of a point within the bounds. An index never decreases as its coordinate
   /// grows, whatever the rounding.
-  [[nodiscard]] MeshCell cell_at(const Vec3& x) const;
+  [[nodiscard]] GridCell cell_at(const Vec3& x) const;
   [[nodiscard]] Vec3 centre_of(int index) const;
-  [[nodiscard]] int index_of(const MeshCell& cell) const;
+  [[nodiscard]] int index_of(const GridCell& cell) const;
   [[nodiscard]] std::vector<int> count_boxes(const Tree& tree) const;
 
   Box bounds_;
-  MeshCell counts_{1, 1, 1};
+  GridCell counts_{1, 1, 1};
   /// Cells per unit of length.
   Vec3 density_{};
   /// The state of each cell, with the first axis running fastest.

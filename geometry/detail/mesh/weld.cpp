@@ -17,8 +17,8 @@ class KeptVertices {
 
   /// Returns a kept vertex near `vertex`. If there is none, keeps and returns `vertex` itself.
   int find_or_keep(int vertex) {
-    const MeshCell first = cell_of(vertices_[vertex], -tolerance_);
-    const MeshCell last = cell_of(vertices_[vertex], tolerance_);
+    const GridCell first = cell_of(vertices_[vertex], -tolerance_);
+    const GridCell last = cell_of(vertices_[vertex], tolerance_);
     for (std::int64_t i = first[0]; i <= last[0]; ++i) {
       for (std::int64_t j = first[1]; j <= last[1]; ++j) {
         for (std::int64_t k = first[2]; k <= last[2]; ++k) {
@@ -31,20 +31,20 @@ class KeptVertices {
   }
 
  private:
-  using MeshCell = std::array<std::int64_t, 3>;
+  using GridCell = std::array<std::int64_t, 3>;
 
-  static std::uint64_t hash(const MeshCell& cell) {
+  static std::uint64_t hash(const GridCell& cell) {
     return RandomKey(cell[0])[cell[1]][cell[2]].bits();
   }
 
   /// Zero, which many coordinates are, lies in the middle of a cell.
-  [[nodiscard]] MeshCell cell_of(const Vec3& x, double shift) const {
+  [[nodiscard]] GridCell cell_of(const Vec3& x, double shift) const {
     const auto index = [&](int axis) { return std::llround((x[axis] + shift) / (8 * tolerance_)); };
     return {index(0), index(1), index(2)};
   }
 
   /// Returns the earliest match, so that the result does not depend on the order within the table.
-  [[nodiscard]] int find(const MeshCell& cell, int vertex) const {
+  [[nodiscard]] int find(const GridCell& cell, int vertex) const {
     int found = vertex;
     for (auto [entry, end] = kept_.equal_range(hash(cell)); entry != end; ++entry) {
       if (max_norm(vertices_[entry->second] - vertices_[vertex]) <= tolerance_) {

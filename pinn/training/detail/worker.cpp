@@ -194,7 +194,7 @@ ControlFlags Worker::descend(Descent& descent, ControlFlags control) {
   if (control.ends_training()) return control;
 
   if (control.new_commands) load_commands(descent, lists);
-  runner_.play();
+  runner_.launch();
   ++descents_;
   ++replica_.step;
   if (!device_context_.queues) require_finite();

@@ -48,7 +48,7 @@ class Junctions {
   }
 
   /// The derivative with respect to a skip's α at each point, valid after `pull` of that skip.
-  [[nodiscard]] V* gradient_of_share() const { return memory(job_.layout.slopes_of_share); }
+  [[nodiscard]] V* gradient_of_share() const { return memory(job_.layout.gradient_of_share); }
 
  private:
   void pull_skip(Index l) const {
