@@ -56,8 +56,14 @@ class AdamState final : public Descent {
     state.copy_out("adam.steps", steps_);
   }
 
+  [[nodiscard]] std::vector<std::string> per_parameter_arrays() const override {
+    return {"adam.mean", "adam.mean_square"};
+  }
+
+  [[nodiscard]] std::string_view name() const override { return "Adam"; }
+
   [[nodiscard]] std::string settings() const override {
-    return fmt::format("optimizer: Adam\nAdam (lr, betas, epsilon): {}\n{}weight_decay: {}\n",
+    return fmt::format("Adam (lr, betas, epsilon): {}\n{}weight_decay: {}\n",
                        std::array{options_.lr, options_.beta1, options_.beta2, options_.epsilon},
                        settings_of(options_.decay), options_.weight_decay);
   }

@@ -55,11 +55,11 @@ class BroydenState final : public QuasiNewton {
     inverse_ = state.get("broyden.inverse", {size_, size_}).to(device_, at::kDouble, false, true);
   }
 
-  [[nodiscard]] std::string settings() const override {
-    return fmt::format("optimizer: {}\n", options_.bfgs ? "SSBFGS" : "SSBroyden");
+  [[nodiscard]] std::string_view name() const override {
+    return options_.bfgs ? "SSBFGS" : "SSBroyden";
   }
 
-  [[nodiscard]] std::vector<std::pair<std::string, Tensor>> memory() const override { return {}; }
+  [[nodiscard]] std::string settings() const override { return {}; }
 
  protected:
   [[nodiscard]] bool is_blank() const override { return !inverse_.defined(); }

@@ -135,13 +135,13 @@ class GaussNewtonState final : public Search {
                           most_damping);
   }
 
-  [[nodiscard]] std::string settings() const override {
-    return fmt::format(
-        "optimizer: Gauss-Newton\ndamping: {}\nadaptive: {}\ncorrections: {}\nmemory_limit: {}\n",
-        options_.damping, options_.adaptive, options_.corrections, options_.memory_limit);
-  }
+  [[nodiscard]] std::string_view name() const override { return "Gauss-Newton"; }
 
-  [[nodiscard]] std::vector<std::pair<std::string, Tensor>> memory() const override { return {}; }
+  [[nodiscard]] std::string settings() const override {
+    return fmt::format("damping: {}\nadaptive: {}\ncorrections: {}\nmemory_limit: {}\n",
+                       options_.damping, options_.adaptive, options_.corrections,
+                       options_.memory_limit);
+  }
 
  private:
   GaussNewton options_;

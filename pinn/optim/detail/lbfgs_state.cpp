@@ -39,8 +39,14 @@ class LbfgsState final : public QuasiNewton {
     y_dot_y_ = to_points(state.get("lbfgs.y_dot_y", {held(), held()}));
   }
 
+  [[nodiscard]] std::vector<std::string> per_parameter_arrays() const override {
+    return {"lbfgs.pairs"};
+  }
+
+  [[nodiscard]] std::string_view name() const override { return "L-BFGS"; }
+
   [[nodiscard]] std::string settings() const override {
-    return fmt::format("optimizer: L-BFGS\nmemory: {}\n", options_.memory);
+    return fmt::format("memory: {}\n", options_.memory);
   }
 
   [[nodiscard]] std::vector<std::pair<std::string, Tensor>> memory() const override {

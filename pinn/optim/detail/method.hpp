@@ -26,11 +26,16 @@ class Method {
   virtual void restart() = 0;
   virtual void save(State& state) const = 0;
   virtual void load(const State& state) = 0;
-  /// Returns the optimiser's options, as lines of "name: value" that a resumed run must match. The
-  /// first line names the optimiser.
+  /// Returns the names of the arrays that `save` writes whose last axis runs over the parameters.
+  /// The replicas of a decomposed network each hold a part of those.
+  [[nodiscard]] virtual std::vector<std::string> per_parameter_arrays() const { return {}; }
+
+  /// Returns what logs and checkpoints call the optimiser, such as "L-BFGS".
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  /// Returns the optimiser's options, as lines of "name: value" that a resumed run must match.
   [[nodiscard]] virtual std::string settings() const = 0;
   /// Returns the optimiser's large tensors, each with its name.
-  [[nodiscard]] virtual std::vector<std::pair<std::string, Tensor>> memory() const = 0;
+  [[nodiscard]] virtual std::vector<std::pair<std::string, Tensor>> memory() const { return {}; }
 };
 
 /// An optimiser that turns each gradient into an update and takes no decisions, so the host need

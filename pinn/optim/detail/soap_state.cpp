@@ -85,8 +85,10 @@ class SoapState final : public Search {
     for (const auto& [name, tensor] : memory()) state.copy_out(name, tensor);
   }
 
+  [[nodiscard]] std::string_view name() const override { return "SOAP"; }
+
   [[nodiscard]] std::string settings() const override {
-    return fmt::format("optimizer: SOAP\nSOAP (lr, betas, epsilon): {}\n{}refresh_period: {}\n",
+    return fmt::format("SOAP (lr, betas, epsilon): {}\n{}refresh_period: {}\n",
                        std::array{options_.lr, options_.beta1, options_.beta2, options_.epsilon},
                        settings_of(options_.decay), options_.refresh_period);
   }

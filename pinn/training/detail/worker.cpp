@@ -1,4 +1,3 @@
-#include <array>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -20,9 +19,21 @@
 namespace pinn::detail {
 namespace {
 
-/// The arrays in a decomposed network's state that have a number for each parameter.
-constexpr std::array by_parameter{"parameters", "best.parameters", "adam.mean", "adam.mean_square",
-                                  "lbfgs.pairs"};
+/// Returns the arrays of `state` that have a number for each parameter, of which a replica of a
+/// decomposed network holds only a part.
+std::vector<Tensor*> per_parameter_arrays(State& state, const Method& optimizer) {
+  std::vector<std::string> names = optimizer.per_parameter_arrays();
+  names.insert(names.end(), {"parameters", "best.parameters"});
+  std::vector<Tensor*> arrays;
+  for (const std::string& name : names) {
+    if (state.arrays.contains(name)) arrays.push_back(&state.arrays[name]);
+  }
+  return arrays;
+}
+
+std::string optimizer_settings(const Method& optimizer) {
+  return fmt::format("optimizer: {}\n{}", optimizer.name(), optimizer.settings());
+}
 
 Subject subject_of(const Replica& replica) {
   Subject subject{.parameters = replica.parameters,
@@ -68,20 +79,14 @@ Worker::Worker(Replica& replica, const Optimizer& optimizer, const CompileOption
 void Worker::set_optimizer(const Optimizer& optimizer) {
   std::unique_ptr<Method> method;
   together(*device_context_.hosts, [&] { method = method_of(optimizer, subject_of(replica_)); });
-  require_same(*device_context_.hosts, method->settings());
+  require_same(*device_context_.hosts, optimizer_settings(*method));
   device_context_.synchronize();
   parts_.optimizer = std::move(method);
   loaded_.clear();
 }
 
-std::string Worker::optimizer_name() const {
-  const std::string line = parts_.optimizer->settings();
-  const std::size_t start = line.find(": ") + 2;
-  return line.substr(start, line.find('\n') - start);
-}
-
 std::string Worker::settings() const {
-  return settings_of(replica_) + parts_.optimizer->settings() +
+  return settings_of(replica_) + optimizer_settings(*parts_.optimizer) +
          settings_of(parts_.loss, parts_.metrics.names(), variables_) + weighting_.settings();
 }
 
@@ -186,8 +191,8 @@ ControlFlags Worker::descend(Descent& descent, ControlFlags control) {
   };
   // Neighbours wait for this replica's networks, whatever has gone wrong here.
   if (!control.failure || replica_.ownership->is_decomposed()) {
-    if (const std::exception_ptr failure = attempt(begin); !control.failure)
-      control.failure = failure;
+    const std::exception_ptr failure = attempt(begin);
+    if (!control.failure) control.failure = failure;
   }
   control.new_commands = lists != loaded_;
   control = exchange_.begin(control);
@@ -338,10 +343,8 @@ State Worker::state() const {
   parts_.optimizer->save(state);
   best_weights_.save(state);
   weighting_.save(state);
-  for (const char* name : by_parameter) {
-    if (state.arrays.contains(name)) {
-      state.arrays[name] = replica_.ownership->assembled(state.arrays[name]);
-    }
+  for (Tensor* array : per_parameter_arrays(state, *parts_.optimizer)) {
+    *array = replica_.ownership->assembled(*array);
   }
   return state;
 }
@@ -352,10 +355,8 @@ void Worker::set_parameters(const Tensor& parameters) {
 }
 
 void Worker::load(State state) {
-  for (const char* name : by_parameter) {
-    if (state.arrays.contains(name)) {
-      state.arrays[name] = replica_.ownership->held_part_of(state.arrays[name]);
-    }
+  for (Tensor* array : per_parameter_arrays(state, *parts_.optimizer)) {
+    *array = replica_.ownership->held_part_of(*array);
   }
   forget_loss();
   replica_.step = state.count("step");

@@ -83,7 +83,7 @@ class Worker {
   [[nodiscard]] const std::vector<Variable>& variables() const { return variables_; }
   [[nodiscard]] const Metrics& metrics() const { return parts_.metrics; }
   [[nodiscard]] const Timeline* timeline() const { return timeline_.get(); }
-  [[nodiscard]] std::string optimizer_name() const;
+  [[nodiscard]] std::string_view optimizer_name() const { return parts_.optimizer->name(); }
   [[nodiscard]] std::string settings() const;
   /// Returns `settings()` without the lines of the optimiser and of the adaptive weights.
   [[nodiscard]] std::string problem_settings() const;

@@ -141,7 +141,7 @@ void Solver::run_stage() {
     return stage().iterations == 0 ? unlimited : std::max(stage().iterations, taken) - taken;
   };
   trainer_.set_optimizer(stage().optimizer);
-  trainer_.say("training with " + trainer_.lead().optimizer_name());
+  trainer_.say(fmt::format("training with {}", trainer_.lead().optimizer_name()));
   for (train(left()); watch_.wants_growth; train(left())) {
     tuners_->take(tuners_->best());
     const Scales scales = tuners_->lead().scales();
