@@ -8,6 +8,7 @@
 
 #include <pinn/nn/detail/chosen_network.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/training/detail/solve/growth.hpp>
 #include <pinn/training/detail/solve/network_frame.hpp>
 #include <pinn/training/detail/trainer.hpp>
 
@@ -109,6 +110,16 @@ TEST(Solve, ChoosesCountsOnlyIfNoneIsGiven) {
   const PDE given = problem_with(poisson, {.num_boundary = 8, .choose_counts = true});
   EXPECT_EQ(given.options().num_domain, 0);
   EXPECT_REFUSED(problem_with(poisson, {.num_domain = 0}), "no points");
+}
+
+TEST(Solve, HoldsOutMorePointsOnceTheCountsHaveGrown) {
+  const PDE problem = problem_with(poisson, {.choose_counts = true});
+  Model asked_before = compiled(problem, {}, quiet_double);
+  Model asked_once = compiled(problem, {}, quiet_double);
+  const double on_few = asked_before.held_out_loss();
+  for (Model* model : {&asked_before, &asked_once}) ASSERT_TRUE(detail::add_points(*model, 2));
+  EXPECT_NE(asked_once.held_out_loss(), on_few);
+  EXPECT_EQ(asked_before.held_out_loss(), asked_once.held_out_loss());
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ PointSet TermPoints::set_for(Split split) const {
 void TermPoints::load() {
   const PointSet set = set_for(Split::train);
   total_ = set.size;
-  train_ = test_ = {};
+  train_ = test_ = held_out_ = {};
   batches_.reset();
   const std::int64_t batch_size = source_.batch_size != 0 ? source_.batch_size : batch_limit_;
   if (batch_size == 0 || batch_size >= set.size) {
