@@ -162,10 +162,12 @@ std::vector<Complex> checked_modes(const std::vector<double>& cos, const std::ve
     throw std::invalid_argument(fmt::format(
         "a StarShaped takes up to {} coefficients of each kind, not {}", most_modes, modes.size()));
   }
-  for (std::size_t k = 0; k < cos.size(); ++k)
+  for (std::size_t k = 0; k < cos.size(); ++k) {
     modes[k].real(checked_finite(cos[k], "a coefficient"));
-  for (std::size_t k = 0; k < sin.size(); ++k)
+  }
+  for (std::size_t k = 0; k < sin.size(); ++k) {
     modes[k].imag(checked_finite(sin[k], "a coefficient"));
+  }
   return modes;
 }
 

@@ -49,8 +49,9 @@ double Formula::operator()(const Eigen::Ref<const Eigen::RowVectorXd>& x) const 
   if (steps.empty()) throw std::invalid_argument("the formula has no steps");
   std::vector<double> values;
   values.reserve(steps.size());
-  for (const Step& step : steps)
+  for (const Step& step : steps) {
     values.push_back(value_of(step, Values(x.data(), x.size()), values));
+  }
   return values.back();
 }
 

@@ -109,8 +109,9 @@ class Ball final : public Shape {
 
 std::shared_ptr<const Shape> ball(const std::vector<double>& center, double radius) {
   const int dim = static_cast<int>(center.size());
-  if (dim < 2)
+  if (dim < 2) {
     throw std::invalid_argument("a ball's center needs 2 coordinates or more; use Interval");
+  }
   return std::make_shared<Ball>(checked_point(center, dim, "the center"),
                                 checked_positive(radius, "the radius"));
 }

@@ -202,8 +202,9 @@ class Outline final : public Shape {
 
 Ring checked_ring(const std::vector<std::vector<double>>& vertices) {
   Ring ring;
-  for (const auto& vertex : vertices)
+  for (const auto& vertex : vertices) {
     ring.push_back(complex_of(checked_point(vertex, 2, "a vertex")));
+  }
   if (ring.size() > 3 && ring.front() == ring.back()) ring.pop_back();
   if (ring.size() >= 3 && ring.size() <= most_vertices) return ring;
   throw std::invalid_argument(

@@ -201,8 +201,9 @@ Link choose_link(Backend backend, Strategy strategy, const std::vector<std::stri
   if (cpus < std::ssize(uuids)) {
     throw refusal("some ranks have a GPU and some have none; see pinn-info, or ask for \"cpu\"");
   }
-  if (backend == Backend::nccl)
+  if (backend == Backend::nccl) {
     throw refusal("the nccl backend needs GPUs, but the devices are CPUs");
+  }
   if (strategy == Strategy::multi_worker) return Link::mpi;
   return cpus > 1 ? Link::memory : Link::none;
 }

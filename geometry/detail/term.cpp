@@ -37,8 +37,9 @@ Formula FormulaTerm::formula() const {
   for (int i = 0; i <= index_; ++i) {
     if (!needed[i]) continue;
     Formula::Step step = (*steps_)[i];
-    if (has_operands(step))
+    if (has_operands(step)) {
       step = {step.op, place[step.a], step.op == Op::sqrt ? 0 : place[step.b], 0};
+    }
     place[i] = static_cast<int>(formula.steps.size());
     formula.steps.push_back(step);
   }

@@ -152,8 +152,9 @@ TEST(Csg, AnEmptyOrVanishinglyThinShapeIsAnErrorAtOnce) {
 TEST(Csg, APlateTakesAHundredHoles) {
   Geometry plate = Rectangle({0, 0}, {10, 10});
   for (int row = 0; row < 10; ++row) {
-    for (int column = 0; column < 10; ++column)
+    for (int column = 0; column < 10; ++column) {
       plate = plate - Disk({row + 0.5, column + 0.5}, 0.25);
+    }
   }
   EXPECT_NEAR(plate.measure(Region::boundary), 40 + 50 * pi, 1e-9);
   EXPECT_TRUE(samples_lie_where_they_claim(plate, {100}));

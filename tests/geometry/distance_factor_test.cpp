@@ -185,8 +185,9 @@ TEST(DistanceFactor, HasModestDerivativesAtCornersAndCenters) {
     const Jet jet = jet_of(shape.distance_factor(), x, Vector::Ones(x.size()));
     EXPECT_LT(std::abs(jet.slope) + std::abs(jet.curvature), 1e4) << x;
   };
-  for (const Vector& x : {at({0, 0}), at({1, 0}), at({-1, -1}), at({0, -1})})
+  for (const Vector& x : {at({0, 0}), at({1, 0}), at({-1, -1}), at({0, -1})}) {
     expect_modest(ell(), x);
+  }
   expect_modest(StarShaped({0, 0}, 1, {0.2, 0.1}, {0.3}), at({0, 0}));
   expect_modest(Disk({0, 0}, 1) | Disk({1, 0}, 1), at({0, 0}));
   expect_modest(Cuboid({0, 0, 0}, {2, 2, 2}) - Cuboid({1, 1, 1}, {3, 3, 3}), at({1, 1, 1}));

@@ -24,8 +24,9 @@ void expect_samples_on(const Geometry& shape, const std::string& part) {
     const Points points = shape.sample(part, draw);
     EXPECT_EQ(points.rows(), shape.count(part, draw));
     EXPECT_EQ(shape.sample(part, draw, {5, 9}), points.middleRows(5, 4));
-    for (const auto x : points.rowwise())
+    for (const auto x : points.rowwise()) {
       EXPECT_TRUE(shape.on_boundary(x, part)) << part << " " << x;
+    }
   }
 }
 

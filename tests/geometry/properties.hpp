@@ -97,8 +97,9 @@ inline testing::AssertionResult divergence_theorem_holds(const Geometry& shape,
     const Vector normal = shape.normal(point);
     const double* x = point.data();
     double out = 0;
-    for (int a = 0; a < dim; ++a)
+    for (int a = 0; a < dim; ++a) {
       out += normal[a] * y(x, a) * (1 + y(x, a + 1) + y(x, a) * y(x, a));
+    }
     flux += out;
     scale += std::abs(out);
   }
@@ -133,8 +134,9 @@ inline testing::AssertionResult resampling_moves(const Geometry& shape, Region r
   const Points second = shape.sample(region, draw);
   Points both(first.rows() + second.rows(), shape.dim());
   both << first, second;
-  if (distinct_rows(both) == static_cast<std::size_t>(both.rows()))
+  if (distinct_rows(both) == static_cast<std::size_t>(both.rows())) {
     return testing::AssertionSuccess();
+  }
   return testing::AssertionFailure() << "a point stays where it was";
 }
 

@@ -113,8 +113,9 @@ TEST(Threads, ShareOneShape) {
   {
     std::vector<std::jthread> threads;
     threads.reserve(results.size());
-    for (Points& result : results)
+    for (Points& result : results) {
       threads.emplace_back([&] { result = shape.sample("all", {50}); });
+    }
   }
   for (const Points& result : results) EXPECT_EQ(result, shape.sample("all", {50}));
 }

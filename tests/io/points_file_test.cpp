@@ -120,8 +120,9 @@ TEST_F(Csv, RandomDamageGivesNumbersOrAnErrorWithTheFilesName) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 3000; ++trial) {
     std::string text = "title\nx,y\n0.5,-1.25\n2,30\n";
-    for (int i = 0; i <= trial % 9; ++i)
+    for (int i = 0; i <= trial % 9; ++i) {
       text[random() % text.size()] = symbols[random() % symbols.size()];
+    }
     try {
       EXPECT_GE(read(text).size(), 2) << text;
     } catch (const std::runtime_error& error) {

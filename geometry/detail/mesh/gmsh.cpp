@@ -240,8 +240,9 @@ class GmshReader {
       }
       label_of_entity[entity] = mesh_.labels.label_of(names);
     }
-    for (MeshCell& cell : mesh_.cells)
+    for (MeshCell& cell : mesh_.cells) {
       cell.label = label_of_entity[{dim_of(cell.form), cell.label}];
+    }
   }
 
   GmshFields in_;

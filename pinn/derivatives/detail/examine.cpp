@@ -291,8 +291,9 @@ Findings examine(const FNN& fnn, const Equations& equations, const Tensor& point
 
 std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn, const Equations& equations,
                                             const DeviceContext& device_context, int threads) {
-  if (fnn.decomposition() != nullptr)
+  if (fnn.decomposition() != nullptr) {
     return std::make_unique<PatchEvaluator>(fnn, equations, threads);
+  }
   if (device_context.queues) return std::make_unique<LayerwiseEvaluator>(fnn, equations);
   return std::make_unique<TaylorEvaluator>(fnn, equations, threads);
 }

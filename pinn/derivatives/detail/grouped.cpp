@@ -77,8 +77,9 @@ std::shared_ptr<const CommandList> GroupedEvaluator::begin(const Request& reques
                                 padded});
   }
   if (!first) return second;
-  if (first == first_ && second == second_ && request.losses.data_ptr() == losses_)
+  if (first == first_ && second == second_ && request.losses.data_ptr() == losses_) {
     return commands_;
+  }
 
   CommandList whole = *first;
   whole.push_back(summing(request, points));

@@ -148,8 +148,9 @@ Reading reading_with(std::string_view text, char separator) {
 char separator_of(std::string_view text) {
   std::optional<char> one_column;
   int rows = 0;
-  for (const char separator : {'\t', ';', '|', ',', ' '})
+  for (const char separator : {'\t', ';', '|', ',', ' '}) {
     rows = std::max(rows, reading_with(text, separator).rows);
+  }
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
     const Reading reading = reading_with(text, separator);
     if (2 * reading.rows <= rows) continue;

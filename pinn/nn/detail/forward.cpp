@@ -82,8 +82,9 @@ std::string text_of(const FNN& fnn) {
 }
 
 std::int64_t weight_count(const FNN& fnn) {
-  if (const PartitionOfUnity* decomposition = fnn.decomposition())
+  if (const PartitionOfUnity* decomposition = fnn.decomposition()) {
     return decomposition->weight_count();
+  }
   return fnn.code() != nullptr ? fnn.code()->initial.numel() : architecture_of(fnn).parameters;
 }
 
@@ -159,8 +160,9 @@ Tensor through_layers(const Architecture& network, const Tensor& parameters,
 
 Tensor outputs_of(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
   const Tensor features = features_of(fnn, x);
-  if (const PartitionOfUnity* decomposition = fnn.decomposition())
+  if (const PartitionOfUnity* decomposition = fnn.decomposition()) {
     return decomposition->sum_at(features, parameters);
+  }
   return through_layers(architecture_of(fnn), parameters, features);
 }
 

@@ -25,8 +25,9 @@ Tensor in_panels(const Tensor& rows) {
   auto to = packed.accessor<double, 3>();
   in_parallel(to.size(0), at::get_num_threads(), [&](std::int64_t number, int) {
     for (std::int64_t row = 0; row < from.size(0); ++row) {
-      for (std::int64_t i = 0; i < panel; ++i)
+      for (std::int64_t i = 0; i < panel; ++i) {
         to[number][row].data()[i] = from[row][number * panel + i];
+      }
     }
   });
   return packed;

@@ -89,8 +89,9 @@ void Term::choose_engine(const TermSource& source, Engine engine) {
   equations.count = findings_.equations;
   on_taylor_ = !obstacle && engine != Engine::autograd;
   const EvaluatorMaker make = [&](const Equations& these) -> std::unique_ptr<Evaluator> {
-    if (on_taylor_)
+    if (on_taylor_) {
       return taylor_evaluator(replica_.fnn, these, replica_.device_context, replica_.threads);
+    }
     return std::make_unique<AutogradEvaluator>(replica_.fnn, these,
                                                findings_.pointwise ? Blocks::small : Blocks::whole);
   };

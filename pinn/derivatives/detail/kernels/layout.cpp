@@ -23,8 +23,9 @@ Index tile_width(const Architecture& network, int channels, VectorShape vector) 
 }
 
 WeightSums sums_for(const Block& block, VectorShape vector) {
-  if (block.inputs * block.outputs * vector.bytes <= lane_sums_bytes)
+  if (block.inputs * block.outputs * vector.bytes <= lane_sums_bytes) {
     return {.by_lane = block.inputs};
+  }
   const Index rest = block.inputs % vector.lanes;
   if (2 * rest <= vector.lanes) return {.packed = block.inputs / vector.lanes, .by_lane = rest};
   return {.packed = block.inputs / vector.lanes + 1};

@@ -164,8 +164,9 @@ class Planner {
       std::map<std::vector<Monomial>, std::size_t> places;
       for (const Axes& axes : of_one_order) {
         std::size_t place = sums_.size();
-        if (may_sum && order_of(axes) == 2)
+        if (may_sum && order_of(axes) == 2) {
           place = places.try_emplace(coefficients(axes), place).first->second;
+        }
         sums_.resize(std::max(sums_.size(), place + 1));
         sums_[place].push_back(axes);
       }

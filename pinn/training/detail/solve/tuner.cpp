@@ -249,8 +249,9 @@ bool Tuner::refine_guess() {
   const Moments before = scales_.outputs;
   const Eigen::ArrayXd move = found.means - before.means;
   Eigen::ArrayXd reach = (0.7 * before.means.abs()).max(3 * found.spreads);
-  if (aim_.size() > 0)
+  if (aim_.size() > 0) {
     reach = ((found.means - aim_).abs() < 0.1 * move.abs()).select(move.abs(), reach);
+  }
   aim_ = std::exchange(found.means, before.means + move.min(reach).max(-reach));
   scales_ = finder_.about(found, scales_);
   apply();
