@@ -92,10 +92,10 @@ class MpiCommunicator final : public Communicator {
     timeout_ = forever;  // the others may have work of their own left
     try {
       declare({.kind = Intent::Kind::exit});
+      if (neighbours_.on_host < size_) fall_silent();
     } catch (const std::exception& error) {
       end_job(error.what());
     }
-    if (neighbours_.on_host < size_) fall_silent();
     MPI_Comm_free(&world_);
     MPI_Finalize();
   }
