@@ -30,7 +30,7 @@ solve() {
   echo "$1: solved with torch $(python -c 'import torch; print(torch.__version__)')"
 }
 
-# pip keeps the wheel that it builds from a commit, so the library is compiled once.
+# The two environments share one download of torch.
 export PIP_CACHE_DIR=$scratch/cache
 unset PIP_NO_CACHE_DIR
 url=git+file://$root@$(git -C "$root" rev-parse HEAD)
