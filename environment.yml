@@ -11,6 +11,7 @@ dependencies:
   - hdf5 * nompi*
   - eigen
   - xsimd
+  - libboost-headers  # for the direction numbers of Sobol's sequence
   - fmt
   - cli11
   - nlohmann_json

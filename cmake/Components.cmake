@@ -22,9 +22,12 @@ function(pinn_add_component target prefix)
     PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
 endfunction()
 
-# pinn_compile_by_folder(TARGET) compiles the sources of each of its folders as one file. So no two
-# of them may define one name, even in an unnamed namespace.
+# pinn_compile_by_folder(TARGET) compiles the sources of each of its folders as one file, if
+# PINN_UNITY is on. So no two of them may define one name, even in an unnamed namespace.
 function(pinn_compile_by_folder target)
+  if(NOT PINN_UNITY)
+    return()
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   get_target_property(home ${target} SOURCE_DIR)

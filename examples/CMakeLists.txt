@@ -7,6 +7,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 add_library(example_common STATIC common/command_line.cpp common/example.cpp common/fields.cpp)
 target_link_libraries(example_common
   PUBLIC pinn::pinn references fmt::fmt-header-only PRIVATE CLI11::CLI11)
+pinn_compile_by_folder(example_common)
 target_precompile_headers(example_common PRIVATE <ATen/TensorOperators.h> <Eigen/Core>)
 
 file(GLOB examples CONFIGURE_DEPENDS *.cpp)

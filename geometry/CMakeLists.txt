@@ -6,5 +6,6 @@ pinn_add_component(pinn_geometry pinn/geometry
   detail/motion.cpp detail/sampling.cpp detail/sequences.cpp detail/shape.cpp detail/sobol.cpp
   detail/term.cpp)
 target_link_libraries(pinn_geometry PUBLIC Eigen3::Eigen)
+target_include_directories(pinn_geometry SYSTEM PRIVATE "${PINN_SOBOL_TABLE}")
 target_precompile_headers(pinn_geometry PRIVATE <Eigen/Core> <fmt/format.h>)
 add_subdirectory(detail/mesh)

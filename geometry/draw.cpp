@@ -17,6 +17,8 @@ Sequence sequence_named(std::string_view name) {
   return detail::value_named(names, name, "point distribution");
 }
 
-std::string_view name_of(Sequence sequence) { return detail::name_of(names, sequence); }
+std::string_view name_of(Sequence sequence) {
+  return detail::name_of(names, sequence == Sequence::early_sobol ? Sequence::sobol : sequence);
+}
 
 }  // namespace pinn

@@ -6,7 +6,17 @@
 namespace pinn {
 
 /// How points are spread.
-enum class Sequence : std::uint8_t { pseudo, grid, halton, hammersley, sobol, latin_hypercube };
+enum class Sequence : std::uint8_t {
+  pseudo,
+  grid,
+  halton,
+  hammersley,
+  sobol,
+  latin_hypercube,
+  /// The Sobol points of stored runs that do not record their direction numbers. They differ from
+  /// `sobol` beyond 16 axes.
+  early_sobol
+};
 
 /// The sequence called "pseudo", "uniform" (the grid), "Halton", "Hammersley", "Sobol" or "LHS",
 /// in any letter case.

@@ -22,23 +22,27 @@ set(plain_sources
   results/detail/masked_grid.cpp
   training/callbacks.cpp
   training/detail/progress.cpp
+  training/detail/progress_bar.cpp
   training/profile.cpp
   training/report.cpp)
 
 pinn_add_component(pinn pinn ${plain_sources}
   derivatives/detail/autograd.cpp
   derivatives/detail/differentiator.cpp
+  derivatives/detail/engines.cpp
   derivatives/detail/evaluator.cpp
   derivatives/detail/examine.cpp
   derivatives/detail/factors.cpp
-  derivatives/detail/grouped.cpp
   derivatives/detail/jacobian.cpp
+  derivatives/detail/layerwise/batched.cpp
   derivatives/detail/layerwise/layerwise.cpp
+  derivatives/detail/layerwise/passes.cpp
+  derivatives/detail/layerwise/row_sums.cpp
   derivatives/detail/layerwise/tables.cpp
   derivatives/detail/linearizer.cpp
+  derivatives/detail/mapped.cpp
   derivatives/detail/patches/patch_plans.cpp
   derivatives/detail/patches/patches.cpp
-  derivatives/detail/patches/strips.cpp
   derivatives/detail/planning.cpp
   derivatives/detail/taylor.cpp
   derivatives/detail/tracing/recorder.cpp
@@ -60,6 +64,8 @@ pinn_add_component(pinn pinn ${plain_sources}
   nn/detail/chosen_network.cpp
   nn/detail/embedding.cpp
   nn/detail/forward.cpp
+  nn/detail/neural_field.cpp
+  nn/detail/one_network.cpp
   nn/detail/partition_of_unity.cpp
   nn/fnn.cpp
   nn/normalization.cpp
@@ -120,6 +126,7 @@ pinn_add_component(pinn pinn ${plain_sources}
   training/detail/solve/tuners.cpp
   training/detail/term.cpp
   training/detail/term_points.cpp
+  training/detail/time_window.cpp
   training/detail/total_loss.cpp
   training/detail/trainer.cpp
   training/detail/warnings.cpp

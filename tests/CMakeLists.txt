@@ -18,7 +18,7 @@ add_executable(geometry_tests
   geometry/properties_test.cpp
   geometry/sampling_test.cpp
   geometry/shapes_test.cpp)
-target_precompile_headers(geometry_tests PRIVATE <Eigen/Core> <gtest/gtest.h>)
+pinn_compile_by_folder(geometry_tests)
 target_link_libraries(geometry_tests PRIVATE pinn_geometry GTest::gtest_main)
 gtest_discover_tests(geometry_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
@@ -34,6 +34,7 @@ function(pinn_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support)
   target_precompile_headers(${name} REUSE_FROM test_support)
+  pinn_compile_by_folder(${name})
 endfunction()
 
 pinn_test_program(pinn_tests
@@ -65,7 +66,8 @@ add_test(NAME pinn_tests COMMAND pinn_tests --gtest_brief=1)
 set_tests_properties(pinn_tests PROPERTIES TIMEOUT ${PINN_TEST_TIMEOUT})
 
 pinn_test_program(ranks_tests
-  distributed/inference_test.cpp distributed/ranks_test.cpp distributed/subdomains_test.cpp)
+  distributed/inference_test.cpp distributed/ranks_test.cpp distributed/subdomains_test.cpp
+  extending/extensions_test.cpp)
 
 # pinn_job(NAME RANKS REPLICAS VARIABLES...) runs ranks_tests as one kind of job.
 function(pinn_job name ranks replicas)

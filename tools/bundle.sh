@@ -25,6 +25,12 @@ hdf5=$(apt-cache "${apt[@]}" depends libhdf5-dev | grep -Eom1 'libhdf5-[0-9][-0-
 mapfile -t shared < <(linked_by "$hdf5" libfmt-dev)
 apt-get "${apt[@]}" download "${shared[@]}" libhdf5-dev libeigen3-dev libxsimd-dev libcli11-dev \
   nlohmann-json3-dev libgtest-dev
+mkdir boost
+boost=$(apt-cache "${apt[@]}" depends libboost-dev | grep -Eom1 'libboost[.0-9]+-dev')
+(cd boost && apt-get "${apt[@]}" download "$boost")
+dpkg --fsys-tarfile boost/*.deb |
+  tar --extract ./usr/include/boost/{config,config.hpp,random/detail/sobol_table.hpp} \
+    "./usr/share/doc/$boost/copyright"
 for package in *.deb; do dpkg --extract "$package" .; done
 if [[ -d lib ]]; then cp -a lib usr; fi
 rm -rf usr/bin usr/src usr/share/locale usr/share/man usr/lib/*/libhdf5*.a

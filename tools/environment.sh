@@ -11,7 +11,7 @@ is_offline=false
 cmake_options=(-G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPINN_WERROR="${PINN_WERROR:-OFF}")
 
 debian_packages=(g++ cmake ninja-build ccache mpich libmpich-dev libhdf5-dev libeigen3-dev
-  libxsimd-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev
+  libxsimd-dev libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev
   python3-dev python3-venv clang-format clang-tidy)
 pypi_packages=("torch>=2.10" numpy h5py matplotlib onnx onnxscript mpi4py scikit-build-core
   pybind11 vtk pytest ruff mypy)

@@ -14,7 +14,7 @@ build=$root/build/sanitize-$kind
 # $1 is the compiler's flags, and the rest are targets.
 build_with() {
   configure_in "$build" -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-Og -g1 $1" \
-    -DPINN_KERNEL_LEVEL=-Og -DPINN_WERROR=OFF -DPINN_CUDA=OFF -DPINN_UNITY=ON \
+    -DPINN_KERNEL_LEVEL=-Og -DPINN_WERROR=OFF -DPINN_CUDA=OFF \
     -DPINN_TEST_TIMEOUT=3600
   build_in "$build" "${@:2}"
 }

@@ -25,11 +25,6 @@ struct DeviceContext {
   /// The communicator for tensors on the device.
   std::shared_ptr<Communicator> peers;
 
-  /// Returns this replica's context for work that is done on the CPU even where there is a GPU.
-  [[nodiscard]] DeviceContext on_host() const {
-    return queues ? DeviceContext{.id = "cpu", .hosts = hosts, .peers = hosts} : *this;
-  }
-
   /// Returns a test of whether the work queued so far is done.
   [[nodiscard]] std::function<bool()> mark() const;
   /// Waits for the work queued so far, but not past the timeout for another replica's part in it.

@@ -53,8 +53,8 @@ Axis even_axis(std::int64_t total) {
       [=](std::uint64_t i) { return static_cast<double>(i + 1) / static_cast<double>(total + 1); };
 }
 
-Axis sobol_axis(int axis) {
-  return [sobol = SobolAxis(axis)](std::uint64_t i) { return sobol(i + 1); };
+Axis sobol_axis(int axis, bool is_early) {
+  return [sobol = SobolAxis(axis, is_early)](std::uint64_t i) { return sobol(i + 1); };
 }
 
 Axis latin_axis(std::int64_t total, RandomKey key) {
@@ -83,7 +83,8 @@ Axis axis_of(const Draw& draw, int axis, int dim) {
     case Sequence::hammersley:
       return shifted(dim > 1 && axis == dim - 1 ? even_axis(draw.total) : halton_axis(axis));
     case Sequence::sobol:
-      return shifted(sobol_axis(axis));
+    case Sequence::early_sobol:
+      return shifted(sobol_axis(axis, draw.sequence == Sequence::early_sobol));
     case Sequence::grid:
       break;
   }

@@ -1,4 +1,7 @@
 #include <bit>
+#include <utility>
+
+#include <boost/random/detail/sobol_table.hpp>
 
 #include <pinn/detail/support/random.hpp>
 #include <pinn/geometry/detail/sobol.hpp>
@@ -32,33 +35,20 @@ std::uint64_t polynomial_of(int axis) {
 }
 
 /// Returns the axis's initial direction number `k`, which is odd and under 2^(k + 1).
-std::uint64_t initial_number(int axis, int k) {
-  static constexpr std::array<std::array<std::uint8_t, 6>, 15> published{{{1},
-                                                                          {1, 3},
-                                                                          {1, 3, 1},
-                                                                          {1, 1, 1},
-                                                                          {1, 1, 3, 3},
-                                                                          {1, 3, 5, 13},
-                                                                          {1, 1, 5, 5, 17},
-                                                                          {1, 1, 5, 5, 5},
-                                                                          {1, 1, 7, 11, 19},
-                                                                          {1, 1, 5, 1, 1},
-                                                                          {1, 1, 1, 3, 11},
-                                                                          {1, 3, 5, 5, 31},
-                                                                          {1, 3, 3, 9, 7, 49},
-                                                                          {1, 1, 1, 15, 21, 21},
-                                                                          {1, 3, 1, 13, 27, 49}}};
+std::uint64_t initial_number(int axis, int k, bool is_early) {
+  using Table = boost::random::detail::qrng_tables::sobol;
   if (axis == 0) return 1;
-  if (axis <= std::ssize(published)) return published[axis - 1][k];
+  if (std::cmp_less(axis, is_early ? 16 : Table::max_dimension)) return Table::minit(axis - 1, k);
   return (RandomKey(axis)[k].bits() >> (63 - k)) | 1;
 }
 
 }  // namespace
 
-SobolAxis::SobolAxis(int axis) {
+SobolAxis::SobolAxis(int axis, bool is_early) {
   const std::uint64_t polynomial = polynomial_of(axis);
   const int degree = axis == 0 ? bits : degree_of(polynomial);
-  for (int k = 0; k < degree; ++k) directions_[k] = initial_number(axis, k) << (bits - 1 - k);
+  for (int k = 0; k < degree; ++k)
+    directions_[k] = initial_number(axis, k, is_early) << (bits - 1 - k);
   for (int k = degree; k < bits; ++k) {
     directions_[k] = directions_[k - degree] >> degree;
     for (int back = 1; back <= degree; ++back) {

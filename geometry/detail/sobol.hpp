@@ -5,11 +5,12 @@
 
 namespace pinn::detail {
 
-/// One coordinate of the Sobol sequence, in Gray-code order. The first 16 axes have the initial
-/// numbers of Joe and Kuo (2008); later ones have fixed pseudo-random ones.
+/// One coordinate of the Sobol sequence, in Gray-code order. The first 3,667 axes have the initial
+/// numbers of Joe and Kuo (2008), or only the first 16 if `is_early`. Later axes have fixed
+/// pseudo-random ones.
 class SobolAxis {
  public:
-  explicit SobolAxis(int axis);
+  SobolAxis(int axis, bool is_early);
 
   [[nodiscard]] double operator()(std::uint64_t index) const;
 

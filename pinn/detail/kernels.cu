@@ -36,6 +36,7 @@ PINN_KERNEL(Activate);
 PINN_KERNEL(PassGate);
 PINN_KERNEL(MakeResiduals);
 PINN_KERNEL(ActivationAdjoint);
+PINN_KERNEL(SumRows);
 PINN_KERNEL(PickBatch);
 PINN_KERNEL(CheckLoss);
 PINN_KERNEL(KeepWeights);

@@ -8,6 +8,7 @@ Decomposed::Decomposed(const std::vector<FNN>& networks, const Partition& partit
     : Decomposed(detail::PartitionOfUnity(networks, partition, coarse)) {}
 
 Decomposed::Decomposed(const detail::PartitionOfUnity& decomposition)
-    : FNN(std::make_shared<const detail::PartitionOfUnity>(decomposition)) {}
+    : FNN(decomposition.outline(),
+          std::make_shared<const detail::PartitionOfUnity>(decomposition)) {}
 
 }  // namespace pinn

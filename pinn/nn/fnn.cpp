@@ -7,8 +7,10 @@
 #include <fmt/ranges.h>
 
 #include <pinn/nn/detail/architecture.hpp>
+#include <pinn/nn/detail/code_field.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/detail/one_network.hpp>
 #include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/nn/fnn.hpp>
 
@@ -63,7 +65,7 @@ FNN::FNN(std::string_view activation, std::vector<Width> widths, FNNOptions opti
       layers_(totals_of(widths_)),
       activation_(detail::name_of(detail::activation_named(activation))),
       options_(detail::completed(std::move(options), layers_.front(), layers_.back())) {
-  static_cast<void>(detail::architecture_of(*this));  // checks the wiring
+  field_ = std::make_shared<detail::OneNetwork>(*this);
 }
 
 FNN::FNN(int inputs, int outputs, NetworkCode code) : FNN({inputs, outputs}, "tanh") {
@@ -75,12 +77,20 @@ FNN::FNN(int inputs, int outputs, NetworkCode code) : FNN({inputs, outputs}, "ta
         "description of one line");
   }
   code.initial = initial.detach().cpu().clone();
-  code_ = std::make_shared<NetworkCode>(std::move(code));
+  field_ = std::make_shared<detail::CodeField>(std::move(code), outputs);
 }
 
-FNN::FNN(std::shared_ptr<const detail::PartitionOfUnity> decomposition)
-    : FNN(decomposition->outline()) {
-  decomposition_ = std::move(decomposition);
+FNN::FNN(FNN outline, std::shared_ptr<const detail::NeuralField> field) : FNN(std::move(outline)) {
+  field_ = std::move(field);
+}
+
+const NetworkCode* FNN::code() const {
+  const auto* field = dynamic_cast<const detail::CodeField*>(field_.get());
+  return field != nullptr ? &field->code() : nullptr;
+}
+
+const detail::PartitionOfUnity* FNN::decomposition() const {
+  return dynamic_cast<const detail::PartitionOfUnity*>(field_.get());
 }
 
 Field as_field(Formula formula) {

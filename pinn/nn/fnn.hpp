@@ -17,8 +17,9 @@
 namespace pinn {
 
 namespace detail {
+class NeuralField;
 class PartitionOfUnity;
-}
+}  // namespace detail
 
 /// Functions applied before and after a network. Each must treat points independently; an empty one
 /// changes nothing.
@@ -86,27 +87,26 @@ class FNN {
   [[nodiscard]] const Transforms& transforms() const { return options_.transforms; }
   [[nodiscard]] const Normalization& normalization() const { return options_.normalization; }
   /// Returns null unless the network is a `CustomNetwork`.
-  [[nodiscard]] const NetworkCode* code() const { return code_.get(); }
+  [[nodiscard]] const NetworkCode* code() const;
   /// Returns null unless the network is `Decomposed`. What the result points to is not part of the
   /// stable interface.
-  [[nodiscard]] const detail::PartitionOfUnity* decomposition() const {
-    return decomposition_.get();
-  }
+  [[nodiscard]] const detail::PartitionOfUnity* decomposition() const;
   /// Another name for `decomposition`, which released programs may use.
   [[nodiscard]] const detail::PartitionOfUnity* patchwork() const { return decomposition(); }
+  /// The field is not part of the stable interface.
+  [[nodiscard]] const detail::NeuralField& field() const { return *field_; }
 
  protected:
   FNN(std::string_view activation, std::vector<Width> widths, FNNOptions options);
   FNN(int inputs, int outputs, NetworkCode code);
-  explicit FNN(std::shared_ptr<const detail::PartitionOfUnity> decomposition);
+  FNN(FNN outline, std::shared_ptr<const detail::NeuralField> field);
 
  private:
   std::vector<Width> widths_;
   std::vector<int> layers_;
   std::string activation_;
   FNNOptions options_;
-  std::shared_ptr<const NetworkCode> code_;
-  std::shared_ptr<const detail::PartitionOfUnity> decomposition_;
+  std::shared_ptr<const detail::NeuralField> field_;
 };
 
 /// A network that splits into branches, which share no weights from there on. In

@@ -29,9 +29,7 @@ Tensor spread(const Runtime& runtime, const Network& network, const Tensor& firs
   std::vector<Tensor> parts(pool.size());
   detail::together(ranks, [&] {
     pool.each([&](int i) {
-      const detail::DeviceContext& given = pool.contexts()[i];
-      const detail::DeviceContext device_context =
-          network.fnn().decomposition() != nullptr ? given.on_host() : given;
+      const detail::DeviceContext& device_context = pool.contexts()[i];
       const Shard mine =
           shard_of(rows.size(0), device_context.hosts->rank(), device_context.hosts->size());
       parts[i] = work(

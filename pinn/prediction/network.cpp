@@ -31,8 +31,7 @@ Network::Network(FNN fnn, const Tensor& parameters, int dim, NetworkOptions opti
 
 Tensor Network::predict_block(const Tensor& points, const Operator& op) const {
   // A transform may differentiate too, as when it turns a stream function into velocities.
-  const bool differentiable =
-      op || fnn_.code() != nullptr || fnn_.transforms().input || fnn_.transforms().output;
+  const bool differentiable = op || fnn_.field().may_differentiate() || fnn_.transforms().output;
   const c10::AutoGradMode mode(differentiable);
   const Tensor x =
       points.to(parameters_.options(), false, /*copy=*/true).requires_grad_(differentiable);

@@ -46,7 +46,7 @@ class Builder {
 
   [[nodiscard]] ConditionParts normal_derivatives(const Operator& target) const {
     return with_normals([target, held = component()](auto& x, auto& u, auto& normals) {
-      return jacobian(held(u), x).mul(normals).sum(1, /*keepdim=*/true).sub(target(x, u));
+      return detail::normal_derivative(held(u), x, normals).sub(target(x, u));
     });
   }
 
@@ -82,9 +82,7 @@ class Builder {
       return gap <= 1e-7 * (upper - lower) && (!where || where(x));
     };
     const auto residual = [axis, order, held = component()](auto& x, auto& u, auto& sign) {
-      Tensor quantity = held(u);
-      for (int i = 0; i < order; ++i) quantity = jacobian(quantity, x, 0, axis);
-      return quantity.mul(sign);
+      return detail::derivative_along(held(u), x, axis, order).mul(sign);
     };
     const auto image = [axis, lower, upper](const Point& x) {
       Eigen::RowVectorXd moved = x;

@@ -8,7 +8,7 @@
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/atomic_file.hpp>
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
+#include <pinn/nn/detail/neural_field.hpp>
 #include <pinn/prediction/detail/inference.hpp>
 #include <pinn/results/results.hpp>
 #include <pinn/training/detail/history_arrays.hpp>
@@ -113,8 +113,8 @@ void write_solution(const std::filesystem::path& path, const Model& model, const
   }
   if (residual.defined()) file.add_array("residual", residual);
   add_training_points(file, model.trainer().lead().replica());
-  if (const detail::PartitionOfUnity* decomposition = network.fnn().decomposition()) {
-    add_subdomains(file, decomposition->fine());
+  if (const Partition* subdomains = network.fnn().field().subdomains()) {
+    add_subdomains(file, *subdomains);
   }
   file.commit();
 }

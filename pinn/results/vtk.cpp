@@ -15,7 +15,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/io/detail/hdf5.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
+#include <pinn/nn/detail/neural_field.hpp>
 #include <pinn/prediction/detail/inference.hpp>
 #include <pinn/problem/detail/sampler.hpp>
 #include <pinn/results/detail/masked_grid.hpp>
@@ -121,9 +121,9 @@ Arrays arrays_at(const Points& points, const Model& model, const VtkOptions& opt
   if (options.residual) {
     arrays["residual"] = detail::residuals_at(runtime, network, rows, problem.residual());
   }
-  if (const detail::PartitionOfUnity* decomposition = network.fnn().decomposition()) {
+  if (const Partition* subdomains = network.fnn().field().subdomains()) {
     std::vector<std::int64_t> numbers;
-    for (const auto x : points.rowwise()) numbers.push_back(decomposition->fine().locate(x));
+    for (const auto x : points.rowwise()) numbers.push_back(subdomains->locate(x));
     arrays["subdomain"] = at::tensor(numbers, at::kLong).unsqueeze(1);
   }
   for (const auto& [name, field] : options.fields) {

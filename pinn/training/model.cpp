@@ -12,7 +12,7 @@
 #include <pinn/io/files.hpp>
 #include <pinn/nn/detail/chosen_network.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
+#include <pinn/nn/detail/neural_field.hpp>
 #include <pinn/problem/detail/interfaces.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
 #include <pinn/training/detail/settings.hpp>
@@ -49,8 +49,8 @@ std::string data_of(const FNNOptions& options) {
 }
 
 PDE as_solved_by(const FNN& fnn, const PDE& problem, Precision precision) {
-  if (fnn.decomposition() == nullptr) return problem;
-  const Partition& partition = fnn.decomposition()->fine();
+  if (fnn.field().subdomains() == nullptr) return problem;
+  const Partition& partition = *fnn.field().subdomains();
   if (partition.dim() == problem.geometry().dim()) {
     return detail::with_interfaces(problem, partition, precision);
   }
@@ -85,7 +85,7 @@ struct Model::State {
   [[nodiscard]] const detail::Ownership& ownership() const { return *lead().ownership; }
 
   [[nodiscard]] Network network(at::Device device) const {
-    if (!ownership().is_decomposed()) return lead().network(device);
+    if (!ownership().is_model_parallel()) return lead().network(device);
     Tensor all;
     runtime.pool().each([&](int i) {
       const Tensor same = replicas[i].ownership->assembled(replicas[i].weights());
@@ -102,9 +102,7 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
   const ModelOptions shared = agreed(ranks, options);
   detail::together(ranks, [&] {
     const PDE whole = as_solved_by(fnn, problem, shared.precision);
-    for (const detail::DeviceContext& given : runtime.pool().contexts()) {
-      const detail::DeviceContext device_context =
-          fnn.decomposition() != nullptr ? given.on_host() : given;
+    for (const detail::DeviceContext& device_context : runtime.pool().contexts()) {
       const auto ownership = std::make_shared<const detail::Ownership>(whole, fnn, device_context);
       const Tensor weights = detail::initial_parameters(ownership->held(), shared.seed,
                                                         detail::dtype_of(shared.precision));
@@ -301,7 +299,7 @@ void Model::save_checkpoint(const std::filesystem::path& path) const {
         path, lead, state,
         {.history = {lead.loss().names(), lead.metrics().names(), lead.replica().context.trained}});
   };
-  if (!trainer().is_decomposed()) {
+  if (!trainer().is_model_parallel()) {
     write();
     return;
   }

@@ -42,8 +42,9 @@ struct ModelOptions {
 struct CompileOptions {
   /// A weight for each equation, then one for each condition. Empty means all 1.
   std::vector<double> loss_weights;
-  /// The errors to measure against the PDE's solution: "l2 relative error", "mean squared error" or
-  /// "max absolute error".
+  /// The errors to measure against the PDE's solution: "l2 relative error", "nanl2 relative error",
+  /// "mean l2 relative error" (over the points), "mean squared error", "max absolute error", or of
+  /// the absolute percentage errors "MAPE", "max APE" or "APE SD".
   std::vector<std::string> metrics;
   Engine engine = Engine::automatic;
   /// The coefficients to train. One that an earlier `compile` had goes on from its value, or stays

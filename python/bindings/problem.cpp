@@ -7,12 +7,13 @@
 #include <pinn/io/files.hpp>
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/chosen_network.hpp>
+#include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/prediction/detail/fused.hpp>
 #include <pinn/problem/collocation.hpp>
 #include <pinn/problem/integral.hpp>
 #include <pinn/problem/point_sets.hpp>
+#include <pinn/training/detail/time_window.hpp>
 
 #include "tensors.hpp"
 
@@ -51,10 +52,10 @@ FNN make_fnn(const Widths& widths, const std::string& activation, const FNNOptio
   return PFNN(std::vector<Width>(widths.begin(), widths.end()), activation, options);
 }
 
-/// Returns the networks and partitions of a decomposed network, or empty lists for any other.
+/// Returns the networks and the partitions from which the field is made.
 std::pair<std::vector<FNN>, std::vector<Partition>> parts_of(const FNN& fnn) {
-  if (fnn.decomposition() == nullptr) return {};
-  return {fnn.decomposition()->networks(), fnn.decomposition()->levels()};
+  const std::span levels = fnn.field().levels();
+  return {fnn.field().blueprint(fnn), {levels.begin(), levels.end()}};
 }
 
 void bind_descriptions(py::module_& module) {
@@ -93,6 +94,20 @@ void bind_descriptions(py::module_& module) {
 
 void bind_networks(py::module_& module) {
   bind_descriptions(module);
+  py::class_<detail::Layer>(module, "Layer")
+      .def_readonly("inputs", &detail::Layer::inputs)
+      .def_property_readonly(
+          "is_gated",
+          [](const detail::Layer& layer) { return layer.junction == detail::Junction::gate; })
+      .def_property_readonly("skip_start", [](const detail::Layer& layer) {
+        return layer.junction == detail::Junction::skip ? std::optional(layer.skip_start)
+                                                        : std::nullopt;
+      });
+  module
+      .def("embed", py::overload_cast<const FNNOptions&, const Tensor&>(detail::embed),
+           WithoutGil())
+      .def("evaluate", detail::evaluate, WithoutGil())
+      .def("apply_factors", detail::apply_factors, WithoutGil());
   py::class_<FNN>(module, "FNN")
       .def(py::init(&make_fnn))
       .def_property_readonly("widths",
@@ -106,6 +121,8 @@ void bind_networks(py::module_& module) {
       .def_property_readonly("activation", &FNN::activation)
       .def_property_readonly("options", [](const FNN& fnn) { return fnn.options(); })
       .def_property_readonly("parts", parts_of)
+      .def_property_readonly("layers",
+                             [](const FNN& fnn) { return detail::architecture_of(fnn).layers; })
       .def("initial_parameters",
            [](const FNN& fnn, std::uint64_t seed) {
              return detail::initial_parameters(fnn, seed, at::kDouble);
@@ -175,7 +192,20 @@ void bind_conditions(py::module_& module) {
       .def("integral_condition",
            [](const Integral& integral, const std::vector<double>& values,
               const std::string& name) -> Condition { return IntegralBC(integral, values, name); })
-      .def("integrate", integrate, WithoutGil());
+      .def("integrate", integrate, WithoutGil())
+      .def("components_of", detail::components_of, WithoutGil())
+      .def("normal_derivative", detail::normal_derivative, WithoutGil())
+      .def("derivative_along", detail::derivative_along, WithoutGil());
+  py::class_<detail::TimeWindow>(module, "TimeWindow")
+      .def(py::init<PDE, double, double, int>())
+      .def("state", &detail::TimeWindow::state, WithoutGil())
+      .def("is_initial", &detail::TimeWindow::is_initial)
+      .def("within",
+           [](const detail::TimeWindow& window, const Points& x) { return window.within(x); })
+      .def("holds", [](const detail::TimeWindow& window, const Condition& condition) {
+        const detail::ConditionParts& parts = condition.parts();
+        return !window.within(parts.rows, parts.group, parts.name).empty();
+      });
 }
 
 PDE make_pde(const Geometry& geometry, const ListResidual& residual,

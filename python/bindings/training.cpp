@@ -5,6 +5,8 @@
 #include <pinn/results/results.hpp>
 #include <pinn/results/vtk.hpp>
 #include <pinn/training/detail/checkpoints.hpp>
+#include <pinn/training/detail/metrics.hpp>
+#include <pinn/training/detail/progress_bar.hpp>
 #include <pinn/training/solve.hpp>
 
 #include "tensors.hpp"
@@ -25,6 +27,12 @@ class PythonOutput final : public std::stringbuf {
 struct Log {
   PythonOutput buffer;
   std::ostream stream{&buffer};
+};
+
+/// A bar that owns its log.
+struct LoggingBar : Log, detail::ProgressBar {
+  LoggingBar(bool is_on, bool is_watching, std::int64_t steps, double time_limit)
+      : ProgressBar(is_on ? &stream : nullptr, is_watching, 0, steps, time_limit) {}
 };
 
 /// A model that owns its log.
@@ -139,6 +147,11 @@ void bind_options(py::module_& module) {
 void bind_results(py::module_& module) {
   using Numbers = std::vector<double>;
   using Names = std::vector<std::string>;
+  module.def("metric_of", detail::metric_of, WithoutGil());
+  py::class_<LoggingBar>(module, "ProgressBar")
+      .def(py::init<bool, bool, std::int64_t, double>())
+      .def("stepped", &LoggingBar::stepped)
+      .def("erase", &LoggingBar::erase);
   py::class_<Evaluation>(module, "Evaluation")
       .def(py::init<std::int64_t, Numbers, Numbers, Numbers, Numbers>())
       .def_readonly("step", &Evaluation::step)

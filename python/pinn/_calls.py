@@ -135,6 +135,15 @@ def per_point(values: Any, count: int, what: str, columns: int | None = None) ->
     return matrix
 
 
+def padded(errors: Tensor, count: int) -> Tensor:
+    """Pads `errors` with zeros to a row for each of `count` points, and keeps their mean square."""
+    rows = errors if errors.dim() else errors[None]
+    if len(rows) >= count:
+        return rows
+    zeros = rows.new_zeros(count - len(rows), *rows.shape[1:])
+    return torch.cat([rows * (count / max(len(rows), 1)) ** 0.5, zeros])
+
+
 class Touched(BaseException):
     """Raised when an `Untouchable` is used.
 

@@ -1,16 +1,12 @@
 """What rank 0 prints while it trains: DeepXDE's table, and a bar below it."""
 
-import math
-import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
+from . import _core
 from .history import LossHistory, TrainState
-
-_BAR_WIDTH = 24
-_REDRAW_SECONDS = 0.2
 
 
 def bracketed(numbers: Iterable[float], precision: int = 2) -> str:
@@ -22,31 +18,18 @@ def _in_columns(cells: Iterable[str], labels: Iterable[str]) -> str:
     return "[" + ", ".join(cell.rjust(max(len(label), 8)) for cell, label in pairs) + "]"
 
 
-def _wants_bar() -> bool:
-    choice = os.environ.get("PINN_PROGRESS")
-    if choice not in (None, "bar", "lines"):
-        raise ValueError(f'unknown PINN_PROGRESS "{choice}"; choose from "bar", "lines"')
-    in_notebook = type(sys.stdout).__module__.startswith(("ipykernel", "google.colab"))
-    return choice == "bar" if choice else in_notebook or sys.stdout.isatty()
-
-
 class Display:
-    """Prints the table and the progress bar of one training call.
-
-    The bar uses carriage returns alone, which a notebook understands as a terminal does.
-    """
+    """Prints the table of one training call, above the library's `bar`."""
 
     def __init__(self, is_on: bool, iterations: int, time_limit: float) -> None:
-        self._is_on = is_on
-        self._has_bar = _wants_bar() and is_on
-        self._iterations, self._time_limit = iterations, time_limit or math.inf
-        self._last_line = ""
-        self._bar_length = 0
-        self._start = self._drawn = time.monotonic()
+        in_notebook = type(sys.stdout).__module__.startswith(("ipykernel", "google.colab"))
+        is_watched = is_on and (in_notebook or sys.stdout.isatty())
+        self.bar = _core.ProgressBar(is_on, is_watched, iterations, time_limit)
+        self._is_on, self._last_line, self._start = is_on, "", time.monotonic()
 
     def say(self, text: str) -> None:
         if self._is_on:
-            self.erase_bar()
+            self.bar.erase()
             print(text, flush=True)
 
     def evaluated(self, state: TrainState, history: LossHistory) -> None:
@@ -65,26 +48,6 @@ class Display:
         if line != self._last_line:
             self.say(line)
         self._last_line = line
-
-    def stepped(self, done: int, losses: Callable[[], list[float]]) -> None:
-        if not self._has_bar or (now := time.monotonic()) - self._drawn < _REDRAW_SECONDS:
-            return
-        share = min(max(done / self._iterations, (now - self._start) / self._time_limit), 1)
-        minutes, seconds = divmod(round((now - self._start) * (1 - share) / share), 60)
-        bar = "#" * int(share * _BAR_WIDTH)
-        text = f"[{bar:.<{_BAR_WIDTH}}] {share:4.0%}  {minutes}:{seconds:02} left"
-        text += f"  loss {sum(losses()):.2e}"
-        print(f"\r{text:{self._bar_length}}", end="", flush=True)
-        self._drawn, self._bar_length = now, max(len(text), self._bar_length)
-
-    def erase_bar(self) -> None:
-        if self._bar_length:
-            print("\r" + " " * self._bar_length + "\r", end="", flush=True)
-            self._bar_length = 0
-
-    def conclude(self, table: str) -> None:
-        """Prints the report's table, which closes the log of `solve`."""
-        self.say(f"\n{table}")
 
     def finish(self, state: TrainState) -> None:
         seconds = time.monotonic() - self._start

@@ -5,20 +5,18 @@ import inspect
 import threading
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from . import _core, _ranks, config
-from ._calls import Columns, as_array, in_model, kept_in, lent, per_point
+from ._calls import Columns, as_array, in_model, kept_in, lent, padded, per_point
+from ._posed import Posed
 from ._types import Array, ArrayFunction
 from .geometry import Geometry
 from .icbc._term import term_of
-
-if TYPE_CHECKING:
-    from .data import PDE
 
 _numpys_generator = threading.Lock()
 
@@ -30,12 +28,12 @@ class Problem:
     construction is collective.
     """
 
-    def __init__(self, data: "PDE", outputs: int | None = None) -> None:
+    def __init__(self, data: Posed, outputs: int | None = None) -> None:
         self._functions: list[Any] = []
         with kept_in(self._functions):
             self._build(data, outputs)
 
-    def _build(self, data: "PDE", outputs: int | None) -> None:
+    def _build(self, data: Posed, outputs: int | None) -> None:
         is_shared = outputs is not None
         self.seed = _ranks.from_rank_0(_seed()) if is_shared else _seed()
         self.terms = [
@@ -113,7 +111,7 @@ def _seed() -> int:
     return config.random_seed or 0
 
 
-def takes_auxiliary(function: Callable[..., Any] | None, data: "PDE") -> bool:
+def takes_auxiliary(function: Callable[..., Any] | None, data: Posed) -> bool:
     """Returns whether the problem has auxiliary values and `function` takes a third argument."""
     if function is None or data.auxiliary_var_fn is None:
         return False
@@ -124,7 +122,7 @@ def takes_auxiliary(function: Callable[..., Any] | None, data: "PDE") -> bool:
     return True
 
 
-def _options_of(data: "PDE") -> _core.PDEOptions:
+def _options_of(data: Posed) -> _core.PDEOptions:
     options = _core.PDEOptions(data.train_distribution, config.parallel_scaling == "weak")
     options.num_domain, options.num_boundary = int(data.num_domain), int(data.num_boundary)
     options.num_initial, options.num_test = int(data.num_initial), int(data.num_test or 0)
@@ -179,8 +177,7 @@ class _Filling:
                 "was compiled; multiply by the mask, and do not index with it"
             )
         self._has_filled = True
-        zeros = equation.new_zeros(count - rows, *equation.shape[1:])
-        return torch.cat([equation * (count / rows) ** 0.5, zeros])
+        return padded(equation, count)
 
 
 def _flux(flux: Callable[..., Any], with_auxiliary: bool) -> Callable[..., list[Tensor]]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -10,10 +9,8 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._compilation import Compilation, Snapshot
+from ._model_state import ModelState
 from .callbacks import Callback
-
-if TYPE_CHECKING:
-    from .model import Model
 
 Notes = Mapping[str, list[float]]
 
@@ -22,7 +19,7 @@ class RunNotes:
     """Saves and restores the Python state of one call of `train` or `solve`."""
 
     def __init__(
-        self, model: "Model", compilation: Compilation, callbacks: Sequence[Callback]
+        self, model: ModelState, compilation: Compilation, callbacks: Sequence[Callback]
     ) -> None:
         self._model, self._compilation = model, compilation
         self._callbacks = {f"{i}.{type(one).__name__}.": one for i, one in enumerate(callbacks)}

@@ -7,18 +7,16 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
-from typing import TYPE_CHECKING
+from typing import Any, cast
 
 from . import _core, _ranks
 from ._compilation import Compilation
 from ._display import Display
 from ._errors import Interrupted, interruptible
+from ._model_state import ModelState
 from ._resuming import Notes, RunNotes
 from .callbacks import Callback, _Logger
 from .training import Checkpoints
-
-if TYPE_CHECKING:
-    from .model import Model
 
 Loop = Callable[[_core.Model, _core.TrainOptions], _core.TrainResult]
 
@@ -28,7 +26,7 @@ class Training:
 
     def __init__(
         self,
-        model: "Model",
+        model: ModelState,
         compilation: Compilation,
         callbacks: Sequence[Callback],
         iterations: int,
@@ -69,7 +67,7 @@ class Training:
         self._compilation.push()
         self._compilation.set_loss_weights(self._model.loss_weights)
         for callback in self._callbacks:
-            callback.set_model(self._model)
+            callback.set_model(cast(Any, self._model))
         try:
             with interruptible():
                 with self._compilation.at_work(), self._in_script():
@@ -81,7 +79,7 @@ class Training:
                 while self._follow_change():
                     result = self._train(loop)
         finally:
-            self._display.erase_bar()
+            self._display.bar.erase()
             del self.options  # it holds this object, out of the garbage collector's sight
             self._compilation.pull()
             self._state.step = self._pulled_at = self._compilation.core.step
@@ -90,7 +88,7 @@ class Training:
         if isinstance(result, _core.SolveResult):
             self._state.disregard_best()  # solve has kept the weights that it found best
             self._state.update_best()
-            self._display.conclude(result.report.table())
+            self._display.say(f"\n{result.report.table()}")
         else:
             self._display.finish(self._state)
         _ranks.barrier()  # the script may now read what rank 0 has written
@@ -104,7 +102,7 @@ class Training:
 
     def say(self, text: str) -> None:
         if _ranks.rank() == 0:
-            self._display.erase_bar()
+            self._display.bar.erase()
             print(text, flush=True)
 
     def _train(self, loop: Loop) -> _core.TrainResult:
@@ -216,7 +214,7 @@ class Training:
     def _on_step(self, step: _core.Step) -> None:
         self._state.step = step.number
         done = self._steps_done()
-        self._display.stepped(done, lambda: step.losses)
+        self._display.bar.stepped(done, lambda: f"loss {sum(step.losses):.2e}")
         if not self._callbacks or done % self._tick:
             return
         self.step = step

@@ -1,7 +1,6 @@
 """Problems: equations on a geometry, with their conditions and their points."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._calls import as_array, per_point
 from ._errors import Unsupported
+from ._posed import Interfaces, Posed
 from ._problem import Problem
 from ._types import Array, ArrayFunction
 from .geometry import Geometry
@@ -17,27 +17,7 @@ from .geometry import Geometry
 __all__ = ["PDE", "Interfaces", "TimePDE"]
 
 
-@dataclass(frozen=True)
-class Interfaces:
-    """Options for the loss terms that couple the networks of non-overlapping subdomains.
-
-    The terms come last in the loss, and are the jumps in the value, the flux and the residual
-    across the faces between subdomains.
-
-    Args:
-        num_points: The number of points drawn on each face. Only those in the geometry are kept.
-        flux: The conserved flux, as a function of `(x, y, normal)`. If the PDE takes auxiliary
-            values, those of that side are a fourth argument. By default the flux is the derivative
-            of each output along the normal.
-        residual: Whether the jump in the PDE's residual counts too.
-    """
-
-    num_points: int = 32
-    flux: Callable[..., Any] | None = None
-    residual: bool = True
-
-
-class PDE:
+class PDE(Posed):
     """Equations on a geometry. Under `mpirun`, each rank makes only its share of the points.
 
     Args:
@@ -66,7 +46,6 @@ class PDE:
         output_names: The name of each column of the solution.
     """
 
-    num_initial = 0
     _has_num_initial = False
 
     def __init__(

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -127,3 +127,11 @@ class TrainState:
         data = self._data
         if self._test_set is None and data is not None:
             self._test_set = functools.cache(lambda: (x := points(), data._truth_at(x)))
+
+
+def filled_out(rows: Sequence[Any]) -> Array:
+    """Stacks rows, padded with NaN where one `compile` had fewer terms or metrics than another."""
+    table = np.full((len(rows), max(map(np.size, rows), default=0)), np.nan)
+    for full, row in zip(table, rows, strict=True):
+        full[: np.size(row)] = row
+    return table

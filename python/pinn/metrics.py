@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+import torch
 
+from . import _core
 from ._types import Array
 
 __all__ = [
@@ -21,45 +23,43 @@ __all__ = [
 Metric = Callable[[Array, Array], float]
 
 
+def _measured(name: str, *arrays: Array) -> float:
+    return _core.metric_of(name, *(torch.from_numpy(np.array(one, ndmin=1)) for one in arrays))
+
+
 def l2_relative_error(y_true: Array, y_pred: Array) -> float:
     """Returns ‖y_pred − y_true‖ / ‖y_true‖, over all entries."""
-    return float(np.linalg.norm(y_pred - y_true) / np.linalg.norm(y_true))
+    return _measured("l2 relative error", y_true, y_pred)
 
 
 def nanl2_relative_error(y_true: Array, y_pred: Array) -> float:
     """Returns the relative L2 error, with each NaN in the error or in `y_true` taken as zero."""
-    errors, truths = np.nan_to_num(y_pred - y_true), np.nan_to_num(y_true)
-    return float(np.linalg.norm(errors) / np.linalg.norm(truths))
+    return _measured("nanl2 relative error", y_true, y_pred)
 
 
 def mean_l2_relative_error(y_true: Array, y_pred: Array) -> float:
     """Returns the mean over the rows of each row's relative L2 error."""
-    return float(np.mean([l2_relative_error(*rows) for rows in zip(y_true, y_pred, strict=True)]))
+    return _measured("mean l2 relative error", y_true, y_pred)
 
 
 def mean_squared_error(y_true: Array, y_pred: Array) -> float:
-    return float(np.mean(np.square(y_pred - y_true)))
+    return _measured("MSE", y_true, y_pred)
 
 
 def max_absolute_error(y_true: Array, y_pred: Array) -> float:
-    return float(np.max(np.abs(y_pred - y_true)))
-
-
-def _percentages(y_true: Array, y_pred: Array) -> Array:
-    sizes = np.maximum(np.abs(y_true), np.finfo(y_pred.dtype).eps)
-    return np.asarray(100 * np.abs(y_pred - y_true) / sizes)
+    return _measured("max absolute error", y_true, y_pred)
 
 
 def mean_absolute_percentage_error(y_true: Array, y_pred: Array) -> float:
-    return float(_percentages(y_true, y_pred).mean())
+    return _measured("MAPE", y_true, y_pred)
 
 
 def max_absolute_percentage_error(y_true: Array, y_pred: Array) -> float:
-    return float(_percentages(y_true, y_pred).max())
+    return _measured("max APE", y_true, y_pred)
 
 
 def absolute_percentage_error_std(y_true: Array, y_pred: Array) -> float:
-    return float(_percentages(y_true, y_pred).std())
+    return _measured("APE SD", y_true, y_pred)
 
 
 _BY_NAME: dict[str, Metric] = {

@@ -20,16 +20,16 @@ from . import _core, _ranks, _storage, config, optimizers
 from . import metrics as named_metrics
 from ._calls import as_array, in_model
 from ._compilation import Compilation
-from ._errors import Unsupported, interruptible
+from ._errors import Unsupported
+from ._model_state import ModelState
 from ._prediction import predict, predict_split
 from ._training import Loop, Training
-from ._types import Array, FilePath, LossWeights, Operator
+from ._types import FilePath, LossWeights, Operator
 from .callbacks import Callback
 from .data import PDE
 from .history import LossHistory, TrainState
 from .icbc import Integral
 from .nn import Decomposed
-from .nn._loading import first_network
 from .report import Report
 from .training import Attention, Balancing, Causality, Checkpoints, Refinement, Stage
 from .variable import Variable, adopt, promote, take_values
@@ -54,7 +54,7 @@ def _in_own_precision(method: _Method) -> _Method:
     return cast(_Method, call)
 
 
-class Model:
+class Model(ModelState):
     """A network, fitted to a problem by all ranks.
 
     Under `mpirun` every rank must call `compile`, `train`, `restore`, `integrate` and the `write_`
@@ -71,29 +71,8 @@ class Model:
     def __init__(
         self, data: PDE | None, net: torch.nn.Module | None = None, *, outputs: int | None = None
     ) -> None:
-        self.data = data
-        self._chosen_net: torch.nn.Module | None = None
-        if net is None and outputs is not None:
-            with config._computing_in("float64"):
-                net = self._chosen_net = first_network(self._problem().geom, outputs)
-        elif net is None or outputs is not None:
-            raise TypeError("a model needs either a network or its number of outputs")
-        self.net = net
-        self.losshistory = LossHistory()
-        self.train_state = TrainState(data)
-        self.stop_training = False
-        self.opt_name = ""
-        self.loss_weights: LossWeights | None = None
-        #: The values of the trained variables at each evaluation, keyed by step.
-        self._values_at: dict[int, dict[str, float]] = {}
-        self.metrics: list[named_metrics.Metric] = []
-        self.external_trainable_variables: list[Variable] = []
-        self._has_balancing = False
-        self._compilation: Compilation | None = None
+        super().__init__(data, net, outputs)
         self._training: Training | None = None
-        self._result = _core.TrainResult()
-        #: The variables' values from a restored file, kept for a later `compile` that names them.
-        self._restored_values: dict[str, float] = {}
 
     @_in_own_precision
     def compile(
@@ -472,29 +451,6 @@ class Model:
         finally:
             self._training = None
 
-    def _problem(self) -> PDE:
-        if not isinstance(self.data, PDE):
-            raise TypeError(f"this needs a data.PDE, but the model has {type(self.data).__name__}")
-        return self.data
-
-    def _compile(
-        self,
-        optimizer: _core.Optimizer,
-        settings: _core.CompileOptions,
-        variables: Sequence[Variable],
-        loss_weights: LossWeights | None,
-        verbose: bool,
-    ) -> None:
-        with interruptible():
-            compilation = self._new_compilation(variables, verbose)
-            compilation.compile(optimizer, settings)
-        compilation.set_loss_weights(loss_weights)
-        self._compilation, self.losshistory.loss_names = compilation, compilation.loss_names
-
-    def _change(self) -> str:
-        """Returns the name of a part that the script has changed since `compile`, or ""."""
-        return self._compiled().statement.change_in(self._problem(), self.net)
-
     def _up_to_date(self) -> Compilation:
         """Returns the compilation, first redone with the same settings if a part has changed.
 
@@ -503,24 +459,6 @@ class Model:
         if not self._training and _ranks.from_rank_0(self._change()):
             return self._compile_again(self._compiled().is_verbose)
         return self._compiled()
-
-    def _compile_again(self, verbose: bool) -> Compilation:
-        old = self._compiled()
-        self._compile(*old.settings, old.variables, self.loss_weights, verbose)
-        self.train_state.disregard_best()
-        return self._compiled()
-
-    def _new_compilation(self, variables: Sequence[Variable], verbose: bool) -> Compilation:
-        step = self.train_state.step
-        return Compilation(self._problem(), self.net, variables, step, verbose, self._may_grow())
-
-    def _may_grow(self) -> bool:
-        return self.net is self._chosen_net
-
-    def _compiled(self) -> Compilation:
-        if self._compilation is None:
-            raise RuntimeError("the model is not compiled: call compile first")
-        return self._compilation
 
     def _pushed(self) -> Compilation:
         self._pull()
@@ -540,45 +478,6 @@ class Model:
             self._training.say(text)
         elif _ranks.rank() == 0:
             print(text)
-
-    def _record(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
-        """Measures the module's current weights, and adds the evaluation to the history."""
-        self._measure(self.train_state, compilation)
-        self._enter(compilation, evaluation)
-        self._values_at[self.train_state.step] = compilation.values()
-
-    def _enter(self, compilation: Compilation, evaluation: _core.Evaluation) -> None:
-        """Adds an evaluation to the history, with the step and metrics of `train_state`.
-
-        If it is the best so far, the prediction of `train_state` is kept as the best.
-        """
-        state = self.train_state
-        state._loss_train = compilation.merged(evaluation.train_losses)
-        state.loss_test = compilation.merged(evaluation.test_losses)
-        state.update_best()
-        self.losshistory.append(state.step, state.loss_train, state.loss_test, state.metrics_test)
-
-    def _fix_test_set(self, state: TrainState, compilation: Compilation) -> None:
-        data = copy.copy(self._problem())
-        data._points = compilation.points()
-        state._watch(lambda: data.test_x)
-
-    def _measure(self, state: TrainState, compilation: Compilation) -> None:
-        """Gives `state` the prediction and the metrics of the weights that the module has now."""
-        self._fix_test_set(state, compilation)
-        now = compilation.snapshot()
-        state._prediction = compilation.frozen_prediction(lambda: state.X_test, now)
-        state.metrics_test = [metric(*_truth_and_prediction(state)) for metric in self.metrics]
-
-
-def _truth_and_prediction(state: TrainState) -> tuple[Array, Array]:
-    truth, prediction = as_array(state.y_test), as_array(state.y_pred_test)
-    if truth.shape != prediction.shape:
-        mismatch = f"the solution has shape {truth.shape}, the network {prediction.shape}"
-        if truth.shape != (len(prediction), 1):
-            raise ValueError(mismatch)
-        warnings.warn(f"{mismatch}, so the metrics compare every output with it", stacklevel=1)
-    return truth, prediction
 
 
 def _require_mse(loss: Any) -> None:

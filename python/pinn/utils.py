@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _core, _ranks
 from ._calls import as_array
 from ._types import Array, FilePath, Flags
-from .history import LossHistory, TrainState
+from .history import LossHistory, TrainState, filled_out
 
 __all__ = [
     "dat_to_csv",
@@ -76,7 +76,7 @@ def save_loss_history(loss_history: LossHistory, fname: FilePath) -> None:
     """Writes a row for each evaluation: the step, each training and test term, and each metric."""
     history = loss_history
     groups: list[Any] = [history.loss_train, history.loss_test, history.metrics_test]
-    columns = [np.reshape(history.steps, (-1, 1)), *map(_filled_out, groups)]
+    columns = [np.reshape(history.steps, (-1, 1)), *map(filled_out, groups)]
     _write(fname, "step, loss_train, loss_test, metrics_test", columns)
 
 
@@ -117,14 +117,6 @@ def dat_to_csv(dat_file_path: FilePath, csv_file_path: FilePath, columns: Sequen
     rows = np.loadtxt(dat_file_path, ndmin=2)
     with open(csv_file_path, "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([columns, *rows.tolist()])
-
-
-def _filled_out(rows: Sequence[Any]) -> Array:
-    """Stacks rows, padded with NaN where one `compile` had fewer terms or metrics than another."""
-    table = np.full((len(rows), max(map(np.size, rows), default=0)), np.nan)
-    for full, row in zip(table, rows, strict=True):
-        full[: np.size(row)] = row
-    return table
 
 
 def _write(path: FilePath, header: str, columns: Sequence[Array | None]) -> None:

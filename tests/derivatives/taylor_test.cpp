@@ -7,7 +7,7 @@
 #include <ATen/ops/tensor.h>
 #include <gtest/gtest.h>
 
-#include <pinn/derivatives/detail/grouped.hpp>
+#include <pinn/derivatives/detail/engines.hpp>
 #include <pinn/detail/launch_on_gpu.hpp>
 
 #include "derivatives/engines.hpp"
@@ -221,11 +221,11 @@ TEST(Taylor, AGroupedResidualIsTheSumOverItsPoints) {
   detail::Equations equations = single.equations();
   equations.count = 1;
   equations.dim = 2;
-  detail::GroupedEvaluator grouped(equations, 3, [&](const detail::Equations& these) {
-    return std::make_unique<detail::TaylorEvaluator>(single.fnn, these, 1);
-  });
+  equations.group = 3;
+  equations.map = std::make_shared<detail::Summation>();
   const Outcome found =
-      Case{single.fnn, {}, single.points.view({4, 6}), single.weights}.on(grouped);
+      Case{single.fnn, {}, single.points.view({4, 6}), single.weights, single.parameters}.on(
+          *detail::taylor_evaluator(single.fnn, equations, {}, 1));
   EXPECT_NEAR(found.squares[0], expected.squares[0], 1e-12 * expected.squares[0]);
   EXPECT_LT(relative_distance(found.gradient, expected.gradient), 1e-12);
 }

@@ -16,22 +16,22 @@ using Vertices = std::vector<std::vector<double>>;
 
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
-void expect_measures(const Geometry& shape, double interior, double boundary) {
+void expect_exact_measures(const Geometry& shape, double interior, double boundary) {
   EXPECT_NEAR(shape.measure(Region::interior) / interior, 1, 1e-12);
   EXPECT_NEAR(shape.measure(Region::boundary) / boundary, 1, 1e-12);
 }
 
 TEST(Shapes, MeasuresHaveTheirClosedForms) {
-  expect_measures(Interval(1, 4), 3, 2);
-  expect_measures(Cuboid({0, 0, 0}, {1, 2, 3}), 6, 22);
-  expect_measures(Disk({1, 2}, 3), 9 * pi, 6 * pi);
-  expect_measures(Sphere({1, 2, 3}, 2), 32 * pi / 3, 16 * pi);
+  expect_exact_measures(Interval(1, 4), 3, 2);
+  expect_exact_measures(Cuboid({0, 0, 0}, {1, 2, 3}), 6, 22);
+  expect_exact_measures(Disk({1, 2}, 3), 9 * pi, 6 * pi);
+  expect_exact_measures(Sphere({1, 2, 3}, 2), 32 * pi / 3, 16 * pi);
   const double ball = std::pow(pi, 50) / std::tgamma(51);
-  expect_measures(Hypersphere(std::vector(100, 0.0), 1), ball, 100 * ball);
-  expect_measures(Triangle({0, 0}, {0, 3}, {4, 0}), 6, 12);
-  expect_measures(Cylinder({0, 0, 0}, {1, 2, 2}, 2), 12 * pi, 20 * pi);
-  expect_measures(Ellipse({0, 0}, 2, 1, 0.3), 2 * pi, 9.688448220547676);
-  expect_measures(Disk({1, 2}, 3).scaled(2).rotated(1), 36 * pi, 12 * pi);
+  expect_exact_measures(Hypersphere(std::vector(100, 0.0), 1), ball, 100 * ball);
+  expect_exact_measures(Triangle({0, 0}, {0, 3}, {4, 0}), 6, 12);
+  expect_exact_measures(Cylinder({0, 0, 0}, {1, 2, 2}, 2), 12 * pi, 20 * pi);
+  expect_exact_measures(Ellipse({0, 0}, 2, 1, 0.3), 2 * pi, 9.688448220547676);
+  expect_exact_measures(Disk({1, 2}, 3).scaled(2).rotated(1), 36 * pi, 12 * pi);
   EXPECT_NEAR(StarShaped({0, 0}, 1, {0.2}, {0, 0.3}).measure(Region::interior), 1.065 * pi, 1e-12);
 }
 

@@ -95,7 +95,7 @@ def test_a_residual_calls_its_own_network():
     assert_as_on_the_cpu(work)
 
 
-def test_a_decomposed_network_is_trained_on_the_cpu_and_the_log_says_so(capfd):
+def test_a_decomposed_network():
     def work():
         halves = dde.geometry.Partition.bisection(square(), 2, 0.5)
         model = compiled(problem(square()), dde.nn.Decomposed(network(2), halves), "gauss-newton")
@@ -103,7 +103,6 @@ def test_a_decomposed_network_is_trained_on_the_cpu_and_the_log_says_so(capfd):
         return weights_of(model)
 
     assert_as_on_the_cpu(work)
-    assert capfd.readouterr().out.count("is trained on the CPU") == 1
 
 
 def test_many_captures_leave_memory_flat_and_other_graphs_whole():

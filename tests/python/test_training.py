@@ -262,7 +262,6 @@ except KeyboardInterrupt:
 
 def test_the_log_has_deepxdes_columns_and_a_bar_without_escapes(capsys, monkeypatch):
     monkeypatch.setenv("PINN_PROGRESS", "bar")
-    monkeypatch.setattr("pinn._display._REDRAW_SECONDS", 0)
     compiled(metrics=["l2 relative error"]).train(2, profile=True)
     log = capsys.readouterr().out
     assert all(

@@ -8,6 +8,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # It is shared, since Python must load it before torch.
 add_library(simulated_device SHARED backend.cpp memory.cpp operators.cpp queue.cpp)
+pinn_compile_by_folder(simulated_device)
 target_link_libraries(simulated_device PUBLIC LibTorch::LibTorch)
 target_compile_definitions(simulated_device PRIVATE NDEBUG)
 target_compile_options(simulated_device PRIVATE -O1)

@@ -83,6 +83,7 @@ void copy_from_host(const Tensor& to, const Tensor& from, bool non_blocking) {
 
 Tensor& copy(Tensor& to, const Tensor& from, bool non_blocking) {
   if (to.numel() == 0) return to;
+  if (to.is_cpu() || from.is_cpu()) count(&Counts::bytes_copied, to.numel() * to.element_size());
   if (to.is_cpu()) {
     copy_to_host(to, from, non_blocking);
   } else if (from.is_cpu()) {

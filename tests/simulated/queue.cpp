@@ -61,9 +61,9 @@ Counts counts() {
   return machine().counts;
 }
 
-void count(std::int64_t Counts::* what) {
+void count(std::int64_t Counts::* what, std::int64_t amount) {
   const std::scoped_lock lock(machine().mutex);
-  ++(machine().counts.*what);
+  machine().counts.*what += amount;
 }
 
 void launch(int device, Work work) {

@@ -18,12 +18,14 @@ struct Counts {
   std::int64_t waits = 0;
   std::int64_t copies_to_host = 0;
   std::int64_t copies_from_host = 0;
+  /// The bytes of all copies between the host and a device.
+  std::int64_t bytes_copied = 0;
   std::int64_t captures = 0;
   std::int64_t replays = 0;
 };
 
 [[nodiscard]] Counts counts();
-void count(std::int64_t Counts::* what);
+void count(std::int64_t Counts::* what, std::int64_t amount = 1);
 
 /// Runs `work`, or adds it to the graph that this thread is capturing.
 void launch(int device, Work work);

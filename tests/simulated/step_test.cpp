@@ -1,5 +1,6 @@
 // What a step asks of a GPU, as the simulation counts it, and what users' code may do there.
 #include <cstdlib>
+#include <iostream>
 #include <vector>
 
 #include <ATen/ops/tensor.h>
@@ -29,6 +30,60 @@ TEST(Simulated, APlainStepIsOneGraphWithNoWaitAndNoCopy) {
   }
   EXPECT_EQ(after[18].replays - after[8].replays, 10);
   EXPECT_EQ(after[18].launches - after[8].launches, 10);  // which clear the gradient
+}
+
+/// Returns how much `what` grows in each of some steps, after the `first` ones.
+std::int64_t per_step(Model& model, std::int64_t Counts::* what, std::int64_t first,
+                      std::int64_t steps) {
+  std::vector<Counts> after;
+  model.train(
+      {.iterations = first + steps, .callbacks = {[&](Step&) { after.push_back(counts()); }}});
+  return (after.back().*what - after[first - 1].*what) / steps;
+}
+
+TEST(Simulated, AStepOn256SubdomainsTakesUnder100LaunchesAndThenIsOneGraph) {
+  const auto model_on = [](const Runtime& runtime) {
+    const Decomposed net(FNN({2, 16, 16, 1}, "tanh"), Partition::grid(square(), {16, 16}, 0.5));
+    Model model(runtime, problem_with(poisson, {.num_domain = 2000, .num_boundary = 200}), net,
+                quiet_double);
+    model.compile(Adam());
+    return model;
+  };
+  Model model = model_on(on_gpu());
+  const std::int64_t launches = per_step(model, &Counts::launches, 1, 1);
+  std::cout << "launches of a step outside a graph: " << launches << '\n';
+  EXPECT_LT(launches, 100);
+  EXPECT_EQ(per_step(model, &Counts::replays, 1, 2), 1);
+  EXPECT_EQ(per_step(model, &Counts::bytes_copied, 1, 2), 0);
+  Model reference = model_on(alone());
+  reference.train({.iterations = model.step()});
+  EXPECT_LT(relative_distance(weights(model), weights(reference)), 1e-10);
+}
+
+TEST(Simulated, APeriodicConditionKeepsTheGraph) {
+  const PDE problem(square(), poisson, {PeriodicBC(square(), {.derivative = 1})}, few_points());
+  Model model = compiled(problem, {}, quiet, on_gpu());
+  const Counts before = counts();
+  model.train({.iterations = 30, .display_every = 7});
+  EXPECT_EQ(counts().captures - before.captures, 1);
+  EXPECT_EQ(counts().replays - before.replays, 28);
+}
+
+TEST(Simulated, GaussNewtonCopiesNoJacobian) {
+  const FNN one({2, 12, 12, 1}, "tanh");
+  for (const FNN& net : {one, FNN(Decomposed(one, Partition::grid(square(), {2, 1}, 0.5)))}) {
+    const auto bytes_with = [&](std::int64_t points) {
+      Model model(on_gpu(), problem_with(poisson, {.num_domain = points, .num_boundary = 40}), net,
+                  quiet_double);
+      model.compile(GaussNewton{.damping = 1e-2, .adaptive = false, .corrections = 0});
+      return per_step(model, &Counts::bytes_copied, 1, 1);
+    };
+    // A row of the Jacobian has 205 numbers for a network, and its factors 204. Subdomains need
+    // their points on the host, and the numbers of those points on the device.
+    const std::int64_t numbers_for_a_point = (bytes_with(1400) - bytes_with(400)) / 1000 / 8;
+    EXPECT_LE(numbers_for_a_point, net.decomposition() == nullptr ? 0 : 100);
+    std::cout << "numbers copied for a point: " << numbers_for_a_point << '\n';
+  }
 }
 
 TEST(Simulated, LoggingAttentionAndAChangingNumberKeepTheGraph) {

@@ -19,7 +19,7 @@ namespace pinn::test {
 namespace {
 
 Tensor written_out(const detail::Rows& rows, std::int64_t columns) {
-  Tensor matrix = at::zeros({rows.count(), columns}, at::kDouble);
+  Tensor matrix = at::zeros({rows.count, columns}, at::kDouble);
   rows.write(matrix);
   return matrix;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include <ATen/ops/cat.h>
@@ -52,22 +53,36 @@ Tensor autograd_residuals(const FNN& fnn, const Equations& equations, const Tens
 AutogradEvaluator::AutogradEvaluator(FNN fnn, Equations equations, Blocks blocks)
     : fnn_(std::move(fnn)), equations_(std::move(equations)), blocks_(blocks) {}
 
+Tensor AutogradEvaluator::residuals_of(const Tensor& rows, const Tensor& parameters) const {
+  const Tensor points = equations_.points_in(rows);
+  const Tensor x = equations_.coordinates_in(points).clone().requires_grad_();
+  Tensor values =
+      autograd_residuals(fnn_, equations_, parameters, x, equations_.data_in(points).clone());
+  if (!equations_.map) return values;
+  return equations_.map->apply(values.unflatten(0, {-1, equations_.group}),
+                               points.unflatten(0, {-1, equations_.group}));
+}
+
+std::int64_t AutogradEvaluator::rows_at_once(const Request& request, std::int64_t points) const {
+  if (blocks_ == Blocks::whole) return request.points.size(0);
+  return std::max<std::int64_t>(points / equations_.group, 1);
+}
+
 std::shared_ptr<const CommandList> AutogradEvaluator::begin(const Request& request) {
+  request.handover.before_copies();
   const c10::AutoGradMode differentiable(true);
   const Tensor parameters = request.parameters.detach().requires_grad_(request.gradient.defined());
   const Tensor weights = copy_to(
       parameters.device(),
       at::tensor(at::ArrayRef(request.weights.data(), request.weights.size()), at::kDouble));
   const std::int64_t count = request.points.size(0);
-  const std::int64_t block = blocks_ == Blocks::whole ? count : block_size(parameters.device());
+  const std::int64_t block = rows_at_once(request, block_size(parameters.device()));
   const Tensor totals = at::zeros(weights.sizes(), weights.options());
   for (std::int64_t first = 0; first < count; first += block) {
     Tensor losses;
     timed(Phase::forward, [&] {
-      const Tensor rows = request.points.slice(0, first, first + block);
-      const Tensor x = equations_.coordinates_in(rows).clone().requires_grad_();
       const Tensor residuals =
-          autograd_residuals(fnn_, equations_, parameters, x, equations_.data_in(rows).clone());
+          residuals_of(request.points.slice(0, first, first + block), parameters);
       losses = residuals.to(at::kDouble).square().sum(0).mul(weights);
       totals.add_(losses.detach());
       if (!request.residuals.defined()) return;
@@ -79,8 +94,36 @@ std::shared_ptr<const CommandList> AutogradEvaluator::begin(const Request& reque
       if (gradient.defined()) request.gradient.add_(gradient);
     });
   }
-  request.losses.add_(totals);
+  if (request.losses.defined()) request.losses.add_(totals);
   return nullptr;
+}
+
+Jacobian AutogradEvaluator::jacobian(const Request& request) {
+  const c10::AutoGradMode differentiable(true);
+  const Tensor leaf = request.parameters.detach().requires_grad_();
+  const Tensor& rows = request.points;
+  const Tensor matrix = rows.new_zeros({std::ssize(request.weights), rows.size(0), leaf.numel()});
+  // A backward pass costs as much as its whole block, and a forward pass a few backward ones.
+  const std::int64_t block = rows_at_once(request, 16);
+  for (std::int64_t first = 0; first < rows.size(0); first += block) {
+    const Tensor residuals = weighted_by_equation(
+        residuals_of(rows.slice(0, first, first + block), leaf), request.weights);
+    for (std::int64_t i = 0; i < residuals.numel(); ++i) {
+      const auto [equation, row] = std::div(i, residuals.size(1));
+      const Tensor gradient = backpropagate(residuals[equation][row], leaf);
+      if (gradient.defined()) matrix[equation][first + row].copy_(gradient);
+    }
+  }
+  return {Rows{matrix.size(0) * matrix.size(1), {{.left = matrix.flatten(0, 1)}}}};
+}
+
+Tensor AutogradEvaluator::derivatives_along(const std::vector<Tensor>& directions,
+                                            const Request& request) {
+  const c10::AutoGradMode differentiable(true);
+  const Tensor leaf = request.parameters.detach().requires_grad_();
+  const Tensor residuals =
+      weighted_by_equation(residuals_of(request.points, leaf), request.weights);
+  return detail::derivatives_along(directions, residuals.flatten(), leaf);
 }
 
 }  // namespace pinn::detail

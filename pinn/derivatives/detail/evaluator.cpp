@@ -1,5 +1,7 @@
 #include <stdexcept>
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 
 #include <pinn/derivatives/detail/evaluator.hpp>
@@ -20,6 +22,21 @@ std::vector<Tensor> Equations::operator()(const Tensor& x, const Tensor& u,
   const std::string what = fmt::format("the residual of \"{}\"", name);
   for (Tensor& result : results) result = per_point(result, x, 1, what);
   return results;
+}
+
+Tensor Evaluator::derivatives_along(const std::vector<Tensor>& directions, const Request& request) {
+  Jacobian whole = jacobian(request);
+  for (Rows& some : whole) some = some.to(at::kDouble).contiguous();
+  std::vector<Tensor> parts;
+  for (const Tensor& direction : directions) {
+    for (const Rows& some : whole) parts.push_back(some.times(direction));
+  }
+  return at::cat(parts).view({std::ssize(directions), -1});
+}
+
+Tensor weighted_by_equation(const Tensor& residuals, std::span<const double> weights) {
+  const Tensor roots = at::tensor(at::ArrayRef(weights.data(), weights.size()), at::kDouble).sqrt();
+  return residuals.mul(copy_to(residuals.device(), roots)).t();
 }
 
 }  // namespace pinn::detail

@@ -4,10 +4,13 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <pinn/derivatives/detail/jacobian.hpp>
+#include <pinn/derivatives/detail/linear_map.hpp>
 #include <pinn/derivatives/residual.hpp>
 #include <pinn/detail/scope.hpp>
 #include <pinn/distributed/detail/command_list.hpp>
@@ -15,30 +18,54 @@
 
 namespace pinn::detail {
 
-/// A user's residual, with its name for messages and the context in which it runs.
+/// The stages of a term that follow its field: a pointwise function of the user's, and any linear
+/// map of that function's values. The name is for messages.
 struct Equations {
   std::string name;
   DataResidual residual;
-  /// The number of equations that the residual returns; 0 until that is known.
+  /// The number of values that the function returns; 0 until that is known.
   int count = 0;
-  /// A row of points has this many coordinates, and then its data.
+  /// A point has this many coordinates, and then its data.
   int dim = std::numeric_limits<int>::max();
   Context context;
+  /// The number of points that lie side by side in a row, and the map from their values to the
+  /// row's residuals. With no map, a row is one point, and its values are its residuals.
+  std::int64_t group = 1;
+  std::shared_ptr<const LinearMap> map;
+  /// Whether each point's columns end in an adjoint for each value. A fused engine then pulls back
+  /// those, and not the gradient of the squares.
+  bool is_seeded = false;
+
+  /// The number of residuals of a row.
+  [[nodiscard]] int residuals() const { return map ? map->equations(count) : count; }
+  /// These two return the pointwise function alone, without or with seeds.
+  [[nodiscard]] Equations pointwise() const { return {name, residual, count, dim, context}; }
+  [[nodiscard]] Equations seeded() const {
+    return {name, residual, count, dim, context, 1, {}, true};
+  }
 
   /// Calls the residual and checks what it returns. Each result has shape (N, 1).
   [[nodiscard]] std::vector<Tensor> operator()(const Tensor& x, const Tensor& u,
                                                const Tensor& data) const;
 
-  [[nodiscard]] Tensor coordinates_in(const Tensor& rows) const { return rows.slice(1, 0, dim); }
-  [[nodiscard]] Tensor data_in(const Tensor& rows) const { return rows.slice(1, dim); }
+  /// Views `rows` as a matrix with a row for each point.
+  [[nodiscard]] Tensor points_in(const Tensor& rows) const {
+    return rows.view({rows.size(0) * group, rows.size(1) / group});
+  }
+  [[nodiscard]] Tensor coordinates_in(const Tensor& points) const {
+    return points.slice(1, 0, dim);
+  }
+  [[nodiscard]] Tensor data_in(const Tensor& points) const {
+    return points.slice(1, dim, points.size(1) - (is_seeded ? count : 0));
+  }
 };
 
-/// Hooks that overlap the halo exchange with the work on a decomposed network. An engine that does
-/// not call them must be given the copies of other replicas' weights at the start.
+/// Hooks that overlap the halo exchange with the work on a field whose patches are shared out.
 struct Handover {
   /// Called before the weights that are copies of other replicas' are read.
   std::function<void()> before_copies = [] {};
-  /// Called once the gradient with respect to the copied weights is complete.
+  /// Called once the gradient with respect to the copied weights is complete, if the engine has
+  /// other work left then.
   std::function<void()> after_copies = [] {};
 };
 
@@ -50,7 +77,8 @@ struct Request {
   Tensor points;
   /// The loss weight of each equation.
   std::span<const double> weights;
-  /// An accumulator with one entry for each equation, to which Σ weight · residual² is added.
+  /// An optional accumulator with one entry for each equation, to which Σ weight · residual² is
+  /// added.
   Tensor losses;
   /// An optional accumulator, to which the gradient of the sum of the losses is added.
   Tensor gradient;
@@ -63,6 +91,9 @@ struct Request {
   /// Whether the user's functions are sure to be as they were at the last request, so that they
   /// need not be recorded again.
   bool is_unchanged = false;
+  /// For a request that comes again at every step, a number that changes with the points. Its
+  /// commands are then worth keeping.
+  std::optional<std::int64_t> repeated_draw;
 };
 
 /// An engine, bound to one network and one set of equations.
@@ -71,12 +102,23 @@ class Evaluator {
   virtual ~Evaluator() = default;
 
   /// Runs at once everything that calls the user's code, and returns the rest of the work, or null
-  /// if there is none. While nothing changes, each call returns the same command list.
+  /// if there is none. While a repeated request does not change, each call returns the same list.
   [[nodiscard]] virtual std::shared_ptr<const CommandList> begin(const Request& request) = 0;
 
   void evaluate(const Request& request) {
     if (const auto rest = begin(request)) run(*rest);
   }
+
+  /// Returns the Jacobian of the residuals, equation after equation, each times the square root of
+  /// its weight. It is on the request's device.
+  [[nodiscard]] virtual Jacobian jacobian(const Request& request) = 0;
+  /// Returns that Jacobian times each of some `directions` in float64, with a row for each.
+  [[nodiscard]] virtual Tensor derivatives_along(const std::vector<Tensor>& directions,
+                                                 const Request& request);
 };
+
+/// Scales `residuals` (rows, equations) by the square roots of the weights. The result has the
+/// shape (equations, rows), and is in float64.
+[[nodiscard]] Tensor weighted_by_equation(const Tensor& residuals, std::span<const double> weights);
 
 }  // namespace pinn::detail

@@ -9,10 +9,8 @@
 
 #include <pinn/derivatives/detail/autograd.hpp>
 #include <pinn/derivatives/detail/differentiator.hpp>
+#include <pinn/derivatives/detail/engines.hpp>
 #include <pinn/derivatives/detail/examine.hpp>
-#include <pinn/derivatives/detail/layerwise/layerwise.hpp>
-#include <pinn/derivatives/detail/patches/patches.hpp>
-#include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
@@ -34,31 +32,22 @@ Tensor moved(const Tensor& variables) {
                            0.01);
 }
 
-/// Returns a small network with the inputs, outputs and options of `real`. A `CustomNetwork` has no
-/// smaller form, and is returned unchanged.
-FNN small_form_of(const FNN& real) {
-  if (real.code() != nullptr) return real;
-  FNNOptions options = real.options();
-  // The modified wiring, unlike the pirate one, fits any width.
-  if (options.wiring == Wiring::pirate) options.wiring = Wiring::modified;
-  return {{real.layers().front(), 6, real.layers().back()}, "tanh", options};
-}
-
 struct StandIn {
   StandIn(const FNN& real, const Equations& equations, const Tensor& points)
-      : fnn(small_form_of(real)) {
-    const at::ScalarType dtype = points.scalar_type();
-    const Tensor weights = initial_parameters(fnn, 0, dtype);
-    parameters = at::cat({fnn.code() != nullptr ? weights : scatter_like(weights),
-                          moved(trained_values(equations.context, dtype))});
-    if (fnn.code() != nullptr) return;
-    // Large inputs would saturate the first layer, and leave nothing but rounding to compare.
+      : fnn(real.field().stand_in(real)),
+        parameters(at::cat({initial_parameters(fnn, 0, points.scalar_type()),
+                            moved(trained_values(equations.context, points.scalar_type()))})) {
     const Scope scope(equations.context, parameters);
     const Tensor x = equations.coordinates_in(points).clone().requires_grad_();
-    const Tensor sizes = features_of(fnn, x).detach().abs().nan_to_num(0, 0, 0).amax(0);
-    const Architecture network = architecture_of(fnn);
-    for (const Block& block : network.layers.front().blocks) {
-      weights_of(block, parameters).div_(sizes.masked_fill(sizes.eq(0), 1));
+    for (const Patch& patch : fnn.field().patches()) {
+      const Tensor weights = parameters.narrow(0, patch.offset, patch.size);
+      weights.copy_(scatter_like(weights));
+      // Large inputs would saturate the first layer, and leave nothing but rounding to compare.
+      const Tensor inputs = fnn.field().features(patch, x, patch.frame_like(x));
+      const Tensor sizes = inputs.detach().abs().nan_to_num(0, 0, 0).amax(0);
+      for (const Block& block : fnn.field().architecture(patch).layers.front().blocks) {
+        weights_of(block, weights).div_(sizes.masked_fill(sizes.eq(0), 1));
+      }
     }
   }
 
@@ -143,7 +132,7 @@ class Examination {
         perturbed_(run_autograd(perturb(network_.parameters), perturb(points))) {}
 
   [[nodiscard]] Findings findings(const DeviceContext& device_context) const {
-    Findings findings{.equations = equations_.count, .signature = signature()};
+    Findings findings{.values = equations_.count, .signature = signature()};
     bool mixes = false;
     const auto obstacle = obstacle_in([&] {
       try {
@@ -191,16 +180,11 @@ class Examination {
   /// formulas change with the points.
   [[nodiscard]] Formulas one_formula() const {
     std::vector<Tensor> blocks = points_.split(32);
-    if (network_.fnn.code() != nullptr) {
-      // Placeholders replace the whole custom network, so that recording still detects equations
-      // that mix points.
-      const Surroundings bare{[](auto& x, auto&) { return x; }, network_.fnn.layers().back(),
-                              [](auto&, auto& y, auto&) { return y; }};
-      static_cast<void>(record(bare, equations_, blocks.front()));
-      throw Uncovered("has a network that is code");
-    }
     Formulas first =
         record(network_.fnn, equations_, std::exchange(blocks.front(), points_.slice(0, 0, 1)));
+    // Placeholders replace the field, so recording detects equations that mix points whatever it
+    // is.
+    if (const auto obstacle = network_.fnn.field().obstacle()) throw Uncovered(*obstacle);
     for (const Tensor& block : blocks) {
       if (record(network_.fnn, equations_, block) != first) throw Uncovered(values_from_outside);
     }
@@ -287,15 +271,6 @@ Findings examine(const FNN& fnn, const Equations& equations, const Tensor& point
                  const DeviceContext& device_context) {
   const c10::AutoGradMode differentiable(true);
   return Examination(fnn, equations, points).findings(device_context);
-}
-
-std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn, const Equations& equations,
-                                            const DeviceContext& device_context, int threads) {
-  if (fnn.decomposition() != nullptr) {
-    return std::make_unique<PatchEvaluator>(fnn, equations, threads);
-  }
-  if (device_context.queues) return std::make_unique<LayerwiseEvaluator>(fnn, equations);
-  return std::make_unique<TaylorEvaluator>(fnn, equations, threads);
 }
 
 }  // namespace pinn::detail

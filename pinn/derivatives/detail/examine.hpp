@@ -15,7 +15,8 @@ struct Signature {
 };
 
 struct Findings {
-  int equations = 0;
+  /// The number of values of the pointwise function.
+  int values = 0;
   Signature signature;
   /// Whether each point's residuals depend on that point alone, so that points can be split up.
   bool pointwise = false;
@@ -33,11 +34,5 @@ struct Findings {
 [[nodiscard]] int count_equations(const FNN& fnn, const Equations& equations, const Tensor& points);
 [[nodiscard]] Findings examine(const FNN& fnn, const Equations& equations, const Tensor& points,
                                const DeviceContext& device_context);
-
-/// Returns the form of the taylor engine that suits the network and the device of `device_context`.
-[[nodiscard]] std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn,
-                                                          const Equations& equations,
-                                                          const DeviceContext& device_context,
-                                                          int threads);
 
 }  // namespace pinn::detail

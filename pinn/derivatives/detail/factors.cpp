@@ -21,7 +21,7 @@ Rows rows_in(const Tensor& factors, const Architecture& network, const Plan& pla
   const auto take_jets = [&](std::int64_t neurons) {
     return take_last(plan.channels.count() * neurons).unflatten(1, {-1, neurons});
   };
-  Rows rows;
+  Rows rows{.count = factors.size(0)};
   for (const Layer& layer : network.layers) {
     const Tensor adjoints = take_jets(layer.outputs);
     const Tensor inputs = take_jets(layer.inputs);

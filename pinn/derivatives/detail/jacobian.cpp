@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/unique_consecutive.h>
 #include <ATen/ops/zeros.h>
 
 #include <pinn/derivatives/detail/jacobian.hpp>
@@ -20,6 +21,11 @@ Rows with_factors(Rows rows, const Change& change) {
 Tensor part_for(const Piece& piece, const Tensor& by_parameter) {
   const Tensor part = by_parameter.narrow(0, piece.offset, piece.size());
   return piece.right.defined() ? part.view({piece.left.size(2), piece.right.size(2)}) : part;
+}
+
+/// Adds a number for each of the piece's rows to `by_row`.
+void add_by_row(const Piece& piece, const Tensor& values, const Tensor& by_row) {
+  piece.rows.defined() ? by_row.index_add_(0, piece.rows, values) : by_row.add_(values);
 }
 
 /// The products of every channel of every row of `a` with every one of `b`.
@@ -70,15 +76,25 @@ void write_on_host(const Piece& piece, const Tensor& part) {
 }  // namespace
 
 Rows Rows::slice(std::int64_t begin, std::int64_t end) const {
-  return with_factors(*this, [&](const Tensor& factor) { return factor.slice(0, begin, end); });
+  return with_factors({std::min(end, count) - begin, pieces, group},
+                      [&](const Tensor& factor) { return factor.slice(0, begin, end); });
 }
 
 Rows Rows::summed(std::int64_t points) const {
-  if (points == 1) return *this;
-  return with_factors({pieces, points}, [&](const Tensor& factor) {
-    const Tensor groups = factor.unflatten(0, {-1, points});
-    return factor.dim() == 2 ? groups.sum(1) : groups.flatten(1, 2);
-  });
+  Rows sums{count / points, pieces, points};
+  for (auto& [_, left, right, rows] : sums.pieces) {
+    if (rows.defined()) {
+      const auto [groups, places, counts] = at::unique_consecutive(rows.floor_divide(points), true);
+      left = left.new_zeros({groups.numel(), left.size(1)}).index_add_(0, places, left);
+      rows = groups;
+    } else if (right.defined()) {
+      left = left.unflatten(0, {-1, points}).flatten(1, 2);
+      right = right.unflatten(0, {-1, points}).flatten(1, 2);
+    } else {
+      left = left.unflatten(0, {-1, points}).sum(1);
+    }
+  }
+  return sums;
 }
 
 Rows Rows::to(const at::TensorOptions& options) const {
@@ -103,11 +119,13 @@ void Rows::write(const Tensor& matrix) const {
 }
 
 Tensor Rows::times(const Tensor& by_parameter) const {
-  Tensor by_row = at::zeros({count()}, by_parameter.options());
+  Tensor by_row = at::zeros({count}, by_parameter.options());
   for (const Piece& piece : pieces) {
     const Tensor part = part_for(piece, by_parameter);
-    by_row.add_(piece.right.defined() ? piece.right.matmul(part.t()).mul_(piece.left).sum({1, 2})
-                                      : piece.left.mv(part));
+    add_by_row(piece,
+               piece.right.defined() ? piece.right.matmul(part.t()).mul_(piece.left).sum({1, 2})
+                                     : piece.left.mv(part),
+               by_row);
   }
   return by_row;
 }
@@ -115,7 +133,9 @@ Tensor Rows::times(const Tensor& by_parameter) const {
 void Rows::add_transposed_times(const Tensor& by_row, const Tensor& sum) const {
   for (const Piece& piece : pieces) {
     if (!piece.right.defined()) {
-      part_for(piece, sum).addmv_(piece.left.t(), by_row);
+      part_for(piece, sum)
+          .addmv_(piece.left.t(),
+                  piece.rows.defined() ? by_row.index_select(0, piece.rows) : by_row);
       continue;
     }
     const Tensor weighted = piece.left.mul(by_row.view({-1, 1, 1}));
@@ -124,16 +144,19 @@ void Rows::add_transposed_times(const Tensor& by_row, const Tensor& sum) const {
 }
 
 Tensor Rows::squares() const {
-  Tensor sums = at::zeros({count()}, pieces.front().left.options());
-  for (const auto& [_, left, right] : pieces) {
-    sums.add_(right.defined() ? left.bmm(left.mT()).mul_(right.bmm(right.mT())).sum({1, 2})
-                              : left.square().sum(1));
+  Tensor sums = at::zeros({count}, pieces.front().left.options());
+  for (const Piece& piece : pieces) {
+    const auto& [_, left, right, rows] = piece;
+    add_by_row(piece,
+               right.defined() ? left.bmm(left.mT()).mul_(right.bmm(right.mT())).sum({1, 2})
+                               : left.square().sum(1),
+               sums);
   }
   return sums;
 }
 
 Tensor product_of(const Rows& a, const Rows& b) {
-  Tensor product = at::zeros({a.count(), b.count()}, a.pieces.front().left.options());
+  Tensor product = at::zeros({a.count, b.count}, a.pieces.front().left.options());
   // The products of channels are summed over the layers first, as they all have one shape.
   Tensor by_channel;
   for (std::size_t i = 0; i < a.pieces.size(); ++i) {
@@ -149,7 +172,7 @@ Tensor product_of(const Rows& a, const Rows& b) {
   }
   if (!by_channel.defined()) return product;
   return product.add_(
-      by_channel.unflatten(0, {a.count(), -1}).sum(1).unflatten(1, {b.count(), -1}).sum(2));
+      by_channel.unflatten(0, {a.count, -1}).sum(1).unflatten(1, {b.count, -1}).sum(2));
 }
 
 }  // namespace pinn::detail

@@ -19,19 +19,24 @@ struct Piece {
   Tensor left;
   /// The layer's inputs (rows, channels, inputs).
   Tensor right;
+  /// The ascending numbers of the only rows in which the piece is not zero, which are then all that
+  /// `left` has; undefined if it has every row. Such a sparse piece has no `right`.
+  Tensor rows;
 
   [[nodiscard]] std::int64_t size() const {
     return right.defined() ? left.size(2) * right.size(2) : left.size(1);
   }
 };
 
-/// A block of rows of a Jacobian. The pieces cover all parameters, in order.
+/// A block of rows of a Jacobian. The pieces are in the order of the parameters. Only a field with
+/// subdomains has sparse pieces or leaves parameters out, which `slice`, `write` and `product_of`
+/// do not allow.
 struct Rows {
+  std::int64_t count = 0;
   std::vector<Piece> pieces;
   /// The number of points that a row sums. The channels of one point follow those of another.
   std::int64_t group = 1;
 
-  [[nodiscard]] std::int64_t count() const { return pieces.front().left.size(0); }
   [[nodiscard]] Rows slice(std::int64_t begin, std::int64_t end) const;
   /// Returns the rows that result from summing each group of `points` consecutive rows.
   [[nodiscard]] Rows summed(std::int64_t points) const;

@@ -20,20 +20,25 @@ bool Planning::refresh(const Request& request) {
     Formulas formulas = record(fnn_, equations_, points.slice(0, 0, 2).cpu());
     changed = formulas != formulas_ || !std::ranges::equal(request.weights, weights_);
     if (!changed) return;
-    plan_ = make_plan(formulas, fnn_.layers().back(), request.weights);
-    plans_for_terms_.clear();
+    const int outputs = fnn_.layers().back();
+    const int first_seed = static_cast<int>(points.size(1)) - equations_.count;
+    plan_ = equations_.is_seeded ? make_plan_from_data(formulas, outputs, first_seed)
+                                 : make_plan(formulas, outputs, request.weights);
+    plans_of_jacobian_.assign(equations_.is_seeded ? 1 : 0, plan_);
+    ++revision_;
     formulas_ = std::move(formulas);
     weights_.assign(request.weights.begin(), request.weights.end());
   });
   return changed;
 }
 
-const Plan& Planning::plan_for(int term) {
-  if (!plans_for_terms_.contains(term)) {
-    plans_for_terms_[term] =
-        make_plan_for(formulas_, fnn_.layers().back(), term, std::sqrt(weights_[term]));
+const std::vector<Plan>& Planning::plans_of_jacobian() {
+  if (!plans_of_jacobian_.empty()) return plans_of_jacobian_;
+  for (int term = 0; term < plan_.terms; ++term) {
+    plans_of_jacobian_.push_back(
+        make_plan_for(formulas_, fnn_.layers().back(), term, std::sqrt(weights_[term])));
   }
-  return plans_for_terms_[term];
+  return plans_of_jacobian_;
 }
 
 }  // namespace pinn::detail

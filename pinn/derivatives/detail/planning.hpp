@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include <pinn/derivatives/detail/evaluator.hpp>
@@ -19,10 +18,15 @@ class Planning {
   /// again. May throw `Uncovered`.
   bool refresh(const Request& request);
 
+  [[nodiscard]] const FNN& fnn() const { return fnn_; }
+  /// The layers of the outline, which are those of a field that takes one sweep.
   [[nodiscard]] const Architecture& network() const { return network_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  /// Returns the plan that differentiates one residual, times the square root of its weight.
-  [[nodiscard]] const Plan& plan_for(int term);
+  /// A number that grows each time that the plan is made again.
+  [[nodiscard]] std::int64_t revision() const { return revision_; }
+  /// Returns a plan for each equation, which differentiates its residual times the square root of
+  /// its weight. Seeded equations have one, which pulls back their seeds.
+  [[nodiscard]] const std::vector<Plan>& plans_of_jacobian();
 
  private:
   FNN fnn_;
@@ -32,7 +36,24 @@ class Planning {
   Formulas formulas_;
   std::vector<double> weights_;
   Plan plan_;
-  std::map<int, Plan> plans_for_terms_;
+  std::vector<Plan> plans_of_jacobian_;
+  std::int64_t revision_ = 0;
+};
+
+/// The base of the fused engine's forms, which all work from a plan.
+class FusedEvaluator : public Evaluator {
+ public:
+  FusedEvaluator(FNN fnn, Equations equations) : planning_(std::move(fnn), std::move(equations)) {}
+
+  /// The channels that the last evaluation carried.
+  [[nodiscard]] const Channels& channels() const { return planning_.plan().channels; }
+
+ protected:
+  [[nodiscard]] Planning& planning() { return planning_; }
+  [[nodiscard]] const Planning& planning() const { return planning_; }
+
+ private:
+  Planning planning_;
 };
 
 }  // namespace pinn::detail

@@ -57,7 +57,7 @@ void collect(std::span<const Job<T>> later, Shard slice, T* sum) {
 }  // namespace
 
 TaylorEvaluator::TaylorEvaluator(FNN fnn, Equations equations, int threads, const Kernel& kernel)
-    : planning_(std::move(fnn), std::move(equations)), kernel_(kernel), workspaces_(threads) {}
+    : FusedEvaluator(std::move(fnn), std::move(equations)), kernel_(kernel), workspaces_(threads) {}
 
 int TaylorEvaluator::lanes(const Request& request) const {
   return kernel_.vector_bytes / static_cast<int>(request.parameters.itemsize());
@@ -72,7 +72,7 @@ int TaylorEvaluator::useful_threads(const Request& request) const {
 }
 
 Layout TaylorEvaluator::allocate(const Request& request, const Plan& plan) {
-  Layout layout = lay_out(planning_.network(), plan, static_cast<int>(request.points.size(1)),
+  Layout layout = lay_out(planning().network(), plan, static_cast<int>(request.points.size(1)),
                           {.lanes = lanes(request), .bytes = kernel_.vector_bytes});
   const std::int64_t bytes = layout.size * kernel_.vector_bytes;
   for (Tensor& workspace : workspaces_) {
@@ -87,8 +87,8 @@ Layout TaylorEvaluator::allocate(const Request& request, const Plan& plan) {
 }
 
 void TaylorEvaluator::refresh(const Request& request) {
-  if (planning_.refresh(request) || request.parameters.scalar_type() != dtype_) {
-    layout_ = allocate(request, planning_.plan());
+  if (planning().refresh(request) || request.parameters.scalar_type() != dtype_) {
+    layout_ = allocate(request, planning().plan());
   }
 }
 
@@ -107,7 +107,7 @@ void TaylorEvaluator::sweep(const Request& request, const Pass& pass) {
   std::vector<Job<T>> jobs;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const std::int64_t first = runs[i].begin;
-    jobs.push_back({.network = planning_.network(),
+    jobs.push_back({.network = planning().network(),
                     .plan = plan,
                     .layout = pass.layout,
                     .parameters = data_from<T>(request.parameters, 0),
@@ -144,7 +144,7 @@ std::shared_ptr<const CommandList> TaylorEvaluator::begin(const Request& request
   Laps laps{.clock = now};
   timed(Phase::forward, [&] {
     with_number_type(request.parameters, [&]<class T>(T) {
-      sweep<T>(request, {planning_.plan(), layout_, timeline != nullptr ? &laps : nullptr});
+      sweep<T>(request, {planning().plan(), layout_, timeline != nullptr ? &laps : nullptr});
     });
   });
   if (timeline != nullptr) {
@@ -155,10 +155,9 @@ std::shared_ptr<const CommandList> TaylorEvaluator::begin(const Request& request
 
 Jacobian TaylorEvaluator::jacobian(const Request& request) {
   refresh(request);
-  const Architecture& network = planning_.network();
+  const Architecture& network = planning().network();
   Jacobian jacobian;
-  for (int term = 0; term < planning_.plan().terms; ++term) {
-    const Plan& plan = planning_.plan_for(term);
+  for (const Plan& plan : planning().plans_of_jacobian()) {
     const Tensor factors =
         at::empty({request.points.size(0), factor_count(network, plan)}, request.points.options());
     with_number_type(factors, [&]<class T>(T) {

@@ -11,18 +11,13 @@
 namespace pinn::detail {
 
 /// Results repeat bit for bit with the same kernel and the same number of threads.
-class TaylorEvaluator final : public Evaluator {
+class TaylorEvaluator final : public FusedEvaluator {
  public:
   TaylorEvaluator(FNN fnn, Equations equations, int threads,
                   const Kernel& kernel = chosen_kernel());
 
   std::shared_ptr<const CommandList> begin(const Request& request) override;
-  /// Returns the Jacobian of each equation at the request's points, times the square root of the
-  /// equation's weight.
-  [[nodiscard]] Jacobian jacobian(const Request& request);
-
-  /// The channels that the last evaluation carried.
-  [[nodiscard]] const Channels& channels() const { return planning_.plan().channels; }
+  [[nodiscard]] Jacobian jacobian(const Request& request) override;
 
  private:
   struct Pass {
@@ -41,7 +36,6 @@ class TaylorEvaluator final : public Evaluator {
   template <class T>
   void sweep(const Request& request, const Pass& pass);
 
-  Planning planning_;
   const Kernel& kernel_;
   /// The workspace of each thread.
   std::vector<Tensor> workspaces_;

@@ -10,7 +10,6 @@
 #include <pinn/io/detail/description.hpp>
 #include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -193,8 +192,8 @@ void add_layers(const Out& file, const FNN& fnn) {
     const std::vector<int>& branches = fnn.widths()[l].branches;
     if (branches.size() > 1) file.set_integers(branches_name(l), branches);
   }
-  if (fnn.code() != nullptr) {
-    file.set_text("code", fnn.code()->description);
+  if (is_saved_as_code(fnn)) {
+    file.set_text("code", text_of(fnn));
   } else {
     file.set_text("activation", fnn.activation());
     file.set_text("initializer", fnn.initializer());
@@ -234,13 +233,14 @@ Partition read_partition(const In& file) {
   return {{bounds.col(0).transpose(), bounds.col(1).transpose()}, std::move(cuts)};
 }
 
-void add_decomposition(Hdf5Writer& file, const PartitionOfUnity& decomposition) {
-  file.set_integer("networks", std::ssize(decomposition.networks()));
-  for (int kind = 0; const FNN& network : decomposition.networks()) {
+void add_decomposition(Hdf5Writer& file, const FNN& fnn) {
+  const std::vector<FNN> networks = fnn.field().blueprint(fnn);
+  file.set_integer("networks", std::ssize(networks));
+  for (int kind = 0; const FNN& network : networks) {
     add_layers({file, network_prefix(kind++)}, network);
   }
-  file.set_integer("partitions", std::ssize(decomposition.levels()));
-  for (int level = 0; const Partition& partition : decomposition.levels()) {
+  file.set_integer("partitions", std::ssize(fnn.field().levels()));
+  for (int level = 0; const Partition& partition : fnn.field().levels()) {
     const Out out{file, partition_prefix(level++)};
     add_table(out, "bounds", table_of(partition.bounds()), 2);
     add_table(out, "cuts", table_of(partition.cuts()), 4);
@@ -285,9 +285,10 @@ void require_same_layers(const FNN& saved, const FNN& wanted) {
 
 }  // namespace
 
+bool is_saved_as_code(const FNN& fnn) { return fnn.field().blueprint(fnn).empty(); }
+
 void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& options) {
-  fnn.decomposition() != nullptr ? add_decomposition(file, *fnn.decomposition())
-                                 : add_layers({file}, fnn);
+  fnn.field().levels().empty() ? add_layers({file}, fnn) : add_decomposition(file, fnn);
   if (options.space_dim) file.set_integer("space_dim", *options.space_dim);
   if (options.variables.empty()) return;
   std::string names;
@@ -329,24 +330,18 @@ NetworkOptions read_network_options(const Hdf5Reader& file) {
 }
 
 void require_same_description(const FNN& saved, const FNN& wanted) {
-  const PartitionOfUnity* a = saved.decomposition();
-  const PartitionOfUnity* b = wanted.decomposition();
-  if (a == nullptr && b == nullptr) {
-    require_same_layers(saved, wanted);
-    return;
-  }
+  const std::vector<FNN> a = saved.field().blueprint(saved);
+  const std::vector<FNN> b = wanted.field().blueprint(wanted);
   const auto are_alike = [](const Partition& p, const Partition& q) {
     return alike(table_of(p.bounds()), table_of(q.bounds())) &&
            alike(table_of(p.cuts()), table_of(q.cuts()));
   };
-  if (a == nullptr || b == nullptr || a->networks().size() != b->networks().size() ||
-      !std::ranges::equal(a->levels(), b->levels(), are_alike)) {
+  if (a.size() != b.size() ||
+      !std::ranges::equal(saved.field().levels(), wanted.field().levels(), are_alike)) {
     throw std::runtime_error(
         fmt::format("holds a network {}, but the model's is {}", text_of(saved), text_of(wanted)));
   }
-  for (std::size_t i = 0; i < a->networks().size(); ++i) {
-    require_same_layers(a->networks()[i], b->networks()[i]);
-  }
+  for (std::size_t i = 0; i < a.size(); ++i) require_same_layers(a[i], b[i]);
 }
 
 }  // namespace pinn::detail

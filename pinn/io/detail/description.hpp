@@ -6,6 +6,9 @@
 
 namespace pinn::detail {
 
+/// Whether a file keeps only the text and the parameters of the field, and not how to make it.
+[[nodiscard]] bool is_saved_as_code(const FNN& fnn);
+
 void add_description(Hdf5Writer& file, const FNN& fnn, const NetworkOptions& options);
 
 [[nodiscard]] FNN read_description(const Hdf5Reader& file, const Transforms& transforms);

@@ -18,27 +18,6 @@
 namespace pinn::detail {
 namespace {
 
-/// The parameters in their order, as a file has them: each array's name and shape.
-std::vector<std::pair<std::string, std::vector<std::int64_t>>> arrays_of(const FNN& fnn) {
-  if (fnn.code() != nullptr || fnn.decomposition() != nullptr) {
-    return {{"parameters", {weight_count(fnn)}}};
-  }
-  const Architecture network = architecture_of(fnn);
-  std::vector<std::pair<std::string, std::vector<std::int64_t>>> arrays;
-  for (int l = 0; const Layer& layer : network.layers) {
-    const std::string name = fmt::format("linears.{}.", l++);
-    for (int b = 0; const Block& block : layer.blocks) {
-      arrays.push_back(
-          {name + (layer.blocks.size() == 1 ? "weight" : fmt::format("weight.{}", b++)),
-           {block.outputs, block.inputs}});
-    }
-    arrays.push_back({name + "bias", {layer.outputs}});
-    if (network.is_factorized) arrays.push_back({name + "scale", {layer.outputs}});
-    if (layer.junction == Junction::skip) arrays.push_back({name + "alpha", {1}});
-  }
-  return arrays;
-}
-
 /// The output transform of y_k = sin(k + 1 + Σ x), which stands in for the layers. It is smooth in
 /// x, as the transform may differentiate it.
 Tensor probe_output(const FNN& fnn, const Tensor& probes) {
@@ -89,7 +68,7 @@ void check_factors(const FNN& fnn, std::int64_t dim) {
 
 Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
   std::vector<Tensor> pieces;
-  for (const auto& [name, sizes] : arrays_of(fnn)) {
+  for (const auto& [name, sizes] : fnn.field().arrays()) {
     const Tensor values = file.array(name);
     if (!values.sizes().equals(sizes)) {
       throw std::runtime_error(
@@ -102,7 +81,7 @@ Tensor read_parameters(const Hdf5Reader& file, const FNN& fnn) {
 }
 
 void add_parameters(Hdf5Writer& file, const FNN& fnn, const Tensor& parameters) {
-  for (std::int64_t first = 0; const auto& [name, sizes] : arrays_of(fnn)) {
+  for (std::int64_t first = 0; const auto& [name, sizes] : fnn.field().arrays()) {
     const std::int64_t count = c10::multiply_integers(sizes);
     file.add_array(name, parameters.narrow(0, first, count).view(sizes));
     first += count;
@@ -127,7 +106,7 @@ Network read_network_as(const FNN& fnn, const Hdf5Reader& file,
   }
   check_factors(fnn, x.size(1));
   Network network(fnn, parameters, static_cast<int>(x.size(1)), options);
-  if (fnn.code() != nullptr) {
+  if (is_saved_as_code(fnn)) {
     check_code(file, network, x);
     return network;
   }
@@ -154,7 +133,7 @@ Network read_network(const Hdf5Reader& file, const Transforms& transforms,
 
 Network read_network_like(const FNN& fnn, const Hdf5Reader& file,
                           std::optional<at::ScalarType> dtype) {
-  if (fnn.code() != nullptr) {
+  if (is_saved_as_code(fnn)) {
     const std::string saved =
         file.has_attribute("code") ? file.text("code") : text_of(read_description(file, {}));
     if (saved == text_of(fnn)) return read_network_as(fnn, file, dtype);
@@ -184,7 +163,7 @@ void add_network(Hdf5Writer& file, const Network& network, const Geometry& geome
   const Tensor probes =
       to_tensor(geometry.sample(Region::interior, draw), parameters.scalar_type());
   file.add_array("probe_points", probes);
-  if (fnn.code() != nullptr) {
+  if (is_saved_as_code(fnn)) {
     const Tensor solution = network.predict(probes);
     if (!same_values(network.predict(probes), solution)) file.set_integer("random", 1);
     file.add_array("probe_solution", solution);

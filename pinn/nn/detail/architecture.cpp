@@ -87,7 +87,10 @@ Architecture architecture_of(const std::vector<std::vector<int>>& widths,
     if (l + 1 < widths.size()) layer.junction = junction_of(wiring, l);
     layer.biases = take(layer.outputs);
     if (is_factorized) layer.scales = take(layer.outputs);
-    if (layer.junction == Junction::skip) layer.share = take(1);
+    if (layer.junction != Junction::skip) continue;
+    layer.share = take(1);
+    layer.skip_start = std::ssize(network.layers) - 3;
+    if (layer.skip_start > 0) network.layers[layer.skip_start - 1].next_skip = layer.skip_start + 2;
   }
   return network;
 }

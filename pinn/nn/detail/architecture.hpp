@@ -29,9 +29,6 @@ struct Block {
 /// What comes between a hidden layer's activation and the next layer, as `Wiring` describes.
 enum class Junction : std::uint8_t { direct, gate, skip };
 
-/// A skip starts at the inputs of the layer this far before its own.
-inline constexpr std::ptrdiff_t skipped_layers = 2;
-
 /// One affine map, with a block for each branch. In a network with gates, the first layer has three
 /// blocks of one size: its own, and those of the encoders U and V.
 struct Layer {
@@ -39,6 +36,10 @@ struct Layer {
   std::ptrdiff_t outputs = 0;
   std::vector<Block> blocks;
   Junction junction = Junction::direct;
+  /// The layer at whose inputs this layer's skip starts.
+  std::ptrdiff_t skip_start = 0;
+  /// The later layer whose skip starts at the result of this layer's skip, or 0 if there is none.
+  std::ptrdiff_t next_skip = 0;
   // Offsets into the parameters: of the biases (one for each output), of the scales (one for each
   // output, if the network is factorised), and of the α of a skip.
   std::ptrdiff_t biases = 0;

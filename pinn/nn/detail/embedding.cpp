@@ -7,6 +7,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/scalar_tensor.h>
 #include <ATen/ops/tensor.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
 
 #include <pinn/detail/streams.hpp>
 #include <pinn/detail/support/refusal.hpp>
@@ -70,7 +71,13 @@ void draw(FourierFeatures& fourier, int inputs) {
           "the Fourier features need whole vectors of {} finite numbers", inputs);
 }
 
+// This file's tensor code also runs under torch.export. There the number of rows is a symbol, and a
+// new tensor has no memory unless Python's modes are held off while it is made.
+
+std::int64_t columns_of(const Tensor& matrix) { return matrix.sym_size(1).expect_int(); }
+
 Tensor constant(const std::vector<double>& values, const Tensor& like) {
+  const c10::impl::ExcludeDispatchKeyGuard real(c10::python_ks.add(c10::DispatchKey::PreDispatch));
   return copy_to(like.device(), at::tensor(values, at::kDouble).to(like.scalar_type()));
 }
 
@@ -96,7 +103,7 @@ Tensor value_of(const Formula::Step& step, const std::vector<Tensor>& values, co
   // clang-format off
   switch (step.op) {
     case Op::coordinate: return x.narrow(1, step.a, 1);
-    case Op::constant:   return at::scalar_tensor(step.value, x.options());
+    case Op::constant:   return x.new_full({}, step.value);
     case Op::add:        return values.at(step.a).add(values.at(step.b));
     case Op::subtract:   return values.at(step.a).sub(values.at(step.b));
     case Op::multiply:   return values.at(step.a).mul(values.at(step.b));
@@ -147,16 +154,17 @@ Tensor embed(const FNNOptions& options, const Tensor& inputs, Tensor normalized)
     features = at::cat(columns, 1);
   }
   if (options.fourier.frequencies.empty()) return features;
-  const Tensor vectors = constant(options.fourier.frequencies, inputs).view({-1, features.size(1)});
+  const Tensor vectors =
+      constant(options.fourier.frequencies, inputs).view({-1, columns_of(features)});
   return waves(features.mm(vectors.t()));
 }
 
 Tensor evaluate(const Formula& formula, const Tensor& x) {
-  static_cast<void>(formula(Eigen::RowVectorXd::Zero(x.size(1))));  // checks the steps
+  static_cast<void>(formula(Eigen::RowVectorXd::Zero(columns_of(x))));  // checks the steps
   std::vector<Tensor> values;
   values.reserve(formula.steps.size());
   for (const Formula::Step& step : formula.steps) values.push_back(value_of(step, values, x));
-  return values.back().expand({x.size(0), 1});
+  return values.back().expand_symint({x.sym_size(0), 1});
 }
 
 Tensor apply_factors(const std::vector<Formula>& factors, const Tensor& x, const Tensor& y) {

@@ -11,12 +11,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <pinn/detail/streams.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
 #include <pinn/nn/detail/initializer.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -51,12 +49,6 @@ Tensor affine(const Architecture& network, const Layer& layer, const Tensor& par
   return at::cat(parts, 1).add(biases);
 }
 
-Tensor drawn_parameters(const FNN& fnn, RandomKey key) {
-  return at::tensor(initial_values(architecture_of(fnn), initializer_named(fnn.initializer()),
-                                   fnn.options().factorization.value_or(Factorization()), key),
-                    at::kDouble);
-}
-
 }  // namespace
 
 Architecture architecture_of(const FNN& fnn) {
@@ -76,46 +68,27 @@ std::string text_of(const std::vector<Width>& widths) {
   return fmt::format("[{}]", fmt::join(layers, ", "));
 }
 
-std::string text_of(const FNN& fnn) {
-  if (const PartitionOfUnity* decomposition = fnn.decomposition()) return decomposition->text();
-  return fnn.code() != nullptr ? fnn.code()->description : text_of(fnn.widths());
-}
-
-std::int64_t weight_count(const FNN& fnn) {
-  if (const PartitionOfUnity* decomposition = fnn.decomposition()) {
-    return decomposition->weight_count();
-  }
-  return fnn.code() != nullptr ? fnn.code()->initial.numel() : architecture_of(fnn).parameters;
-}
-
-Tensor initial_parameters(const FNN& fnn, std::uint64_t seed, at::ScalarType dtype) {
-  if (fnn.code() != nullptr) return fnn.code()->initial.to(dtype, false, /*copy=*/true);
-  const PartitionOfUnity* decomposition = fnn.decomposition();
-  if (decomposition == nullptr) return drawn_parameters(fnn, RandomKey(seed)).to(dtype);
-  std::vector<Tensor> parts;
-  for (const int number : decomposition->held()) {
-    parts.push_back(
-        drawn_parameters(decomposition->networks()[decomposition->patches()[number].kind],
-                         key_for(seed, Stream::patches)[number]));
-  }
-  return at::cat(parts).to(dtype);
+Tensor drawn_parameters(const Architecture& network, const FNNOptions& options, RandomKey key) {
+  return at::tensor(initial_values(network, initializer_named(options.initializer),
+                                   options.factorization.value_or(Factorization()), key),
+                    at::kDouble);
 }
 
 Tensor weights_of(const Block& block, const Tensor& parameters) {
-  return parameters.narrow(0, block.weights, block.outputs * block.inputs)
-      .view({block.outputs, block.inputs});
+  return parameters.narrow(-1, block.weights, block.outputs * block.inputs)
+      .unflatten(-1, {block.outputs, block.inputs});
 }
 
 Tensor biases_of(const Layer& layer, const Tensor& parameters) {
-  return parameters.narrow(0, layer.biases, layer.outputs);
+  return parameters.narrow(-1, layer.biases, layer.outputs);
 }
 
 Tensor scales_of(const Layer& layer, const Block& block, const Tensor& parameters) {
-  return parameters.narrow(0, layer.scales + block.first_output, block.outputs).unsqueeze(1);
+  return parameters.narrow(-1, layer.scales + block.first_output, block.outputs).unsqueeze(-1);
 }
 
 Tensor share_of(const Layer& layer, const Tensor& parameters) {
-  return parameters.select(0, layer.share);
+  return parameters.select(-1, layer.share);
 }
 
 Tensor transform_input(const Transforms& transforms, const Tensor& x) {
@@ -128,12 +101,12 @@ Tensor transform_output(const Transforms& transforms, const Tensor& x, const Ten
   return per_point(transforms.output(x, y), x, any_columns, "the output transform's result");
 }
 
-Tensor features_of(const FNN& fnn, const Tensor& x) {
-  const Tensor features = transform_input(fnn.transforms(), x);
-  if (features.size(1) == fnn.layers().front()) return embed(fnn.options(), features);
+Tensor features_of(const FNNOptions& options, int inputs, const Tensor& x) {
+  const Tensor features = transform_input(options.transforms, x);
+  if (features.size(1) == inputs) return embed(options, features);
   throw std::invalid_argument(fmt::format(
-      "the network's first layer takes {} inputs, but {} {}", fnn.layers().front(),
-      fnn.transforms().input ? "its input transform gives" : "the geometry has dimension",
+      "the network's first layer takes {} inputs, but {} {}", inputs,
+      options.transforms.input ? "its input transform gives" : "the geometry has dimension",
       features.size(1)));
 }
 
@@ -143,35 +116,24 @@ Tensor solution_of(const FNN& fnn, const Tensor& x, const Tensor& y) {
 
 Tensor through_layers(const Architecture& network, const Tensor& parameters,
                       const Tensor& features) {
-  Tensor y = features;
-  Tensor before_skip = features;
+  std::vector inputs{features};
   std::vector<Tensor> encoded;
   for (const Layer& layer : std::span(network.layers).first(network.layers.size() - 1)) {
-    y = activate(network.activation, affine(network, layer, parameters, y));
+    Tensor y = activate(network.activation, affine(network, layer, parameters, inputs.back()));
     if (layer.junction == Junction::gate) {
       if (encoded.empty()) encoded = y.chunk(3, 1);
       y = encoded[2].addcmul(y.narrow(1, 0, network.gate_width), encoded[1].sub(encoded[2]));
     } else if (layer.junction == Junction::skip) {
-      y = before_skip = before_skip.addcmul(share_of(layer, parameters), y.sub(before_skip));
+      const Tensor& skipping = inputs[layer.skip_start];
+      y = skipping.addcmul(share_of(layer, parameters), y.sub(skipping));
     }
+    inputs.push_back(y);
   }
-  return affine(network, network.layers.back(), parameters, y);
-}
-
-Tensor outputs_of(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
-  const Tensor features = features_of(fnn, x);
-  if (const PartitionOfUnity* decomposition = fnn.decomposition()) {
-    return decomposition->sum_at(features, parameters);
-  }
-  return through_layers(architecture_of(fnn), parameters, features);
+  return affine(network, network.layers.back(), parameters, inputs.back());
 }
 
 Tensor forward(const FNN& fnn, const Tensor& parameters, const Tensor& x) {
-  if (const NetworkCode* code = fnn.code()) {
-    return per_point(code->forward(x, parameters.slice(0, 0, weight_count(fnn))), x,
-                     fnn.layers().back(), "the network's result");
-  }
-  return solution_of(fnn, x, outputs_of(fnn, parameters, x));
+  return solution_of(fnn, x, fnn.field().outputs(x, parameters));
 }
 
 }  // namespace pinn::detail

@@ -1,29 +1,22 @@
 #include <algorithm>
-#include <numeric>
+#include <map>
 #include <stdexcept>
 
-#include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/tensor.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <pinn/detail/support/checksum.hpp>
+#include <pinn/detail/support/refusal.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/geometry/hypercube.hpp>
+#include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/forward.hpp>
+#include <pinn/nn/detail/one_network.hpp>
 #include <pinn/nn/detail/partition_of_unity.hpp>
 
 namespace pinn::detail {
 namespace {
-
-/// Selects each set of `rows` from `whole`, all in one operation, since each separate selection
-/// would have a gradient as large as `whole`.
-std::vector<Tensor> selections_of(const Tensor& whole, const std::vector<Tensor>& rows) {
-  std::vector<std::int64_t> counts(rows.size());
-  std::ranges::transform(rows, counts.begin(), &Tensor::numel);
-  return whole.index_select(0, at::cat(rows).to(whole.device())).split_with_sizes(counts);
-}
 
 void needs(bool holds, std::string_view what) {
   if (!holds) throw std::invalid_argument(fmt::format("a decomposed network needs {}", what));
@@ -33,8 +26,7 @@ void check(const std::vector<FNN>& networks, const Partition& fine) {
   needs(networks.size() == 1 || std::ssize(networks) == fine.size(),
         fmt::format("one network or {}, not {}", fine.size(), networks.size()));
   for (const FNN& network : networks) {
-    needs(network.code() == nullptr && network.decomposition() == nullptr,
-          "networks that are fully connected");
+    needs(network.field().takes_one_sweep(), "networks that are fully connected");
     needs(!network.transforms().input && network.normalization().mean.empty(),
           "networks with no input transform or normalization, as it scales the points itself");
     needs(network.layers().front() == fine.dim(),
@@ -47,17 +39,19 @@ void check(const std::vector<FNN>& networks, const Partition& fine) {
   }
 }
 
-Patch patch_on(Partition::Subdomain subdomain, int kind, std::int64_t size) {
-  Patch patch{.kind = kind, .size = size};
+/// Returns the frame of the patch on `subdomain`, and the axes of its ramps.
+std::pair<std::vector<double>, std::vector<int>> frame_of(Partition::Subdomain subdomain) {
+  std::vector<double> frame;
+  std::vector<int> axes;
   const auto& [lower, upper] = subdomain.support;
-  for (const double centre : Eigen::RowVectorXd((lower + upper) / 2)) patch.frame.push_back(centre);
-  for (const double side : Eigen::RowVectorXd(upper - lower)) patch.frame.push_back(2 / side);
+  for (const double centre : Eigen::RowVectorXd((lower + upper) / 2)) frame.push_back(centre);
+  for (const double side : Eigen::RowVectorXd(upper - lower)) frame.push_back(2 / side);
   std::ranges::stable_sort(subdomain.ramps, {}, &Partition::Ramp::axis);
   for (const auto& [axis, at, slope] : subdomain.ramps) {
-    patch.frame.insert(patch.frame.end(), {at, slope});
-    patch.ramp_axes.push_back(axis);
+    frame.insert(frame.end(), {at, slope});
+    axes.push_back(axis);
   }
-  return patch;
+  return {frame, axes};
 }
 
 /// Evaluates a ramp that rises from 0 at −1/2 to 1 at 1/2, with three continuous derivatives.
@@ -71,41 +65,39 @@ Tensor ramp_at(const Tensor& place) {
 
 PartitionOfUnity::PartitionOfUnity(const std::vector<FNN>& networks, const Partition& fine,
                                    const std::vector<Partition>& coarse)
-    : levels_{fine}, networks_(networks) {
+    : NeuralField(networks), levels_{fine}, networks_(networks) {
   check(networks, fine);
   for (const Partition& level : coarse) {
     needs(level.dim() == fine.dim() && (level.overlaps() || level.size() == 1),
           "coarse partitions of the same axes that overlap, or are one subdomain");
     levels_.push_back(level);
   }
-  for (const FNN& network : networks) architectures_.push_back(architecture_of(network));
+  std::vector<Patch> patches;
+  std::map<std::pair<int, std::vector<int>>, int> forms;
   for (const Partition& level : levels_) {
+    const bool is_fine = &level == levels_.data();
     for (int i = 0; i < level.size(); ++i) {
-      const int kind = &level == levels_.data() && networks.size() > 1 ? i : 0;
-      patches_.push_back(patch_on(level.subdomain(i), kind, architectures_[kind].parameters));
+      const int kind = is_fine && networks.size() > 1 ? i : 0;
+      const auto [frame, axes] = frame_of(level.subdomain(i));
+      const auto [form, is_new] = forms.try_emplace({kind, axes}, forms.size());
+      if (is_new) ramp_axes_.push_back(axes);
+      patches.push_back({kind, form->second, frame, is_fine});
     }
   }
-  std::vector<int> all(patches_.size());
-  std::iota(all.begin(), all.end(), 0);
-  hold(all, 0);
-  needs(weight_count_ <= 1 << 30, "at most 2^30 weights");
+  set_patches(std::move(patches));
+  needs(weight_count() <= 1 << 30, "at most 2^30 weights");
 }
 
-void PartitionOfUnity::hold(const std::vector<int>& numbers, int copies) {
-  held_ = numbers;
-  weight_count_ = copied_weights_ = 0;
-  for (Patch& patch : patches_) patch.offset = -1;
-  for (const int number : numbers) {
-    patches_[number].offset = std::exchange(weight_count_, weight_count_ + patches_[number].size);
-    if (copies-- > 0) copied_weights_ = weight_count_;
-  }
-}
-
-PartitionOfUnity PartitionOfUnity::holding(const std::vector<int>& numbers, int copies) const {
+FNN PartitionOfUnity::holding(const FNN& /*outline*/, const std::vector<int>& numbers,
+                              int copies) const {
   PartitionOfUnity part = *this;
   part.hold(numbers, copies);
-  return part;
+  return Decomposed(part);
 }
+
+FNN PartitionOfUnity::stand_in(const FNN& outline) const { return small_network_like(outline); }
+
+std::vector<FNN> PartitionOfUnity::blueprint(const FNN& /*outline*/) const { return networks_; }
 
 FNN PartitionOfUnity::outline() const {
   const FNN& first = networks_.front();
@@ -129,9 +121,9 @@ std::string PartitionOfUnity::text() const {
                      checksum(std::span<const char>(all)));
 }
 
-std::map<int, std::vector<std::int64_t>> PartitionOfUnity::visits(const Tensor& x) const {
+Visits PartitionOfUnity::visits(const Tensor& x) const {
   const Points points = to_points(x.detach().cpu());
-  std::vector<std::vector<std::int64_t>> rows(patches_.size());
+  std::vector<std::vector<std::int64_t>> rows(patches().size());
   std::vector<int> covering;
   for (int first = 0; const Partition& level : levels_) {
     for (Eigen::Index row = 0; row < points.rows(); ++row) {
@@ -141,10 +133,10 @@ std::map<int, std::vector<std::int64_t>> PartitionOfUnity::visits(const Tensor& 
     }
     first += level.size();
   }
-  std::map<int, std::vector<std::int64_t>> visits;
+  Visits visits;
   for (int number = 0; number < std::ssize(rows); ++number) {
     if (rows[number].empty()) continue;
-    if (patches_[number].offset < 0) {
+    if (patches()[number].offset < 0) {
       throw std::logic_error(fmt::format("the point {} needs a network that is another rank's",
                                          text_of(points.row(rows[number].front()))));
     }
@@ -153,40 +145,35 @@ std::map<int, std::vector<std::int64_t>> PartitionOfUnity::visits(const Tensor& 
   return visits;
 }
 
-Tensor PartitionOfUnity::sum_at(const Tensor& x, const Tensor& parameters) const {
-  const Tensor zeros = x.new_zeros({x.size(0), networks_.front().layers().back()});
-  if (x.size(0) == 0) return zeros.add(x.sum(1, /*keepdim=*/true));
-  std::vector<const Patch*> visited;
-  std::vector<Tensor> rows;
-  std::vector<Tensor> places;
-  for (const auto& [number, own] : visits(x)) {
-    const Patch& patch = *visited.emplace_back(&patches_[number]);
-    rows.push_back(at::tensor(own, at::kLong));
-    places.push_back(at::arange(patch.offset, patch.offset + patch.size, at::kLong));
-  }
-  const std::vector<Tensor> points = selections_of(x, rows);
-  const std::vector<Tensor> weights = selections_of(parameters, places);
-  std::vector<Tensor> values;
-  for (std::size_t i = 0; i < visited.size(); ++i) {
-    const Patch& patch = *visited[i];
-    const Tensor frame = at::tensor(patch.frame, at::kDouble).to(x.options()).unsqueeze(0);
-    const Tensor y = through_layers(architectures_[patch.kind], weights[i],
-                                    framed_features(networks_[patch.kind], points[i], frame));
-    values.push_back(windowed(y, patch.ramp_axes, points[i], frame));
-  }
-  return zeros.index_add(0, at::cat(rows).to(x.device()), at::cat(values));
+Tensor PartitionOfUnity::outputs(const Tensor& x, const Tensor& parameters) const {
+  const int dim = levels_.front().dim();
+  require(x.size(1) == dim,
+          "the network's first layer takes {} inputs, but the geometry has "
+          "dimension {}",
+          dim, x.size(1));
+  return NeuralField::outputs(x, parameters);
 }
 
-Tensor framed_features(const FNN& network, const Tensor& x, const Tensor& frame) {
+Tensor PartitionOfUnity::points_of(const Patch& patch, const Tensor& x) const {
   const std::int64_t dim = x.size(1);
-  return embed(network.options(), x, x.sub(frame.narrow(1, 0, dim)).mul(frame.narrow(1, dim, dim)));
+  const Hypercube cube(std::vector(dim, -1.0), std::vector(dim, 1.0));
+  const Tensor scaled =
+      to_tensor(cube.sample(Region::interior, {256, Sequence::sobol}), at::kDouble);
+  const Tensor frame = patch.frame_like(scaled);
+  return scaled.div(frame.narrow(1, dim, dim)).add_(frame.narrow(1, 0, dim));
 }
 
-Tensor windowed(const Tensor& y, std::span<const int> ramp_axes, const Tensor& x,
-                const Tensor& frame) {
+Tensor PartitionOfUnity::features(const Patch& patch, const Tensor& x, const Tensor& frame) const {
+  const std::int64_t dim = x.size(1);
+  return embed(subnetwork(patch).options, x,
+               x.sub(frame.narrow(1, 0, dim)).mul(frame.narrow(1, dim, dim)));
+}
+
+Tensor PartitionOfUnity::windowed(const Patch& patch, const Tensor& y, const Tensor& x,
+                                  const Tensor& frame) const {
   // Ramps along one axis are multiplied first, which leaves the fewest derivatives to take.
   std::map<int, Tensor> by_axis;
-  for (std::int64_t column = 2 * x.size(1); const int axis : ramp_axes) {
+  for (std::int64_t column = 2 * x.size(1); const int axis : ramp_axes_[patch.form]) {
     const Tensor ramp = ramp_at(
         x.narrow(1, axis, 1).sub(frame.narrow(1, column, 1)).mul(frame.narrow(1, column + 1, 1)));
     by_axis[axis] = by_axis.contains(axis) ? by_axis[axis].mul(ramp) : ramp;

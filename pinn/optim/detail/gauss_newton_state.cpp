@@ -33,9 +33,7 @@ class Neighbourhood {
         options_(options),
         residuals_(objective.residuals(here.parameters)) {
     timed(Phase::update, [&] {
-      equations_ = sparsity.segments.empty()
-                       ? normal_equations_at(objective, here, options.memory_limit)
-                       : sparse_equations_at(objective, here, sparsity, options.memory_limit);
+      equations_ = normal_equations_at(objective, here, sparsity, options.memory_limit);
     });
   }
 

@@ -24,7 +24,7 @@ class Matrix {
       : jacobian_(std::move(jacobian)),
         columns_(parameters.numel()),
         options_(parameters.options().dtype(at::kDouble)) {
-    for (const Rows& rows : jacobian_) rows_ += rows.count();
+    for (const Rows& rows : jacobian_) rows_ += rows.count;
   }
 
   [[nodiscard]] std::int64_t rows() const { return rows_; }
@@ -36,10 +36,10 @@ class Matrix {
   void each_part(std::int64_t most, const Work& work) const {
     std::int64_t first = 0;
     for (const Rows& rows : jacobian_) {
-      for (std::int64_t i = 0; i < rows.count(); i += most) {
+      for (std::int64_t i = 0; i < rows.count; i += most) {
         work(rows.slice(i, i + most), first + i);
       }
-      first += rows.count();
+      first += rows.count;
     }
   }
 
@@ -50,7 +50,7 @@ class Matrix {
     full_.slice(0, rows_).zero_();
     full_.slice(1, columns_).zero_();
     each_part(chunk, [&](const Rows& rows, std::int64_t first) {
-      rows.write(full_.narrow(0, first, rows.count()));
+      rows.write(full_.narrow(0, first, rows.count));
     });
     return full_;
   }
@@ -66,7 +66,7 @@ class Matrix {
     for (const Rows& rows : jacobian_) {
       if (rows.pieces.size() == 1) return false;  // autograd gives no factors
       std::int64_t own = 0;
-      for (const auto& [_, left, right] : rows.pieces) {
+      for (const auto& [offset, left, right, _] : rows.pieces) {
         if (right.defined()) own += left.size(1) * left.size(1) * (left.size(2) + right.size(2));
       }
       cost = std::max(cost, own);
@@ -86,7 +86,7 @@ class Matrix {
     if (full_.defined()) return unpadded().t().mv(by_row);
     Tensor sum = at::zeros({columns_}, options_);
     each_part(chunk, [&](const Rows& rows, std::int64_t first) {
-      rows.add_transposed_times(by_row.narrow(0, first, rows.count()), sum);
+      rows.add_transposed_times(by_row.narrow(0, first, rows.count), sum);
     });
     return sum;
   }
@@ -130,8 +130,8 @@ class ByParameters final : public NormalEquations {
       own_.keep_factors();
       const Tensor written = at::zeros({chunk, gram_.stride()}, own_.options());
       own_.each_part(chunk, [&](const Rows& rows, std::int64_t) {
-        rows.write(written.slice(0, 0, rows.count()));
-        gram_.add_gram(written.slice(0, 0, rows.count()));
+        rows.write(written.slice(0, 0, rows.count));
+        gram_.add_gram(written.slice(0, 0, rows.count));
       });
     }
     objective.sum(gram_.storage());
@@ -197,10 +197,7 @@ class ByRows final : public NormalEquations {
     all_.each_part(chunk / 3, [&](const Rows& a, std::int64_t top) {
       all_.each_part(chunk / 3, [&](const Rows& b, std::int64_t left) {
         if (left < top || !objective_.is_mine(tile++)) return;
-        gram_.storage()
-            .narrow(0, top, a.count())
-            .narrow(1, left, b.count())
-            .copy_(product_of(a, b));
+        gram_.storage().narrow(0, top, a.count).narrow(1, left, b.count).copy_(product_of(a, b));
       });
     });
   }
@@ -270,7 +267,10 @@ class WithoutMatrix final : public NormalEquations {
 }  // namespace
 
 std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective, const Trial& here,
+                                                     const Sparsity& sparsity,
                                                      std::int64_t memory_limit) {
+  if (!sparsity.segments.empty())
+    return sparse_equations_at(objective, here, sparsity, memory_limit);
   const Jacobian jacobian = objective.jacobian(here);
   const Matrix own(jacobian, here.parameters);
   const auto rows =

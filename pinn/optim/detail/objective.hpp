@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include <pinn/derivatives/detail/jacobian.hpp>
-#include <pinn/derivatives/detail/patches/strips.hpp>
 
 namespace pinn::detail {
 
@@ -30,12 +29,12 @@ class Objective {
   /// Returns the first replica's `number`, as another number of threads may round differently.
   [[nodiscard]] virtual double agreed(double number) = 0;
 
-  // The next calls take vectors with an entry for each parameter. With a decomposed network, a
+  // The next calls take vectors with an entry for each parameter. In a model-parallel run, a
   // replica has only some of the parameters.
 
   /// Overwrites each entry with the value on the parameter's owner, or on the first replica.
   virtual void agree(const Tensor& values) = 0;
-  /// Returns `rows` · `vector`. Replicas of an undecomposed network may round it differently.
+  /// Returns `rows` · `vector`. Replicas that each hold all parameters may round it differently.
   [[nodiscard]] virtual Tensor products(const Tensor& rows, const Tensor& vector) = 0;
   [[nodiscard]] virtual bool any(const Tensor& flags) = 0;
 
@@ -45,9 +44,7 @@ class Objective {
   [[nodiscard]] virtual Tensor residuals(const Tensor& parameters) = 0;
   /// Returns the Jacobian of this replica's residuals, with zeros for a variable held at a bound.
   [[nodiscard]] virtual Jacobian jacobian(const Trial& here) = 0;
-  /// Returns the Jacobian for a decomposed network, with zeros for a variable held at a bound.
-  [[nodiscard]] virtual SparseJacobian sparse_jacobian(const Trial& here) = 0;
-  /// Sums `values` over the replicas, in place.
+  /// Sums `values`, which may be on the host, over the replicas, in place.
   virtual void sum(const Tensor& values) = 0;
   /// Returns the rows of all replicas, concatenated in the order of the replicas.
   [[nodiscard]] virtual Tensor gather(const Tensor& by_row) = 0;

@@ -3,24 +3,18 @@
 
 #include <ATen/ops/empty_like.h>
 
+#include <pinn/nn/detail/forward.hpp>
 #include <pinn/optim/detail/preconditioner.hpp>
 
 namespace pinn::detail {
-namespace {
-
-Tensor matrix_in(const Tensor& values, const Block& block) {
-  return values.narrow(-1, block.weights, block.outputs * block.inputs)
-      .unflatten(-1, {block.outputs, block.inputs});
-}
-
-}  // namespace
 
 Preconditioner::Preconditioner(Tensor scales, std::vector<Centring> centrings)
     : scales_(std::move(scales)), centrings_(std::move(centrings)) {}
 
 void Preconditioner::add_to_biases(const Tensor& parameters, double sign) const {
   for (const auto& [block, biases, centre] : centrings_) {
-    parameters.narrow(0, biases, block.outputs).add_(matrix_in(parameters, block).mv(centre), sign);
+    parameters.narrow(0, biases, block.outputs)
+        .add_(weights_of(block, parameters).mv(centre), sign);
   }
 }
 
@@ -36,20 +30,22 @@ Tensor Preconditioner::solve(const Tensor& parameters) const {
   return centred.div_(scales_).to(parameters.scalar_type());
 }
 
-Tensor Preconditioner::pulled_back(const Tensor& derivatives) const {
+Tensor Preconditioner::pulled_back(const Tensor& derivatives, std::int64_t first) const {
   const Tensor centred = derivatives.to(at::kDouble, /*non_blocking=*/false, /*copy=*/true);
-  for (const auto& [block, biases, centre] : centrings_) {
-    matrix_in(centred, block)
-        .sub_(centred.narrow(-1, biases, block.outputs).unsqueeze(-1).mul(centre));
+  const std::int64_t count = centred.size(-1);
+  for (auto [block, biases, centre] : centrings_) {
+    if (block.weights < first || biases >= first + count) continue;
+    block.weights -= first;
+    weights_of(block, centred)
+        .sub_(centred.narrow(-1, biases - first, block.outputs).unsqueeze(-1).mul(centre));
   }
-  return centred.mul_(scales_).to(derivatives.scalar_type());
+  return centred.mul_(scales_.narrow(0, first, count)).to(derivatives.scalar_type());
 }
 
 Rows Preconditioner::pulled_back(Rows rows) const {
-  if (rows.pieces.size() == 1) return {{{.left = pulled_back(rows.pieces.front().left)}}};
-  for (auto& [offset, left, right] : rows.pieces) {
+  for (auto& [offset, left, right, _] : rows.pieces) {
     if (!right.defined()) {
-      left = left.mul(scales_.narrow(0, offset, left.size(1)));
+      left = pulled_back(left, offset);
       continue;
     }
     for (const Centring& centring : centrings_) {
@@ -59,17 +55,10 @@ Rows Preconditioner::pulled_back(Rows rows) const {
       right.unflatten(1, {rows.group, -1}).select(2, 0).sub_(centring.centre);
     }
     const Tensor scales =
-        matrix_in(scales_, {.inputs = right.size(2), .outputs = left.size(2), .weights = offset});
+        weights_of({.inputs = right.size(2), .outputs = left.size(2), .weights = offset}, scales_);
     if (scales.eq(1).all().item<bool>()) continue;
     left = left.mul(scales.select(1, 0));
     right = right.mul(scales[0].div(scales[0][0]));
-  }
-  return rows;
-}
-
-SparseRows Preconditioner::pulled_back(SparseRows rows) const {
-  for (Strip& strip : rows.strips) {
-    strip.values = strip.values.mul(scales_.narrow(0, strip.offset, strip.values.size(1)));
   }
   return rows;
 }
@@ -108,12 +97,6 @@ Tensor PreconditionedObjective::residuals(const Tensor& scaled) {
 Jacobian PreconditionedObjective::jacobian(const Trial& here) {
   Jacobian jacobian = inner().jacobian(unscaled(here));
   for (Rows& rows : jacobian) rows = preconditioner_.pulled_back(std::move(rows));
-  return jacobian;
-}
-
-SparseJacobian PreconditionedObjective::sparse_jacobian(const Trial& here) {
-  SparseJacobian jacobian = inner().sparse_jacobian(unscaled(here));
-  for (SparseRows& rows : jacobian) rows = preconditioner_.pulled_back(std::move(rows));
   return jacobian;
 }
 

@@ -29,10 +29,10 @@ class Preconditioner {
 
   [[nodiscard]] Tensor times(const Tensor& scaled) const;
   [[nodiscard]] Tensor solve(const Tensor& parameters) const;
-  /// Turns derivatives by θ, along the last axis, into derivatives by φ.
-  [[nodiscard]] Tensor pulled_back(const Tensor& derivatives) const;
+  /// Turns derivatives by θ, along the last axis, into derivatives by φ. They may be only those
+  /// by a range of parameters that starts at `first`.
+  [[nodiscard]] Tensor pulled_back(const Tensor& derivatives, std::int64_t first = 0) const;
   [[nodiscard]] Rows pulled_back(Rows rows) const;
-  [[nodiscard]] SparseRows pulled_back(SparseRows rows) const;
 
  private:
   void add_to_biases(const Tensor& parameters, double sign) const;
@@ -54,7 +54,6 @@ class PreconditionedObjective final : public ForwardingObjective {
   [[nodiscard]] Trial at(const Tensor& scaled) override;
   [[nodiscard]] Tensor residuals(const Tensor& scaled) override;
   [[nodiscard]] Jacobian jacobian(const Trial& here) override;
-  [[nodiscard]] SparseJacobian sparse_jacobian(const Trial& here) override;
 
  private:
   struct Visit {

@@ -1,9 +1,12 @@
-// The normal equations of a decomposed network. JᵀJ has a block only for patches that share a row.
+// The normal equations of a field with subdomains. JᵀJ has a block only for patches that share a
+// row. The blocks are made on the device, and factored on the host.
 #include <algorithm>
-#include <numeric>
+#include <span>
 #include <stdexcept>
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
@@ -17,6 +20,35 @@
 namespace pinn::detail {
 namespace {
 
+/// A piece of the Jacobian, with the numbers of its rows on the host.
+struct Strip {
+  Strip(const Piece& piece, std::int64_t count)
+      : offset(piece.offset),
+        values(piece.left),
+        numbers(piece.rows.defined() ? piece.rows.cpu() : at::arange(count, at::kLong)),
+        rows(numbers.const_data_ptr<std::int64_t>(), numbers.numel()) {}
+
+  std::int64_t offset;
+  Tensor values;
+  Tensor numbers;
+  std::span<const std::int64_t> rows;
+};
+
+/// A block of rows of the Jacobian.
+struct Strips {
+  std::int64_t count = 0;
+  std::vector<Strip> strips;
+};
+
+std::vector<Strips> strips_of(const Jacobian& jacobian) {
+  std::vector<Strips> all;
+  for (const Rows& rows : jacobian) {
+    all.push_back({rows.count});
+    for (const Piece& piece : rows.pieces) all.back().strips.emplace_back(piece, rows.count);
+  }
+  return all;
+}
+
 /// The rows that two strips share, by their places in each.
 struct Overlap {
   const Strip* left = nullptr;
@@ -27,14 +59,15 @@ struct Overlap {
   [[nodiscard]] Tensor product() const {
     const auto rows = [](const Strip& strip, const std::vector<std::int64_t>& places) {
       const bool is_all = places.size() == strip.rows.size();
-      return is_all ? strip.values : strip.values.index_select(0, at::tensor(places, at::kLong));
+      if (is_all) return strip.values;
+      return strip.values.index_select(0, at::tensor(places, at::kLong).to(strip.values.device()));
     };
     return rows(*left, in_left).t().mm(rows(*right, in_right));
   }
 };
 
 /// Returns the overlaps of each strip with itself and with the strips of later parameters.
-std::vector<Overlap> overlaps_in(const SparseRows& rows) {
+std::vector<Overlap> overlaps_in(const Strips& rows) {
   struct Entry {
     const Strip* strip;
     std::int64_t place;
@@ -62,23 +95,25 @@ std::vector<Overlap> overlaps_in(const SparseRows& rows) {
   return overlaps;
 }
 
-BlockCholesky::Blocks gram_of(const SparseJacobian& jacobian, const Sparsity& sparsity) {
+BlockCholesky::Blocks gram_of(const std::vector<Strips>& jacobian, const Sparsity& sparsity,
+                              int threads) {
   const auto segment_of = [&](const Strip* strip) {
     const auto& all = sparsity.segments;
     return static_cast<int>(
         std::ranges::lower_bound(all, strip->offset, {}, &Sparsity::Segment::offset) - all.begin());
   };
   BlockCholesky::Blocks blocks;
-  for (const SparseRows& rows : jacobian) {
+  for (const Strips& rows : jacobian) {
     const std::vector<Overlap> overlaps = overlaps_in(rows);
     std::vector<Tensor*> sums(overlaps.size());
     std::ranges::transform(overlaps, sums.begin(), [&](const Overlap& overlap) {
       return &blocks[{segment_of(overlap.left), segment_of(overlap.right)}];
     });
-    in_parallel(std::ssize(overlaps), at::get_num_threads(), [&](std::int64_t i, int) {
+    in_parallel(std::ssize(overlaps), threads, [&](std::int64_t i, int) {
       *sums[i] = sums[i]->defined() ? sums[i]->add_(overlaps[i].product()) : overlaps[i].product();
     });
   }
+  for (auto& [_, block] : blocks) block = block.cpu();
   return blocks;
 }
 
@@ -87,9 +122,11 @@ class ByPatches final : public NormalEquations {
   ByPatches(Objective& objective, const Trial& here, const Sparsity& sparsity,
             std::int64_t memory_limit)
       : objective_(objective),
+        device_(here.parameters.device()),
         columns_(here.parameters.numel()),
-        jacobian_(objective.sparse_jacobian(here)),
-        gram_(gram_of(jacobian_, sparsity)),
+        jacobian_(objective.jacobian(here)),
+        strips_(strips_of(jacobian_)),
+        gram_(gram_of(strips_, sparsity, device_.is_cpu() ? at::get_num_threads() : 1)),
         cholesky_(sparsity, gram_) {
     if (objective.any(
             at::full({1}, cholesky_.bytes() > static_cast<double>(memory_limit), at::kBool))) {
@@ -104,7 +141,7 @@ class ByPatches final : public NormalEquations {
     }
     objective.sum(trace);
     mean_diagonal_ = trace.item<double>() / static_cast<double>(sparsity.parameters);
-    for (const SparseRows& rows : jacobian_) rows_ += rows.count;
+    for (const Rows& rows : jacobian_) rows_ += rows.count;
   }
 
   bool damp(double damping) override {
@@ -112,17 +149,29 @@ class ByPatches final : public NormalEquations {
   }
 
   Tensor solve(const Tensor& r) override {
-    const Tensor gradient = at::zeros({columns_}, at::kDouble);
-    each_row(r.contiguous(), gradient,
-             [](const auto& row, double residual, auto& sums) { sums -= residual * row; });
-    return inverse_times(gradient);
+    const Tensor gradient = r.new_zeros({columns_});
+    if (device_.is_cpu()) {
+      each_row(r.contiguous(), gradient,
+               [](const auto& row, double residual, auto& sums) { sums += residual * row; });
+    } else {
+      for (std::int64_t first = 0; const Rows& rows : jacobian_) {
+        rows.add_transposed_times(r.narrow(0, first, rows.count), gradient);
+        first += rows.count;
+      }
+    }
+    return inverse_times(gradient.neg_());
   }
 
   Tensor inverse_times(const Tensor& by_parameter) override {
-    return cholesky_.solve(objective_, by_parameter);
+    return cholesky_.solve(objective_, by_parameter.cpu()).to(device_);
   }
 
   [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {
+    if (!device_.is_cpu()) {
+      std::vector parts{step.new_empty({0})};
+      for (const Rows& rows : jacobian_) parts.push_back(rows.times(step));
+      return at::cat(parts);
+    }
     Tensor change = at::zeros({rows_}, at::kDouble);
     each_row(change, step,
              [](const auto& row, double& sum, const auto& part) { sum += row.dot(part); });
@@ -131,11 +180,11 @@ class ByPatches final : public NormalEquations {
 
  private:
   /// Calls `work` with each row of each strip, that row's entry of `by_row`, and the strip's part
-  /// of `by_parameter`.
+  /// of `by_parameter`. On a CPU, the products are too small to be worth a call of LibTorch each.
   template <class Work>
   void each_row(const Tensor& by_row, const Tensor& by_parameter, const Work& work) const {
     auto* numbers = by_row.data_ptr<double>();
-    for (const SparseRows& some : jacobian_) {
+    for (const Strips& some : strips_) {
       for (const Strip& strip : some.strips) {
         const Tensor& values = strip.values;
         const auto matrix =
@@ -152,8 +201,10 @@ class ByPatches final : public NormalEquations {
 
   Objective& objective_;
   std::int64_t rows_ = 0;
+  at::Device device_;
   std::int64_t columns_;
-  SparseJacobian jacobian_;
+  Jacobian jacobian_;
+  std::vector<Strips> strips_;
   BlockCholesky::Blocks gram_;
   BlockCholesky cholesky_;
   double mean_diagonal_ = 0;

@@ -6,11 +6,12 @@
 #include <ATen/ops/empty.h>
 #include <c10/core/InferenceMode.h>
 
+#include <pinn/derivatives/detail/engines.hpp>
 #include <pinn/derivatives/detail/examine.hpp>
-#include <pinn/derivatives/detail/taylor.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/device_pool.hpp>
+#include <pinn/nn/detail/neural_field.hpp>
 #include <pinn/prediction/detail/fused.hpp>
 
 namespace pinn::detail {
@@ -60,24 +61,24 @@ Tensor swept(const Network& network, const Tensor& parameters, const Tensor& poi
   const Findings findings = examine(network.fnn(), equations, some, DeviceContext());
   if (findings.obstacle || findings.is_dense) return {};
 
-  TaylorEvaluator evaluator(network.fnn(), equations, at::get_num_threads());
+  const auto evaluator =
+      pointwise_evaluator(network.fnn(), equations, DeviceContext(), at::get_num_threads());
   const std::vector<double> weights(equations.count, 1);
   const auto at_all_of = [&](const Tensor& x) {
     Tensor result = at::empty({x.size(0), equations.count}, x.options());
-    evaluator.evaluate(
+    evaluator->evaluate(
         {.parameters = parameters, .points = x, .weights = weights, .residuals = result});
     return result;
   };
   at_all_of(some);
-  return is_long_gradient(evaluator.channels()) ? Tensor() : at_all_of(points);
+  return is_long_gradient(evaluator->channels()) ? Tensor() : at_all_of(points);
 }
 
 }  // namespace
 
 Tensor fused_prediction(const Network& network, const Tensor& x, const Operator& op) {
-  const FNN& fnn = network.fnn();
   // The check needs autograd, which inference mode forbids.
-  if (x.size(0) < least_fused_points || fnn.code() != nullptr || fnn.decomposition() != nullptr ||
+  if (x.size(0) < least_fused_points || network.fnn().field().obstacle() ||
       c10::InferenceMode::is_enabled()) {
     return {};
   }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <pinn/derivatives/operators.hpp>
 #include <pinn/problem/detail/condition_parts.hpp>
 
 namespace pinn::detail {
@@ -9,10 +10,21 @@ std::invalid_argument refusal_of(const std::string& name, const std::string& why
 }
 
 Tensor components_of(const Tensor& u, int first, int count, const std::string& name) {
+  if (first == 0 && count == u.size(1)) return u;
   if (first >= 0 && first <= u.size(1) - count) return u.narrow(1, first, count);
   throw refusal_of(name,
                    fmt::format("holds component {}, but the solution has {}",
                                first < 0 ? first : std::int64_t{first} + count - 1, u.size(1)));
+}
+
+Tensor normal_derivative(const Tensor& u, const Tensor& x, const Tensor& normals) {
+  return jacobian(u, x).mul(normals).sum(1, /*keepdim=*/true);
+}
+
+Tensor derivative_along(const Tensor& u, const Tensor& x, int axis, int order) {
+  Tensor derivative = u;
+  for (int i = 0; i < order; ++i) derivative = jacobian(derivative, x, 0, axis);
+  return derivative;
 }
 
 Points side_by_side(const Points& left, const Points& right) {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
 
+#include <pinn/derivatives/detail/linear_map.hpp>
 #include <pinn/problem/pde.hpp>
 
 namespace pinn::detail {
@@ -23,7 +25,7 @@ struct Selection {
 };
 
 /// The contents of a `Condition`. Each of its rows holds `group` points, each followed by its data.
-/// The residuals of a row's points add up.
+/// The `map` takes the values of `residual` at those points to the row's residuals.
 struct ConditionParts {
   std::string name;
   int dim = 0;
@@ -41,6 +43,8 @@ struct ConditionParts {
   std::function<Points(const Draw& draw)> own_points;
   /// Makes the rows anew for each draw of the boundary.
   std::function<Points(Draw draw)> draw;
+  /// If this is null, the values at the points of a row add up.
+  std::shared_ptr<const LinearMap> map;
 };
 
 struct AssembledCondition : Condition {
@@ -52,6 +56,11 @@ struct AssembledCondition : Condition {
 
 /// Returns `count` columns of `u` from `first` on. Throws, naming the condition, if `u` lacks any.
 [[nodiscard]] Tensor components_of(const Tensor& u, int first, int count, const std::string& name);
+
+/// Returns the derivative of one column `u` along the `normals`.
+[[nodiscard]] Tensor normal_derivative(const Tensor& u, const Tensor& x, const Tensor& normals);
+/// Returns the derivative of one column `u`, of any `order`, along an axis.
+[[nodiscard]] Tensor derivative_along(const Tensor& u, const Tensor& x, int axis, int order);
 
 [[nodiscard]] Points side_by_side(const Points& left, const Points& right);
 [[nodiscard]] Points normals_at(const Geometry& geometry, const Points& points,

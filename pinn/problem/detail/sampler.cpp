@@ -52,6 +52,7 @@ Sampler::Sampler(const PDE& problem, std::uint64_t seed, int replicas)
 Sampler Sampler::held_out() const {
   Sampler other(problem_, seed_, 1);
   other.set_counts(counts());
+  other.interior_.sequence = other.boundary_.sequence = interior_.sequence;
   other.interior_.total = interior_.total == 0 ? 0 : std::max<std::int64_t>(interior_.total, 1024);
   other.interior_.round = other.boundary_.round = std::uint64_t{1} << 62;
   return other;
@@ -89,6 +90,7 @@ void Sampler::save(State& state) const {
     state.put_count("boundary.points", boundary_.total);
     state.put_count("initial.points", initial_total_);
   }
+  if (interior_.sequence == Sequence::sobol) state.put_count("sobol.joe_kuo", 1);
   if (refined_at_ > 0) state.put_count("refinement.step", refined_at_);
   if (only_added_) state.put_count("refinement.only_added", 1);
   put_unless_empty(state, "refinement.interior", replaced_);
@@ -102,6 +104,10 @@ void Sampler::load(const State& state) {
   if (state.arrays.contains("boundary.points")) {
     boundary_.total = state.count("boundary.points");
     initial_total_ = state.count("initial.points");
+  }
+  if (problem_.options().train_distribution == Sequence::sobol) {
+    interior_.sequence = boundary_.sequence =
+        state.arrays.contains("sobol.joe_kuo") ? Sequence::sobol : Sequence::early_sobol;
   }
   refined_at_ = state.arrays.contains("refinement.step") ? state.count("refinement.step") : 0;
   only_added_ = state.arrays.contains("refinement.only_added");

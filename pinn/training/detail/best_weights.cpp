@@ -67,13 +67,13 @@ void BestWeights::forget_best() const {
 
 void BestWeights::save(State& state) const {
   const StepStatus::Mark best = read().best;
-  state.put("best.parameters", best_);
+  state.put(array_name, best_);
   state.put("best.loss", at::full({1}, best.loss, at::kDouble));
   state.put_count("best.step", best.step);
 }
 
 void BestWeights::load(const State& state, std::int64_t step) const {
-  state.copy_out("best.parameters", best_);
+  state.copy_out(array_name, best_);
   write({.step = step,
          .best = {state.count("best.step"), state.get("best.loss", {1}).item<double>()}});
 }

@@ -9,6 +9,9 @@ namespace pinn::detail {
 /// Keeps, on the device, the best weights and the last whose loss was finite.
 class BestWeights {
  public:
+  /// What `save` calls the best weights.
+  static constexpr const char* array_name = "best.parameters";
+
   BestWeights(const Tensor& parameters, std::int64_t step);
 
   /// Returns a command that checks that `losses` and `gradient` are finite, and if so keeps the

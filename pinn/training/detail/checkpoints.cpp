@@ -136,7 +136,7 @@ std::filesystem::path Checkpointer::save(const TrainResult& result, const State&
   if (result.iterations == last_iterations_) return last_path_;
   Communicator& ranks = trainer_.ranks();
   trainer_.each(&Worker::verify);
-  State state = ranks.rank() == 0 || trainer_.is_decomposed() ? trainer_.state() : State();
+  State state = ranks.rank() == 0 || trainer_.is_model_parallel() ? trainer_.state() : State();
   state.arrays.insert(more.arrays.begin(), more.arrays.end());
   notes_.save(state);
   if (!last_path_.empty()) state.put_count("run.has_earlier", 1);

@@ -37,14 +37,13 @@ void write_flags(const ControlFlags& control, const Tensor& flags) {
 
 }  // namespace
 
-Exchange::Exchange(const DeviceContext& device_context, const Tensor& parameters,
-                   std::int64_t first_shared, std::int64_t terms)
-    : device_context_(device_context),
-      buffer_(at::zeros({parameters.numel() + 1 + terms + flag_count}, parameters.options())),
-      first_shared_(first_shared),
-      gradient_(buffer_.slice(0, 0, parameters.numel())),
-      losses_(buffer_.narrow(0, parameters.numel() + 1, terms)),
-      flags_(buffer_.slice(0, parameters.numel() + 1 + terms)) {}
+Exchange::Exchange(const Replica& replica, std::int64_t terms)
+    : device_context_(replica.device_context),
+      ownership_(replica.ownership),
+      buffer_(replica.parameters.new_zeros({replica.parameters.numel() + 1 + terms + flag_count})),
+      gradient_(buffer_.slice(0, 0, replica.parameters.numel())),
+      losses_(buffer_.narrow(0, gradient_.numel() + 1, terms)),
+      flags_(buffer_.slice(0, gradient_.numel() + 1 + terms)) {}
 
 ControlFlags Exchange::control_in(const Tensor& flags, const ControlFlags& mine) const {
   const std::vector<double> counts = values_of(flags);
@@ -75,9 +74,9 @@ CommandList Exchange::sum() const {
   const auto meet = [hosts = device_context_.hosts] {
     if (Timeline::current() != nullptr) barrier(*hosts);
   };
-  const auto add_up = [peers = device_context_.peers, first = first_shared_, gradient = gradient_,
-                       shared = buffer_.slice(0, first_shared_),
-                       probe = buffer_[gradient_.numel()]] {
+  const std::int64_t first = ownership_->own().end;
+  const auto add_up = [peers = device_context_.peers, first, gradient = gradient_,
+                       shared = buffer_.slice(0, first), probe = buffer_[gradient_.numel()]] {
     // Zero times a sum is zero, unless the sum is not finite.
     if (first > 0) probe.copy_(gradient.slice(0, 0, first).sum().mul_(0));
     peers->allreduce(shared);
@@ -93,6 +92,14 @@ ControlFlags Exchange::begin(const ControlFlags& mine) const {
   return control_in(flags_, mine);
 }
 
-CommandList Exchange::rest() const { return device_context_.queues ? sum() : CommandList(); }
+CommandList Exchange::rest() const {
+  if (!device_context_.queues) return {};
+  CommandList commands = sum();
+  commands.insert(commands.begin(), {Phase::copies, [ownership = ownership_, gradient = gradient_] {
+                                       const Timeline::Use as_one_event(nullptr);
+                                       ownership->return_gradient(gradient)();
+                                     }});
+  return commands;
+}
 
 }  // namespace pinn::detail

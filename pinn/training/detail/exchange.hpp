@@ -7,6 +7,7 @@
 #include <pinn/distributed/detail/command_list.hpp>
 #include <pinn/optim/optimizer.hpp>
 #include <pinn/tensor.hpp>
+#include <pinn/training/detail/replica.hpp>
 
 namespace pinn::detail {
 
@@ -27,15 +28,14 @@ struct ControlFlags {
 };
 
 /// A step's one allreduce, and the buffer that it sums: the gradient, the losses, then the control
-/// flags. For a decomposed network it sums only the part of the gradient that all replicas share,
+/// flags. In a model-parallel run it sums only the part of the gradient that all replicas share,
 /// but if any part is not finite, the gradient becomes non-finite on every replica.
 ///
 /// A host that queues work for a GPU cannot wait for that sum. Its control flags go from host to
 /// host ahead of the step, and the sum is part of the step's command list.
 class Exchange {
  public:
-  Exchange(const DeviceContext& device_context, const Tensor& parameters, std::int64_t first_shared,
-           std::int64_t terms);
+  Exchange(const Replica& replica, std::int64_t terms);
 
   /// Views of the buffer. The terms add to them after `clear`, and they hold the totals after the
   /// sum.
@@ -47,7 +47,7 @@ class Exchange {
   /// failed, or if only some have resampled.
   [[nodiscard]] ControlFlags share(const ControlFlags& mine) const;
   /// Collective. Combines the flags as `share` does, and on a CPU also sums the buffer. On a GPU,
-  /// `rest` returns the commands that sum it.
+  /// `rest` returns the commands that hand back the gradient by any copies, and sum the buffer.
   [[nodiscard]] ControlFlags begin(const ControlFlags& mine) const;
   [[nodiscard]] CommandList rest() const;
 
@@ -56,8 +56,8 @@ class Exchange {
   [[nodiscard]] ControlFlags control_in(const Tensor& flags, const ControlFlags& mine) const;
 
   const DeviceContext& device_context_;
+  std::shared_ptr<const Ownership> ownership_;
   Tensor buffer_;
-  std::int64_t first_shared_;
   Tensor gradient_;
   Tensor losses_;
   Tensor flags_;

@@ -1,13 +1,10 @@
 #include <algorithm>
 
-#include <ATen/ops/tensor.h>
 #include <c10/core/GradMode.h>
 
 #include <pinn/detail/streams.hpp>
 #include <pinn/detail/tensors.hpp>
-#include <pinn/geometry/hypercube.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/training/detail/first_layer.hpp>
 
 namespace pinn::detail {
@@ -36,44 +33,29 @@ void draw_first_layer(const Architecture& network, const Tensor& parameters, con
   biases_of(layer, parameters).copy_(to_tensor(biases, at::kDouble).view(-1));
 }
 
-void draw_first_layers(const PartitionOfUnity& decomposition, const Tensor& parameters,
-                       double scale, RandomKey keys) {
-  const int dim = decomposition.fine().dim();
-  const Hypercube cube(std::vector(dim, -1.0), std::vector(dim, 1.0));
-  const Tensor scaled =
-      to_tensor(cube.sample(Region::interior, {256, Sequence::sobol}), at::kDouble);
-  for (const int number : decomposition.held()) {
-    const Patch& patch = decomposition.patches()[number];
-    const Tensor frame = at::tensor(patch.frame, at::kDouble).unsqueeze(0);
-    const Tensor x = scaled.div(frame.narrow(1, dim, dim)).add_(frame.narrow(1, 0, dim));
-    draw_first_layer(
-        decomposition.architecture(patch.kind), parameters.narrow(0, patch.offset, patch.size),
-        framed_features(decomposition.networks()[patch.kind], x, frame), scale, keys[number]);
-  }
-}
-
 }  // namespace
 
 bool has_hidden_layers(const FNN& fnn) {
-  const auto is_deep = [](const FNN& one) { return one.layers().size() > 2; };
-  return fnn.decomposition() != nullptr
-             ? std::ranges::all_of(fnn.decomposition()->networks(), is_deep)
-             : is_deep(fnn);
+  const NeuralField& field = fnn.field();
+  const auto is_deep = [&](const Patch& one) { return field.architecture(one).layers.size() > 1; };
+  return !field.patches().empty() && std::ranges::all_of(field.patches(), is_deep);
 }
 
 Tensor with_first_layer(const Network& network, const Points& points, double scale,
                         std::uint64_t seed) {
   Tensor parameters = network.parameters();
+  const NeuralField& field = network.fnn().field();
   const RandomKey keys = key_for(seed, Stream::first_layer);
-  if (const PartitionOfUnity* decomposition = network.fnn().decomposition()) {
-    draw_first_layers(*decomposition, parameters, scale, keys);
-    return parameters;
-  }
   const c10::AutoGradMode differentiable(true);
   const Scope scope(network.context(), parameters);
-  const Tensor x = to_tensor(points, parameters.scalar_type()).requires_grad_();
-  draw_first_layer(architecture_of(network.fnn()), parameters, features_of(network.fnn(), x), scale,
-                   keys);
+  const Tensor all = to_tensor(points, parameters.scalar_type()).requires_grad_();
+  for (const int number : field.held()) {
+    const Patch& patch = field.patches()[number];
+    const Tensor x = field.points_of(patch, all);
+    draw_first_layer(field.architecture(patch), parameters.narrow(0, patch.offset, patch.size),
+                     field.features(patch, x, patch.frame_like(x)), scale,
+                     field.patches().size() > 1 ? keys[number] : keys);
+  }
   return parameters;
 }
 

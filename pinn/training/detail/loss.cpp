@@ -59,7 +59,8 @@ TermSource pde_source(const Replica& replica, bool is_weighted) {
                      .batch_key = batch_key(replica, 0),
                      .has_interior = true,
                      .has_boundary = true,
-                     .is_weighted = is_weighted}};
+                     .is_weighted = is_weighted},
+          .is_pde = true};
 }
 
 TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
@@ -67,35 +68,36 @@ TermSource condition_source(const Replica& replica, std::ptrdiff_t index) {
   const ConditionParts& parts = condition.parts();
   const std::string name = unique_name(replica.problem.conditions(), index);
   const bool is_sharded =
-      replica.problem.options().shard_conditions || replica.ownership->is_decomposed();
+      replica.problem.options().shard_conditions || replica.ownership->is_model_parallel();
+  auto map = parts.map;
+  if (!map && parts.group > 1) map = std::make_shared<Summation>();
   return {
-      .equations = {.name = name, .residual = parts.residual},
+      .equations = {.name = name, .residual = parts.residual, .group = parts.group, .map = map},
       .points = {.rows = [&, name](const Sampler& sampler,
                                    bool /*is_test*/) { return sampler.rows_of(condition, name); },
                  .spread = is_sharded ? Spread::sharded : Spread::replicated,
                  .batch_size = parts.batch_size,
                  .batch_key = batch_key(replica, 1 + index),
                  .has_boundary = parts.selection || parts.pick || parts.draw,
-                 .is_observed = parts.observed},
-      .group = parts.group};
+                 .is_observed = parts.observed}};
 }
 
-std::vector<std::string> names_of(const std::vector<Term>& terms,
-                                  const std::vector<std::string>& of_the_pde) {
-  std::vector<std::string> names;
-  for (const Term& term : terms) {
-    const int equations = term.findings().equations;
-    for (int i = 0; i < equations; ++i) {
-      names.push_back(equations == 1 ? term.name() : fmt::format("{}[{}]", term.name(), i));
-    }
-  }
-  if (const int equations = terms.front().findings().equations;
-      !of_the_pde.empty() && std::ssize(of_the_pde) != equations) {
+/// Returns the name of each of the term's equations. The PDE's may be `given`.
+std::vector<std::string> names_of(const Term& term, const std::vector<std::string>& given) {
+  const int equations = term.equations();
+  if (term.is_pde() && !given.empty()) {
+    if (std::ssize(given) == equations) return given;
     throw std::invalid_argument(
-        fmt::format("the PDE has {} equations, but the names {}", equations, of_the_pde));
+        fmt::format("the PDE has {} equations, but the names {}", equations, given));
   }
-  std::ranges::copy(of_the_pde, names.begin());
+  std::vector names(equations, term.name());
+  for (int i = 0; equations > 1 && i < equations; ++i) names[i] += fmt::format("[{}]", i);
   return names;
+}
+
+/// Returns the term's entries of `weights`, which has one for each equation of the loss.
+std::span<const double> part_for(const Term& term, const std::vector<double>& weights) {
+  return std::span(weights).subspan(term.first_equation(), term.equations());
 }
 
 void check_output_names(const Replica& replica) {
@@ -151,14 +153,14 @@ Loss::Loss(const Replica& replica, const CompileOptions& options) : replica_(rep
     source.equations.dim = problem.geometry().dim();
     source.equations.context = replica.context;
     source.equations.context.used = used_;
-    terms_.emplace_back(replica, source, options.engine);
+    terms_.emplace_back(replica, source, options.engine, std::ssize(names_));
+    std::ranges::copy(names_of(terms_.back(), problem.options().names), std::back_inserter(names_));
   };
   add(pde_source(replica, options.attention || options.causality));
   for (std::ptrdiff_t i = 0; i < std::ssize(problem.conditions()); ++i) {
     add(condition_source(replica, i));
   }
   check_output_names(replica);
-  names_ = names_of(terms_, problem.options().names);
   set_weights(weights_in(options, names_));
 }
 
@@ -174,13 +176,13 @@ std::vector<double> Loss::scaled_weights() const {
 }
 
 Tensor Loss::squares_at(const Points& rows) {
-  std::vector<double> weights = scaled_weights();
-  weights.resize(pde_equations());
+  const std::vector<double> all = scaled_weights();
+  const std::span weights = part_for(pde(), all);
   return pde()
       .residuals_at(rows, weights)
       .to(at::kDouble)
       .square()
-      .mv(at::tensor(weights, at::kDouble));
+      .mv(at::tensor(at::ArrayRef(weights.data(), weights.size()), at::kDouble));
 }
 
 Tensor Loss::residual_norms(const Points& points) {
@@ -216,92 +218,73 @@ void Loss::reload_points(bool interior, bool boundary) {
   for (Term& term : terms_) term.points().reload(interior, boundary);
 }
 
-template <class Work>
-void Loss::each_term(Split split, const Work& work) {
-  std::vector<double> weights = split == Split::step ? scaled_weights() : weights_;
-  for (std::size_t i = 0; split == Split::step && i < balance_.size(); ++i) {
-    weights[i] *= balance_[i];
-  }
-  for (int first = 0; Term& term : terms_) {
-    work(term, first, std::span<const double>(weights).subspan(first, term.findings().equations));
-    first += term.findings().equations;
-  }
+std::vector<double> Loss::weights_for(Split split) const {
+  if (split != Split::step) return weights_;
+  std::vector<double> weights = scaled_weights();
+  for (std::size_t i = 0; i < balance_.size(); ++i) weights[i] *= balance_[i];
+  return weights;
 }
 
-/// Overlaps the halo exchanges with computation. The PDE's work on this replica's own networks
-/// comes first and last, while the neighbours' weights and their gradient are in transit. The
-/// conditions come in between.
-void Loss::evaluate_among_neighbours(Split split, const Tensor& losses, const Tensor& gradient) {
+/// Any halo exchanges overlap the work. The PDE's work on this replica's own patches comes first
+/// and last, while the neighbours' weights and their gradient are in transit. The conditions come
+/// in between.
+Loss::CommandLists Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
+  const std::vector<double> weights = weights_for(split);
+  CommandLists lists(terms_.size());
   std::exception_ptr failure;
-  const auto evaluate_terms = [&](bool of_pde, const Handover& handover) {
-    each_term(split, [&](Term& term, int first, std::span<const double> weights) {
-      if (failure || of_pde != (first == 0)) return;
-      const std::exception_ptr own = attempt([&] {
-        std::ignore = term.begin(split, weights, losses.narrow(0, first, std::ssize(weights)),
-                                 gradient, handover);
-      });
-      if (own) failure = own;
+  const auto begin_term = [&](Term& term, const Handover& handover) {
+    if (failure) return;
+    const std::exception_ptr own = attempt([&] {
+      lists[&term - terms_.data()] =
+          term.begin(split, part_for(term, weights),
+                     losses.narrow(0, term.first_equation(), term.equations()), gradient, handover);
     });
+    if (own) failure = own;
   };
   Completion fetch = replica_.ownership->fetch_copies(replica_.parameters);
   Completion hand_back;
   const auto before_copies = [&] {
-    if (!fetch) return;
-    std::exchange(fetch, nullptr)();
-    evaluate_terms(false, {});
+    if (fetch) std::exchange(fetch, nullptr)();
   };
   const auto after_copies = [&] {
-    if (gradient.defined() && !hand_back) hand_back = replica_.ownership->return_gradient(gradient);
+    if (hand_back) return;
+    before_copies();
+    for (Term& term : terms_) {
+      if (!term.is_pde()) begin_term(term, {});
+    }
+    const bool is_due = gradient.defined() && !replica_.device_context.queues;
+    hand_back = is_due ? replica_.ownership->return_gradient(gradient) : [] {};
   };
-  if (!pde().on_taylor()) before_copies();
-  evaluate_terms(true, {before_copies, after_copies});
-  before_copies();
+  begin_term(pde(), {before_copies, after_copies});
   after_copies();
-  if (hand_back) hand_back();
+  hand_back();
   if (failure) std::rethrow_exception(failure);
-}
-
-Loss::CommandLists Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
-  CommandLists lists;
-  if (replica_.ownership->is_decomposed()) {
-    evaluate_among_neighbours(split, losses, gradient);
-    return CommandLists(terms_.size());
-  }
-  each_term(split, [&](Term& term, int first, std::span<const double> weights) {
-    lists.push_back(
-        term.begin(split, weights, losses.narrow(0, first, std::ssize(weights)), gradient));
-  });
   return lists;
 }
 
 Tensor Loss::kernel_means() {
   std::vector<Tensor> parts(terms_.size());
   std::ranges::transform(terms_, parts.begin(),
-                         [&](Term& term) { return term.kernel_means(replica_.parameters.cpu()); });
+                         [&](Term& term) { return term.kernel_means(replica_.parameters); });
   return at::cat(parts);
 }
 
 Tensor Loss::residuals(const Tensor& parameters) {
-  std::vector<Tensor> parts;
-  each_term(Split::step, [&](Term& term, int, std::span<const double> weights) {
-    parts.push_back(term.residuals(parameters, weights));
+  const std::vector<double> weights = weights_for(Split::step);
+  std::vector<Tensor> parts(terms_.size());
+  std::ranges::transform(terms_, parts.begin(), [&](Term& term) {
+    return term.residuals(parameters, part_for(term, weights));
   });
   return at::cat(parts);
 }
 
 Jacobian Loss::jacobian(const Tensor& parameters) {
+  const std::vector<double> weights = weights_for(Split::step);
   Jacobian jacobian;
-  each_term(Split::step, [&](Term& term, int, std::span<const double> weights) {
-    std::ranges::move(term.jacobian(parameters, weights), std::back_inserter(jacobian));
-  });
-  return jacobian;
-}
-
-SparseJacobian Loss::sparse_jacobian(const Tensor& parameters) {
-  SparseJacobian jacobian;
-  each_term(Split::step, [&](Term& term, int, std::span<const double> weights) {
-    std::ranges::move(term.sparse_jacobian(parameters, weights), std::back_inserter(jacobian));
-  });
+  for (Term& term : terms_) {
+    std::ranges::move(term.jacobian(parameters, part_for(term, weights)),
+                      std::back_inserter(jacobian));
+  }
   return jacobian;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <set>
 #include <string>
@@ -10,7 +11,7 @@
 namespace pinn::detail {
 
 /// The weighted sum of the PDE's and the conditions' mean squared residuals. It communicates
-/// only for a decomposed network, in `begin` and `evaluate`, and those finish that before they
+/// only in a model-parallel run, in `begin` and `evaluate`, and those finish that before they
 /// throw.
 class Loss {
  public:
@@ -23,10 +24,8 @@ class Loss {
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
   [[nodiscard]] const std::vector<Term>& terms() const { return terms_; }
   [[nodiscard]] std::vector<Term>& terms() { return terms_; }
-  [[nodiscard]] const Term& pde() const { return terms_.front(); }
-  [[nodiscard]] Term& pde() { return terms_.front(); }
-  /// The number of the PDE's equations. They come first in `names()` and `weights()`.
-  [[nodiscard]] int pde_equations() const { return pde().findings().equations; }
+  [[nodiscard]] const Term& pde() const { return *std::ranges::find_if(terms_, &Term::is_pde); }
+  [[nodiscard]] Term& pde() { return *std::ranges::find_if(terms_, &Term::is_pde); }
   [[nodiscard]] bool has_given_weights() const { return has_given_weights_; }
   /// The factors with which `solve` takes the units out of the steps' terms, or none.
   [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
@@ -46,7 +45,7 @@ class Loss {
   void reload_points(bool interior, bool boundary);
 
   /// Calls `Term::begin` on every term, and returns each term's remaining commands, which may be
-  /// null.
+  /// null. On a GPU, `Exchange::rest` hands back the gradient by the copies of others' weights.
   [[nodiscard]] CommandLists begin(Split split, const Tensor& losses, const Tensor& gradient);
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
   /// Returns the weighted norm of the PDE's residuals at each of `points`, in float64 on the host.
@@ -55,19 +54,16 @@ class Loss {
   /// residuals, and the time scaled to [0, 1]. The columns of other replicas' points are zero.
   [[nodiscard]] Tensor squares_and_times();
   /// Returns this replica's share of the mean of |∂r/∂θ|² for each equation, in the order of
-  /// `names()`. The next three likewise concatenate the results of the `Term` functions of the same
+  /// `names()`. The next two likewise concatenate the results of the `Term` functions of the same
   /// name.
   [[nodiscard]] Tensor kernel_means();
   [[nodiscard]] Tensor residuals(const Tensor& parameters);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters);
-  [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters);
 
  private:
   [[nodiscard]] std::vector<double> scaled_weights() const;
-  /// Calls `work` with each term, the number of its first equation, and its weights.
-  template <class Work>
-  void each_term(Split split, const Work& work);
-  void evaluate_among_neighbours(Split split, const Tensor& losses, const Tensor& gradient);
+  /// Returns the weight of each equation, with the factors that apply to `split`.
+  [[nodiscard]] std::vector<double> weights_for(Split split) const;
   /// Returns Σ wᵢrᵢ² over the PDE's equations at each row. The rows have the columns of the PDE's
   /// own: coordinates, auxiliary data and any point weight.
   [[nodiscard]] Tensor squares_at(const Points& rows);

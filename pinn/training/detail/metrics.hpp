@@ -7,6 +7,10 @@
 
 namespace pinn::detail {
 
+/// Returns the metric called `name` of one `prediction`, which has a row for each point.
+[[nodiscard]] double metric_of(std::string_view name, const Tensor& truth,
+                               const Tensor& prediction);
+
 /// Returns the PDE's true solution at the points `x`. Throws unless it has this many `columns`.
 [[nodiscard]] Tensor true_solution(const PDE& problem, const Tensor& x, std::int64_t columns);
 

@@ -9,7 +9,6 @@
 
 #include <pinn/distributed/detail/agreement.hpp>
 #include <pinn/distributed/detail/timeline.hpp>
-#include <pinn/nn/decomposed.hpp>
 #include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/problem/detail/condition_parts.hpp>
 #include <pinn/training/detail/ownership.hpp>
@@ -54,25 +53,26 @@ Ownership::Ownership(const PDE& problem, const FNN& whole, const DeviceContext& 
       whole_(whole),
       held_(whole) {
   const int shards = device_context.hosts->size();
-  if (is_decomposed()) {
-    regions_ = whole.decomposition()->fine();
+  const Partition* subdomains = whole.field().subdomains();
+  if (subdomains != nullptr) {
+    regions_ = *subdomains;
   } else if (problem.options().sharding == Sharding::by_space) {
     regions_ = Partition::bisection(problem.geometry(), shards);
   }
   for (int shard = 0; regions_ && shard < shards; ++shard) {
     owners_.resize(shard_of(regions_->size(), shard, shards).end, shard);
   }
-  if (is_decomposed()) hold_patches(ties_distant_points(problem));
+  if (subdomains != nullptr) hold_patches(ties_distant_points(problem));
 }
 
 void Ownership::hold_patches(bool needs_all) {
-  const PartitionOfUnity& all = *whole_.decomposition();
-  const int fine = all.fine().size();
+  const NeuralField& all = whole_.field();
+  const int fine = all.subdomains()->size();
   const int shards = device_context_.hosts->size();
   std::vector<std::vector<int>> copies(shards);
   is_copied_.resize(fine);
   for (int shard = 0; shard < shards; ++shard) {
-    copies[shard] = copies_for(all.fine(), shard_of(fine, shard, shards), needs_all);
+    copies[shard] = copies_for(*all.subdomains(), shard_of(fine, shard, shards), needs_all);
     for (const int number : copies[shard]) is_copied_[number] = true;
   }
   std::vector<int> numbers = copies[shard_];
@@ -83,14 +83,14 @@ void Ownership::hold_patches(bool needs_all) {
     numbers.push_back(number);
     if (number < fine) own_.end += all.patches()[number].size;
   }
-  held_ = Decomposed(all.holding(numbers, static_cast<int>(copies[shard_].size())));
+  held_ = all.holding(whole_, numbers, static_cast<int>(copies[shard_].size()));
   meet_neighbours(copies);
 }
 
 /// `copies` lists the subdomains that each replica copies, in increasing order, so the copies from
 /// one owner are contiguous.
 void Ownership::meet_neighbours(const std::vector<std::vector<int>>& copies) {
-  const std::vector<Patch>& patches = held_.decomposition()->patches();
+  const std::vector<Patch>& patches = held_.field().patches();
   for (int other = 0; other < std::ssize(copies); ++other) {
     Shard borrowed;
     for (const int number : copies[shard_]) {
@@ -139,10 +139,10 @@ LocalPoints Ownership::local_points(const PointSet& set, int shard, int shards) 
 }
 
 Sparsity Ownership::sparsity(std::int64_t variables) const {
-  if (!is_decomposed()) return {};
-  const PartitionOfUnity& held = *held_.decomposition();
+  if (!is_model_parallel()) return {};
+  const NeuralField& held = held_.field();
   const bool has_others = device_context_.hosts->size() > 1;
-  Sparsity sparsity{.parameters = whole_.decomposition()->weight_count() + variables};
+  Sparsity sparsity{.parameters = whole_.field().weight_count() + variables};
   const auto add = [&](std::int64_t offset, std::int64_t size, bool is_joint) {
     if (offset >= 0 && size > 0) {
       sparsity.segments.push_back({offset, size, is_joint ? sparsity.joint_parameters : -1});
@@ -159,13 +159,13 @@ Sparsity Ownership::sparsity(std::int64_t variables) const {
 }
 
 Tensor Ownership::held_part_of(const Tensor& all) const {
-  if (!is_decomposed()) return all;
-  const PartitionOfUnity& whole = *whole_.decomposition();
+  if (!is_model_parallel()) return all;
+  const NeuralField& whole = whole_.field();
   if (all.dim() == 0 || all.size(-1) < whole.weight_count()) {
     throw std::runtime_error("the checkpoint has an array that does not fit the subdomains");
   }
   std::vector<Tensor> parts;
-  for (const int number : held_.decomposition()->held()) {
+  for (const int number : held_.field().held()) {
     parts.push_back(all.narrow(-1, whole.patches()[number].offset, whole.patches()[number].size));
   }
   parts.push_back(all.slice(-1, whole.weight_count()));
@@ -173,7 +173,7 @@ Tensor Ownership::held_part_of(const Tensor& all) const {
 }
 
 Tensor Ownership::assembled(const Tensor& held) const {
-  if (!is_decomposed()) return held.cpu();
+  if (!is_model_parallel()) return held.cpu();
   std::vector<Tensor> parts =
       gather(*device_context_.hosts, held.slice(-1, own_.begin, own_.end).cpu().contiguous());
   parts.push_back(held.slice(-1, own_.end).cpu());
@@ -181,7 +181,7 @@ Tensor Ownership::assembled(const Tensor& held) const {
 }
 
 Completion Ownership::fetch_copies(const Tensor& parameters) const {
-  if (!is_decomposed()) return [] {};
+  if (!is_model_parallel()) return [] {};
   Completion complete;
   timed(Phase::copies, [&] {
     std::vector<HaloBuffer> halos;
@@ -196,6 +196,7 @@ Completion Ownership::fetch_copies(const Tensor& parameters) const {
 }
 
 Completion Ownership::return_gradient(const Tensor& gradient) const {
+  if (!is_model_parallel()) return [] {};
   std::vector<HaloBuffer> halos;
   Completion complete;
   timed(Phase::copies, [&] {

@@ -28,10 +28,10 @@ struct LocalPoints {
 
 /// The assignment of points and parameters to one replica.
 ///
-/// With a decomposed network, the replica owns a contiguous range of the subdomains and the points
-/// in them. Its parameters are copies of the neighbours' networks that reach into those subdomains,
-/// then its own networks, and then what all replicas share: coarse networks and variables. With a
-/// single network, all parameters are shared.
+/// If the field has subdomains, the replica owns a contiguous range of the subdomains and the
+/// points in them. Its parameters are copies of the neighbours' networks that reach into those
+/// subdomains, then its own networks, and then what all replicas share: coarse networks and
+/// variables. Otherwise all parameters are shared.
 class Ownership {
  public:
   Ownership(const PDE& problem, const FNN& whole, const DeviceContext& device_context);
@@ -39,7 +39,8 @@ class Ownership {
   [[nodiscard]] const FNN& whole() const { return whole_; }
   /// The network with only the weights that this replica holds.
   [[nodiscard]] const FNN& held() const { return held_; }
-  [[nodiscard]] bool is_decomposed() const { return whole_.decomposition() != nullptr; }
+  /// Whether the replicas share out the parameters, and not only the points.
+  [[nodiscard]] bool is_model_parallel() const { return !is_copied_.empty(); }
   /// Whether points are assigned to replicas by position rather than by index.
   [[nodiscard]] bool is_spatial() const { return regions_.has_value(); }
   [[nodiscard]] int owner_of(const Point& x) const;
@@ -88,6 +89,7 @@ class Ownership {
   std::optional<Partition> regions_;
   /// The replica that owns each region.
   std::vector<int> owners_;
+  /// Whether any replica copies each subdomain of the field.
   std::vector<bool> is_copied_;
   Shard own_;
   std::vector<Neighbour> neighbours_;

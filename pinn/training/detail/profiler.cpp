@@ -87,7 +87,7 @@ double cost_of_half(const Replica& replica, const CompileOptions& options) {
   // A region cannot be halved here, but its work can unless it is one subdomain.
   const Ownership& ownership = *replica.ownership;
   if (ownership.is_spatial()) {
-    return ownership.is_decomposed() && ownership.own_subdomains() < 2 ? 1 : 0.5;
+    return ownership.is_model_parallel() && ownership.own_subdomains() < 2 ? 1 : 0.5;
   }
   Replica halved = replica;
   halved.shards *= 2;

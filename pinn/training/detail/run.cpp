@@ -59,8 +59,9 @@ Run::Run(Trainer& trainer, const TrainOptions& options)
     if (options.checkpoints.resume) checkpoints_->resume(result_);
   }
   together(trainer.ranks(), [&] {
-    progress_ = std::make_unique<Progress>(options.show_progress ? trainer.log() : nullptr,
-                                           result_.history, result_.iterations, options.iterations);
+    progress_ =
+        std::make_unique<Progress>(options.show_progress ? trainer.log() : nullptr, result_.history,
+                                   result_.iterations, options.iterations, options.time_limit);
   });
   trainer.each([&](Worker& worker) {
     worker.set_profiling(options.profile);

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include <pinn/derivatives/detail/autograd.hpp>
-#include <pinn/derivatives/detail/grouped.hpp>
+#include <pinn/derivatives/detail/engines.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/training/detail/term.hpp>
@@ -21,18 +21,19 @@ constexpr std::int64_t most_points_at_once = 1'000'000;
 Findings examine(const Replica& replica, const TermSource& source) {
   const PointSet set = source.points.rows(replica.sampler, false);
   const at::ScalarType dtype = replica.parameters.scalar_type();
+  const std::int64_t group = source.equations.group;
   try {
-    const Points rows = set.some(std::max<std::int64_t>(examined_points / source.group, 32));
-    const Tensor points = ungrouped(to_tensor(rows, dtype), source.group);
-    return examine(replica.fnn, source.equations, points.slice(0, 0, examined_points),
+    const Points rows = set.some(std::max<std::int64_t>(examined_points / group, 32));
+    const Tensor points = source.equations.points_in(to_tensor(rows, dtype));
+    return examine(replica.fnn, source.equations.pointwise(), points.slice(0, 0, examined_points),
                    replica.device_context);
   } catch (const AccidentalBroadcast&) {
     throw;
   } catch (const std::exception&) {
     // The residual may capture an array with a row for each point, and so need them all.
-    if (source.group > 1 || set.size <= examined_points || set.size > most_points_at_once) throw;
-    return {.equations =
-                count_equations(replica.fnn, source.equations, to_tensor(set.all(), dtype))};
+    if (source.equations.map || set.size <= examined_points || set.size > most_points_at_once)
+      throw;
+    return {.values = count_equations(replica.fnn, source.equations, to_tensor(set.all(), dtype))};
   }
 }
 
@@ -41,7 +42,7 @@ PointSource points_for(const TermSource& term, const Findings& findings,
                        const Ownership& ownership) {
   PointSource source = term.points;
   if (findings.pointwise) return source;
-  if (term.group > 1 || ownership.is_decomposed()) {
+  if (term.equations.map || ownership.is_model_parallel()) {
     throw std::invalid_argument(
         fmt::format("\"{}\" must take a point at a time, but mixes them", term.equations.name));
   }
@@ -63,9 +64,11 @@ std::vector<double> times(double share, std::span<const double> weights) {
 
 }  // namespace
 
-Term::Term(const Replica& replica, const TermSource& source, Engine engine)
+Term::Term(const Replica& replica, const TermSource& source, Engine engine, int first_equation)
     : replica_(replica),
       name_(source.equations.name),
+      is_pde_(source.is_pde),
+      first_equation_(first_equation),
       findings_(examine(replica, source)),
       points_(replica, name_, points_for(source, findings_, *replica.ownership)) {
   choose_engine(source, engine);
@@ -80,37 +83,33 @@ void Term::choose_engine(const TermSource& source, Engine engine) {
     throw std::invalid_argument(fmt::format(
         "the taylor engine cannot run \"{}\": it {}; use the automatic engine", name_, *obstacle));
   }
-  const bool is_surprise = engine == Engine::automatic && replica_.fnn.code() == nullptr;
+  const bool is_surprise = engine == Engine::automatic && !replica_.fnn.field().obstacle();
   if (obstacle && (is_surprise || !findings_.pointwise)) {
     remark_ = fmt::format("\"{}\" runs on autograd{}: it {}", name_,
                           findings_.pointwise ? "" : ", whole on every rank", *obstacle);
   }
   Equations equations = source.equations;
-  equations.count = findings_.equations;
+  equations.count = findings_.values;
+  equations_ = equations.residuals();
   on_taylor_ = !obstacle && engine != Engine::autograd;
-  const EvaluatorMaker make = [&](const Equations& these) -> std::unique_ptr<Evaluator> {
+  const auto make = [&]() -> std::unique_ptr<Evaluator> {
     if (on_taylor_) {
-      return taylor_evaluator(replica_.fnn, these, replica_.device_context, replica_.threads);
+      return taylor_evaluator(replica_.fnn, equations, replica_.device_context, replica_.threads);
     }
-    return std::make_unique<AutogradEvaluator>(replica_.fnn, these,
+    return std::make_unique<AutogradEvaluator>(replica_.fnn, equations,
                                                findings_.pointwise ? Blocks::small : Blocks::whole);
   };
-  linearizer_ = std::make_unique<Linearizer>(
-      replica_.fnn, equations,
-      Linearizer::Form{source.group, on_taylor_, findings_.pointwise, replica_.threads});
-  evaluator_ = source.group == 1
-                   ? make(equations)
-                   : std::make_unique<GroupedEvaluator>(equations, source.group, make);
+  evaluator_ = make();
+  linearizer_ = std::make_unique<Linearizer>(make());
 }
 
 Tensor Term::residuals_at(const Points& rows, std::span<const double> weights) {
   const Tensor& parameters = replica_.parameters;
-  const Tensor residuals = at::zeros({rows.rows(), findings_.equations}, parameters.options());
+  const Tensor residuals = at::zeros({rows.rows(), equations_}, parameters.options());
   evaluator_->evaluate(
       {.parameters = parameters,
        .points = copy_to(parameters.device(), to_tensor(rows, parameters.scalar_type())),
        .weights = weights,
-       .losses = at::zeros({findings_.equations}, parameters.options()),
        .residuals = residuals});
   return residuals.cpu();
 }
@@ -122,32 +121,26 @@ std::pair<Tensor, std::vector<double>> Term::own_rows(std::span<const double> we
 
 Tensor Term::residuals(const Tensor& parameters, std::span<const double> weights) {
   const auto [rows, factors] = own_rows(weights);
-  if (rows.size(0) == 0) return at::zeros({0}, at::kDouble);
+  if (rows.size(0) == 0) return parameters.new_zeros({0}, at::kDouble);
   return linearizer_->residuals(parameters, rows, factors);
 }
 
 Jacobian Term::jacobian(const Tensor& parameters, std::span<const double> weights) {
-  const auto [rows, factors] = own_rows(weights);
-  return rows.size(0) == 0 ? Jacobian() : linearizer_->jacobian(parameters, rows, factors);
-}
-
-SparseJacobian Term::sparse_jacobian(const Tensor& parameters, std::span<const double> weights) {
-  if (!on_taylor_) {
+  if (!on_taylor_ && replica_.ownership->is_model_parallel()) {
     throw std::invalid_argument(fmt::format(
         "Gauss-Newton needs a decomposed network on the taylor engine, but \"{}\" runs on autograd",
         name_));
   }
   const auto [rows, factors] = own_rows(weights);
-  return rows.size(0) == 0 ? SparseJacobian()
-                           : linearizer_->sparse_jacobian(parameters, rows, factors);
+  return rows.size(0) == 0 ? Jacobian() : linearizer_->jacobian(parameters, rows, factors);
 }
 
 Tensor Term::kernel_means(const Tensor& parameters) {
-  Tensor sums = at::zeros({findings_.equations}, at::kDouble);
-  const auto [rows, factors] = own_rows(std::vector(findings_.equations, 1.0));
+  Tensor sums = at::zeros({equations_}, at::kDouble);
+  const auto [rows, factors] = own_rows(std::vector(equations_, 1.0));
   if (rows.size(0) == 0) return sums;
   for (const Tensor& some : rows.split(findings_.pointwise ? 1024 : rows.size(0))) {
-    sums.add_(linearizer_->squared_gradients(parameters, some, factors).sum(1));
+    sums.add_(linearizer_->squared_gradients(parameters, some, factors).sum(1).cpu());
   }
   return sums;
 }
@@ -157,14 +150,17 @@ std::shared_ptr<const CommandList> Term::begin(Split split, std::span<const doub
                                                const Handover& handover) {
   const TermPoints::Part& part = points_.get(split);
   const std::vector<double> factors = times(part.share, weights);
+  const bool is_repeated = split == Split::step && gradient.defined();
   try {
-    return evaluator_->begin({.parameters = replica_.parameters,
-                              .points = part.rows,
-                              .weights = factors,
-                              .losses = losses,
-                              .gradient = gradient,
-                              .on_host = part.on_host,
-                              .handover = handover});
+    return evaluator_->begin(
+        {.parameters = replica_.parameters,
+         .points = part.rows,
+         .weights = factors,
+         .losses = losses,
+         .gradient = gradient,
+         .on_host = part.on_host,
+         .handover = handover,
+         .repeated_draw = is_repeated ? std::optional(points_.draws()) : std::nullopt});
   } catch (const Uncovered& reason) {
     throw std::runtime_error(fmt::format(
         "\"{}\" has changed since compile, and the taylor engine cannot run it now: it {}; "

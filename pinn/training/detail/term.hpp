@@ -13,17 +13,20 @@ namespace pinn::detail {
 struct TermSource {
   Equations equations;
   PointSource points;
-  /// The number of points in a row, whose residuals add up.
-  std::int64_t group = 1;
+  bool is_pde = false;
 };
 
 /// The PDE or one condition: its equations, its points and its engine. It never communicates.
 class Term {
  public:
-  /// Examines the equations and chooses how to run them.
-  Term(const Replica& replica, const TermSource& source, Engine engine);
+  /// Examines the equations and chooses how to run them. `first_equation` is the number of the
+  /// term's first among the equations of the whole loss.
+  Term(const Replica& replica, const TermSource& source, Engine engine, int first_equation);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_pde() const { return is_pde_; }
+  [[nodiscard]] int first_equation() const { return first_equation_; }
+  [[nodiscard]] int equations() const { return equations_; }
   [[nodiscard]] const Findings& findings() const { return findings_; }
   [[nodiscard]] bool on_taylor() const { return on_taylor_; }
   /// A line for the log on why the term runs on autograd; empty if that needs no remark.
@@ -42,22 +45,23 @@ class Term {
                                                          const Handover& handover = {});
   /// Returns the residuals at any `rows`, with shape (N, equations), on the host.
   [[nodiscard]] Tensor residuals_at(const Points& rows, std::span<const double> weights);
-  /// The next three call the `Linearizer` on this replica's share of the step's points.
+  /// The next two call the `Linearizer` on this replica's share of the step's points.
   [[nodiscard]] Tensor residuals(const Tensor& parameters, std::span<const double> weights);
   [[nodiscard]] Jacobian jacobian(const Tensor& parameters, std::span<const double> weights);
-  [[nodiscard]] SparseJacobian sparse_jacobian(const Tensor& parameters,
-                                               std::span<const double> weights);
-  /// This replica's share of the mean of |∂r/∂θ|² over the step's points, for each equation.
+  /// This replica's share of the mean of |∂r/∂θ|² over the step's points, for each equation, on the
+  /// host.
   [[nodiscard]] Tensor kernel_means(const Tensor& parameters);
 
  private:
-  /// Returns this replica's share of the step's rows, on the host, and the weight of each equation
-  /// at one row.
+  /// Returns this replica's share of the step's rows, and the weight of each equation at one row.
   [[nodiscard]] std::pair<Tensor, std::vector<double>> own_rows(std::span<const double> weights);
   void choose_engine(const TermSource& source, Engine engine);
 
   const Replica& replica_;
   std::string name_;
+  bool is_pde_;
+  int first_equation_;
+  int equations_ = 0;
   Findings findings_;
   TermPoints points_;
   std::unique_ptr<Evaluator> evaluator_;

@@ -60,6 +60,7 @@ PointSet TermPoints::set_for(Split split) const {
 void TermPoints::load() {
   const PointSet set = set_for(Split::train);
   total_ = set.size;
+  ++draws_;
   train_ = test_ = held_out_ = {};
   batches_.reset();
   const std::int64_t batch_size = source_.batch_size != 0 ? source_.batch_size : batch_limit_;
@@ -113,10 +114,10 @@ const TermPoints::Part& TermPoints::get(Split split) {
 
 TermPoints::Part TermPoints::unshared() {
   const Part& part = get(Split::step);
-  if (source_.spread == Spread::sharded) return {part.rows.cpu(), {}, part.share};
+  if (source_.spread == Spread::sharded) return {part.rows, {}, part.share};
   Shard mine = shard_of(part.rows.size(0), replica_.shard, replica_.shards);
   if (source_.is_whole) mine = {0, replica_.shard == 0 ? part.rows.size(0) : 0};
-  return {part.rows.slice(0, mine.begin, mine.end).cpu(), {}, part.share * replica_.shards};
+  return {part.rows.slice(0, mine.begin, mine.end), {}, part.share * replica_.shards};
 }
 
 std::pair<Tensor, std::int64_t> TermPoints::drawn_by(const Sampler& sampler,
@@ -125,7 +126,8 @@ std::pair<Tensor, std::int64_t> TermPoints::drawn_by(const Sampler& sampler,
   if (!source_.is_whole && set.size > most) set = thinned(set, most);
   const Points rows = source_.is_whole ? set.make({0, replica_.shard == 0 ? set.size : 0})
                                        : replica_.local_points(set).rows;
-  return {to_tensor(rows, replica_.parameters.scalar_type()), set.size};
+  return {to_tensor(rows, replica_.parameters.scalar_type()).to(replica_.parameters.device()),
+          set.size};
 }
 
 void TermPoints::limit_batches(std::int64_t size) {

@@ -55,10 +55,10 @@ class TermPoints {
   void reload(bool interior, bool boundary);
   [[nodiscard]] const Part& get(Split split);
 
-  /// Returns this step's points on the host, divided so that no two replicas have the same row.
+  /// Returns this step's points, divided so that no two replicas have the same row.
   [[nodiscard]] Part unshared();
 
-  /// Returns this replica's share of the rows that another sampler gives, on the host, and their
+  /// Returns this replica's share of the rows that another sampler gives, and their
   /// number over all replicas. They are thinned to at most `most`. A term that needs all its points
   /// at once keeps its own, on replica 0.
   [[nodiscard]] std::pair<Tensor, std::int64_t> drawn_by(const Sampler& sampler,
@@ -72,6 +72,8 @@ class TermPoints {
   void weigh(const Tensor& all) const;
   /// The indices of the `held` rows among the term's rows of all replicas.
   [[nodiscard]] Tensor numbers() const { return (batches_ ? pool_ : step_).numbers.tensor(); }
+  /// The number of times that the points have been loaded.
+  [[nodiscard]] std::int64_t draws() const { return draws_; }
   [[nodiscard]] bool is_weighted() const { return source_.is_weighted; }
   /// Whether the points change when the boundary is drawn again.
   [[nodiscard]] bool follows_boundary() const { return source_.has_boundary; }
@@ -103,6 +105,7 @@ class TermPoints {
   std::optional<Batches> batches_;
   std::int64_t batch_limit_ = 0;
   std::int64_t total_ = 0;
+  std::int64_t draws_ = 0;
   Part step_;
   /// The points that this replica's batches are picked from.
   Part pool_;

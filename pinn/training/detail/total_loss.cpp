@@ -6,6 +6,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
+#include <ATen/ops/full.h>
 #include <ATen/ops/tensor.h>
 
 #include <pinn/distributed/detail/agreement.hpp>
@@ -20,7 +21,7 @@ namespace {
 Tensor forms_of(const Jacobian& jacobian) {
   std::vector<std::int64_t> forms;
   for (std::int64_t number = 0; number < std::ssize(jacobian); ++number) {
-    for (const auto& [offset, left, right] : jacobian[number].pieces) {
+    for (const auto& [offset, left, right, _] : jacobian[number].pieces) {
       forms.insert(forms.end(), {number, offset, left.size(0), right.defined() ? left.size(1) : 0,
                                  left.size(-1), right.defined() ? right.size(2) : 0});
     }
@@ -28,20 +29,20 @@ Tensor forms_of(const Jacobian& jacobian) {
   return at::tensor(forms, at::kLong).view({std::ssize(forms) / 6, 6});
 }
 
-Tensor numbers_of(const Jacobian& jacobian) {
-  std::vector parts{at::empty({0}, at::kDouble)};
+Tensor numbers_of(const Jacobian& jacobian, at::Device device) {
+  std::vector parts{at::empty({0}, at::TensorOptions(at::kDouble).device(device))};
   for (const Rows& rows : jacobian) {
     for (const Piece& piece : rows.pieces) {
-      parts.push_back(piece.left.flatten().cpu());
-      if (piece.right.defined()) parts.push_back(piece.right.flatten().cpu());
+      parts.push_back(piece.left.flatten());
+      if (piece.right.defined()) parts.push_back(piece.right.flatten());
     }
   }
   return at::cat(parts);
 }
 
-void append(Jacobian& jacobian, const Tensor& forms, const Tensor& numbers) {
+/// Appends one replica's rows, whose factors are in `numbers` from `taken` on, and advances that.
+void append(Jacobian& jacobian, const Tensor& forms, const Tensor& numbers, std::int64_t& taken) {
   const std::size_t first = jacobian.size();
-  std::int64_t taken = 0;
   const auto take = [&](at::IntArrayRef sizes) {
     const std::int64_t count = c10::multiply_integers(sizes);
     return numbers.narrow(0, std::exchange(taken, taken + count), count).view(sizes);
@@ -50,7 +51,7 @@ void append(Jacobian& jacobian, const Tensor& forms, const Tensor& numbers) {
     std::array<std::int64_t, 6> form{};
     std::ranges::copy_n(forms[i].const_data_ptr<std::int64_t>(), 6, form.begin());
     const auto [number, offset, rows, channels, outputs, inputs] = form;
-    jacobian.resize(first + number + 1);
+    jacobian.resize(first + number + 1, {.count = rows});
     jacobian.back().pieces.push_back(channels == 0 ? Piece{offset, take({rows, outputs})}
                                                    : Piece{offset, take({rows, channels, outputs}),
                                                            take({rows, channels, inputs})});
@@ -121,7 +122,7 @@ void TotalLoss::agree(const Tensor& values) {
 }
 
 Tensor TotalLoss::products(const Tensor& rows, const Tensor& vector) {
-  if (!replica_.ownership->is_decomposed()) return rows.mv(vector);
+  if (!replica_.ownership->is_model_parallel()) return rows.mv(vector);
   Shard counted = replica_.ownership->own();
   if (replica_.shard == 0) counted.end = vector.numel();
   Tensor sums =
@@ -132,7 +133,7 @@ Tensor TotalLoss::products(const Tensor& rows, const Tensor& vector) {
 
 bool TotalLoss::any(const Tensor& flags) {
   const Tensor count = flags.sum(at::kDouble).view({1});
-  if (replica_.ownership->is_decomposed()) sum(count);
+  if (replica_.ownership->is_model_parallel()) sum(count);
   return count.item<double>() > 0;
 }
 
@@ -142,47 +143,49 @@ Tensor TotalLoss::free_at(const Trial& here) const {
 
 Tensor TotalLoss::residuals(const Tensor& parameters) {
   Tensor residuals;
-  together(*replica_.device_context.hosts, [&] { residuals = loss_.residuals(parameters.cpu()); });
-  return residuals.to(parameters.device());
+  together(*replica_.device_context.hosts, [&] { residuals = loss_.residuals(parameters); });
+  return residuals;
 }
 
 Jacobian TotalLoss::jacobian(const Trial& here) {
   Jacobian jacobian;
-  together(*replica_.device_context.hosts,
-           [&] { jacobian = loss_.jacobian(here.parameters.cpu()); });
-  for (Rows& rows : jacobian) rows = rows.to(here.parameters.options().dtype(at::kDouble));
+  together(*replica_.device_context.hosts, [&] { jacobian = loss_.jacobian(here.parameters); });
+  for (Rows& rows : jacobian) rows = rows.to(at::kDouble);
   if (!lower_.defined()) return jacobian;
   const Tensor is_free = free_at(here);
   for (const Rows& rows : jacobian) rows.pieces.back().left.slice(1, -lower_.numel()).mul_(is_free);
   return jacobian;
 }
 
-SparseJacobian TotalLoss::sparse_jacobian(const Trial& here) {
-  SparseJacobian jacobian;
-  together(*replica_.device_context.hosts,
-           [&] { jacobian = loss_.sparse_jacobian(here.parameters); });
-  if (!lower_.defined()) return jacobian;
-  for (const SparseRows& rows : jacobian) rows.strips.back().values.mul_(free_at(here));
-  return jacobian;
-}
-
 void TotalLoss::sum(const Tensor& values) {
-  timed(Phase::allreduce, [&] { replica_.device_context.peers->allreduce(values); });
-  replica_.device_context.synchronize();
+  const DeviceContext& context = replica_.device_context;
+  Communicator& replicas =
+      values.is_cpu() == context.device.is_cpu() ? *context.peers : *context.hosts;
+  timed(Phase::allreduce, [&] { replicas.allreduce(values); });
+  context.synchronize();
 }
 
 Tensor TotalLoss::gather(const Tensor& by_row) {
-  return at::cat(detail::gather(*replica_.device_context.hosts, by_row)).to(by_row.device());
+  const DeviceContext& context = replica_.device_context;
+  std::vector<std::int64_t> offsets{0};
+  for (const Tensor& size :
+       detail::gather(*context.hosts, at::full({1}, by_row.numel(), at::kLong))) {
+    offsets.push_back(offsets.back() + size.item<std::int64_t>());
+  }
+  Tensor all = by_row.new_empty({offsets.back()});
+  all.narrow(0, offsets[replica_.shard], by_row.numel()).copy_(by_row);
+  context.peers->allgather(all, offsets);
+  context.synchronize();
+  return all;
 }
 
 Jacobian TotalLoss::gather(const Jacobian& own) {
   if (replica_.shards == 1) return own;
-  const std::vector<Tensor> forms = detail::gather(*replica_.device_context.hosts, forms_of(own));
-  const std::vector<Tensor> numbers =
-      detail::gather(*replica_.device_context.hosts, numbers_of(own));
+  const Tensor numbers = gather(numbers_of(own, replica_.device_context.device));
   Jacobian all;
-  for (int i = 0; i < replica_.shards; ++i) {
-    append(all, forms[i], numbers[i].to(replica_.device_context.device));
+  std::int64_t taken = 0;
+  for (const Tensor& forms : detail::gather(*replica_.device_context.hosts, forms_of(own))) {
+    append(all, forms, numbers, taken);
   }
   return all;
 }

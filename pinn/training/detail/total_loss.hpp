@@ -23,7 +23,6 @@ class TotalLoss final : public Objective {
   [[nodiscard]] bool any(const Tensor& flags) override;
   [[nodiscard]] Tensor residuals(const Tensor& parameters) override;
   [[nodiscard]] Jacobian jacobian(const Trial& here) override;
-  [[nodiscard]] SparseJacobian sparse_jacobian(const Trial& here) override;
   void sum(const Tensor& values) override;
   [[nodiscard]] Tensor gather(const Tensor& by_row) override;
   [[nodiscard]] Jacobian gather(const Jacobian& own) override;

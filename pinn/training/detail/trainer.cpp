@@ -50,7 +50,7 @@ std::string Trainer::engine() const {
   return std::ranges::any_of(terms, &Term::on_taylor) ? "mixed" : "autograd";
 }
 
-State Trainer::state() { return is_decomposed() ? each(&Worker::state) : lead().state(); }
+State Trainer::state() { return is_model_parallel() ? each(&Worker::state) : lead().state(); }
 
 void Trainer::say(std::string_view line) const {
   if (log() != nullptr) *log() << "pinn: " << line << '\n' << std::flush;
@@ -63,9 +63,6 @@ void Trainer::announce() {
                   on_vectors ? fmt::format(" ({})", chosen_kernel().name) : "",
                   name_of(replica.options.precision), weight_count(replica.ownership->whole()),
                   replica.sampler.collocation().size));
-  if (pool_.contexts().front().queues && !replica.device_context.queues) {
-    say("a decomposed network has no GPU kernel, so it is trained on the CPU");
-  }
   for (const Term& term : lead().loss().terms()) {
     if (!term.remark().empty()) say(term.remark());
   }

@@ -22,9 +22,11 @@ class Trainer {
   void set_optimizer(const Optimizer& optimizer);
   TrainResult train(const TrainOptions& options);
   [[nodiscard]] std::string engine() const;
-  [[nodiscard]] bool is_decomposed() const { return lead().replica().ownership->is_decomposed(); }
-  /// Returns the state to checkpoint, from `Worker::state`. Collective only for a decomposed
-  /// network.
+  [[nodiscard]] bool is_model_parallel() const {
+    return lead().replica().ownership->is_model_parallel();
+  }
+  /// Returns the state to checkpoint, from `Worker::state`. Collective only in a
+  /// model-parallel run.
   [[nodiscard]] State state();
   /// Throws if called during training, with a message that a callback cannot call `action`.
   void require_idle(std::string_view action) const;

@@ -19,11 +19,11 @@
 namespace pinn::detail {
 namespace {
 
-/// Returns the arrays of `state` that have a number for each parameter, of which a replica of a
-/// decomposed network holds only a part.
+/// Returns the arrays of `state` that have a number for each parameter, of which a replica in a
+/// model-parallel run holds only a part.
 std::vector<Tensor*> per_parameter_arrays(State& state, const Method& optimizer) {
   std::vector<std::string> names = optimizer.per_parameter_arrays();
-  names.insert(names.end(), {"parameters", "best.parameters"});
+  names.insert(names.end(), {"parameters", BestWeights::array_name});
   std::vector<Tensor*> arrays;
   for (const std::string& name : names) {
     if (state.arrays.contains(name)) arrays.push_back(&state.arrays[name]);
@@ -38,9 +38,13 @@ std::string optimizer_settings(const Method& optimizer) {
 Subject subject_of(const Replica& replica) {
   Subject subject{.parameters = replica.parameters,
                   .sparsity = replica.ownership->sparsity(replica.variables().numel())};
-  if (replica.fnn.code() != nullptr || replica.ownership->is_decomposed()) return subject;
-  for (const Layer& layer : architecture_of(replica.fnn).layers) {
-    subject.matrices.insert(subject.matrices.end(), layer.blocks.begin(), layer.blocks.end());
+  const NeuralField& field = replica.fnn.field();
+  for (const int number : field.held()) {
+    const Patch& patch = field.patches()[number];
+    for (const Layer& layer : field.architecture(patch).layers) {
+      for (const Block& block : layer.blocks)
+        subject.matrices.emplace_back(block).weights += patch.offset;
+    }
   }
   return subject;
 }
@@ -67,8 +71,7 @@ Worker::Worker(Replica& replica, const Optimizer& optimizer, const CompileOption
       device_context_(replica.device_context),
       variables_(options.variables),
       parts_(build(replica, optimizer, options)),
-      exchange_(device_context_, replica.parameters, replica.ownership->own().end,
-                std::ssize(parts_.loss.names())),
+      exchange_(replica, std::ssize(parts_.loss.names())),
       total_(replica, parts_.loss, exchange_, variables_),
       weighting_(replica, parts_.loss, total_, options),
       best_weights_(replica.parameters, replica.step),
@@ -190,7 +193,7 @@ ControlFlags Worker::descend(Descent& descent, ControlFlags control) {
     lists = parts_.loss.begin(Split::step, exchange_.losses(), exchange_.gradient());
   };
   // Neighbours wait for this replica's networks, whatever has gone wrong here.
-  if (!control.failure || replica_.ownership->is_decomposed()) {
+  if (!control.failure || replica_.ownership->is_model_parallel()) {
     const std::exception_ptr failure = attempt(begin);
     if (!control.failure) control.failure = failure;
   }
@@ -314,8 +317,9 @@ void Worker::require_finite() {
 
 /// Restarts the optimiser too, since its memory belongs to the weights that are given up.
 void Worker::go_back_to(const Tensor& weights, StepStatus::Mark mark) {
-  const bool is_there = replica_.ownership->is_decomposed() ? mark.step == replica_.step
-                                                            : replica_.parameters.equal(weights);
+  const bool is_there = replica_.ownership->is_model_parallel()
+                            ? mark.step == replica_.step
+                            : replica_.parameters.equal(weights);
   if (!std::isfinite(mark.loss) || is_there) return;
   replica_.parameters.copy_(weights);
   replica_.step = mark.step;

@@ -40,8 +40,8 @@ class Worker {
   /// scales and the adaptive weights.
   [[nodiscard]] std::vector<double> losses_of(Split split);
   void refine(const Refinement& refinement);
-  /// Returns the state to checkpoint, with the weights as "parameters". Collective only for a
-  /// decomposed network.
+  /// Returns the state to checkpoint, with the weights as "parameters". Collective only in a
+  /// model-parallel run.
   [[nodiscard]] State state() const;
 
   // These functions are local.

@@ -1,6 +1,7 @@
 """Shapes and their samplers. Points are rows of an array: space coordinates, then time."""
 
-from ._base import CSGDifference, CSGIntersection, CSGUnion, Geometry, Shape
+from ._base import Shape
+from ._interface import CSGDifference, CSGIntersection, CSGUnion, Geometry
 from ._partition import Partition
 from ._primitives import (
     Cuboid,

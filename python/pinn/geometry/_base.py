@@ -1,4 +1,4 @@
-"""The geometry interface, which users implement in Python and `Shape` forwards to C++."""
+"""The base of the library's shapes, which forwards the geometry interface to C++."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core, _formulas
 from .._calls import as_array
 from .._types import Array, Flags
+from ._interface import Geometry, at_ends
 from ._recipes import made
 
 Region = _core.Region
@@ -20,94 +21,6 @@ _OVERRIDABLE = ["inside", "on_boundary", "boundary_normal"] + [
     for spread in ("random", "uniform")
     for region in ("", "boundary_", "initial_")
 ]
-
-
-class Geometry:
-    """The base class for a geometry of your own.
-
-    Define `inside`, `on_boundary`, `random_points` and `random_boundary_points`, and for a Neumann
-    or Robin condition `boundary_normal`. Draw from NumPy's global generator, which pinn seeds so
-    that all ranks get the same points.
-
-    Args:
-        dim: The number of coordinates of a point.
-        bbox: The lowest and the highest corner of a bounding box.
-        diam: The diameter of the geometry.
-    """
-
-    def __init__(self, dim: int, bbox: Sequence[ArrayLike], diam: float) -> None:
-        self.dim = dim
-        self.bbox = bbox
-        self.diam = diam
-        self.idstr = type(self).__name__
-
-    def inside(self, x: ArrayLike) -> Flags:
-        """Returns whether each point is in the geometry or on its boundary."""
-        raise self._lacks("inside")
-
-    def on_boundary(self, x: ArrayLike) -> Flags:
-        """Returns whether each point is on the boundary."""
-        raise self._lacks("on_boundary")
-
-    def boundary_normal(self, x: ArrayLike) -> Array:
-        """Returns the outward unit normal at each point, or zero off the boundary."""
-        raise self._lacks("boundary_normal")
-
-    def periodic_point(self, x: ArrayLike, component: int = 0) -> Array:
-        """Moves the points at either end of the axis `component` to the other end."""
-        images = np.array(x)
-        lower, upper = (np.ravel(corner)[component] for corner in self.bbox)
-        ends = _at_ends(images[..., component], lower, upper)
-        images[..., component] = np.select(ends, [upper, lower], images[..., component])
-        return images
-
-    def random_points(self, n: int, random: str = "pseudo") -> Array:
-        """Draws `n` interior points by "pseudo", "LHS", "Halton", "Hammersley" or "Sobol"."""
-        raise self._lacks("random_points")
-
-    def random_boundary_points(self, n: int, random: str = "pseudo") -> Array:
-        """Draws `n` points on the boundary, uniformly by length or area."""
-        raise self._lacks("random_boundary_points")
-
-    def uniform_points(self, n: int, boundary: bool = True) -> Array:
-        """Returns a grid of about `n` points, or random points if the geometry has no grid."""
-        return self.random_points(n)
-
-    def uniform_boundary_points(self, n: int) -> Array:
-        """Returns about `n` evenly spaced boundary points, or by default `n` random ones."""
-        return self.random_boundary_points(n)
-
-    def union(self, other: "Geometry") -> "Geometry":
-        """Returns the union of two geometries, which is also written `self | other`."""
-        return _combined(self, other, "__or__")
-
-    def difference(self, other: "Geometry") -> "Geometry":
-        """Returns this geometry without `other`, which is also written `self - other`."""
-        return _combined(self, other, "__sub__")
-
-    def intersection(self, other: "Geometry") -> "Geometry":
-        """Returns the intersection of two geometries, which is also written `self & other`."""
-        return _combined(self, other, "__and__")
-
-    __or__, __sub__, __and__ = union, difference, intersection
-
-    def _lacks(self, method: str) -> NotImplementedError:
-        return NotImplementedError(f"{type(self).__name__} must define {method}")
-
-    def _is_native(self) -> bool:
-        """Returns whether `_hull()` is exactly this geometry, with no method overridden."""
-        return False
-
-    def _hull(self) -> _core.Geometry:
-        """Returns a geometry of the library that contains this one."""
-        return _core.hypercube(*(np.ravel(corner).tolist() for corner in self.bbox))
-
-
-CSGUnion, CSGDifference, CSGIntersection = (
-    Geometry.union,
-    Geometry.difference,
-    Geometry.intersection,
-)
 
 
 class Shape(Geometry):
@@ -148,7 +61,7 @@ class Shape(Geometry):
     def periodic_point(self, x: ArrayLike, component: int = 0) -> Array:
         points = np.array(x, None if np.asarray(x).dtype.kind == "f" else np.float64)
         lower, upper = (corner[component] for corner in self._shape.tight_bounds)
-        moves = np.logical_or(*_at_ends(points[..., component], lower, upper))
+        moves = np.logical_or(*at_ends(points[..., component], lower, upper))
         images = self._ask(self._shape.periodic_images, points[moves], component % self.dim)
         points[moves] = images
         return points
@@ -224,6 +137,11 @@ class Shape(Geometry):
         answers = question(points.reshape(-1, self.dim), *arguments)
         return answers[0] if points.ndim == 1 else answers
 
+    def _combined(self, other: Geometry, operator: str) -> Geometry:
+        if self._is_native() and other._is_native():
+            return Shape(made(f"Geometry.{operator}", self._shape, other._hull()))
+        return super()._combined(other, operator)
+
     def _is_native(self) -> bool:
         methods = (getattr(self, name, Shape.inside) for name in _OVERRIDABLE)
         return all(getattr(method, "__module__", "").startswith(__package__) for method in methods)
@@ -232,22 +150,9 @@ class Shape(Geometry):
         return self._shape
 
 
-def _at_ends(places: Array, lower: float, upper: float) -> list[Flags]:
-    reach = 1e-6 * (upper - lower)
-    return [places - lower <= reach, upper - places <= reach]
-
-
 def _holds(where: Callable[[Array], Any], x: Array) -> bool:
     return bool(where(x))
 
 
 def draw_of(n: int, sequence: str, seed: int | None) -> _core.Draw:
     return _core.Draw(int(n), sequence, int(np.random.randint(2**31)) if seed is None else seed)
-
-
-def _combined(a: Geometry, b: Geometry, operator: str) -> Geometry:
-    if a._is_native() and b._is_native():
-        return Shape(made(f"Geometry.{operator}", a._hull(), b._hull()))
-    from ._combination import Combination  # which builds on this module
-
-    return Combination(a, b, operator)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._calls import as_array
 from .._types import Array
-from ._base import Geometry
+from ._interface import Geometry
 from ._recipes import made
 
 

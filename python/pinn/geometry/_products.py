@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from .._calls import as_array
 from .._types import Array, Flags
-from ._base import Geometry, Region, Shape, draw_of
+from ._base import Region, Shape, draw_of
+from ._interface import Geometry
 from ._primitives import Interval
 from ._recipes import made
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from .. import _core, grad
+from .. import _core
 from .._calls import Touched, Untouchable, WithLazyArray, as_tensor, per_point
 from .._types import Array, ArrayFunction
 from ..geometry import Geometry
@@ -134,15 +134,10 @@ class BC(Named):
         return normals
 
     def _held(self, u: Tensor) -> Tensor:
-        if not 0 <= self.component < u.shape[1]:
-            raise ValueError(
-                f"a {type(self).__name__} holds component {self.component}, but the solution has "
-                f"{u.shape[1]}"
-            )
-        return u if u.shape[1] == 1 else u.narrow(1, self.component, 1)
+        return _core.components_of(u, self.component, 1, self._name or type(self).__name__)
 
     def _slope(self, x: Tensor, u: Tensor, normals: Tensor) -> Tensor:
-        return (grad.jacobian(self._held(u), x) * normals).sum(1, keepdim=True)
+        return _core.normal_derivative(self._held(u), x, normals)
 
 
 class _WithValue(BC):

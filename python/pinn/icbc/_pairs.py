@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from .. import grad
+from .. import _core
 from .._calls import as_tensor, per_point
 from .._types import Array, ArrayFunction
 from ..geometry import Geometry
@@ -88,10 +88,8 @@ class PeriodicBC(_Paired):
 
     def _equation(self, name: str) -> Equation:
         def residual(x: Tensor, u: Tensor, signs: Tensor) -> Tensor:
-            quantity = self._held(u)
-            for _ in range(self.derivative_order):
-                quantity = grad.jacobian(quantity, x, 0, self.component_x)
-            return quantity * signs
+            axis, order = self.component_x, self.derivative_order
+            return _core.derivative_along(self._held(u), x, axis, order) * signs
 
         return lambda X: _halves(len(X), 1, -1), residual
 

@@ -79,10 +79,8 @@ def _rounds_to(exact: Array, present: Any) -> bool:
     return np.array_equal(exact.astype(np.float32), present)
 
 
-def _components(given: Any, columns: list[int], _: Tensor, u: Tensor, __: Array) -> Tensor:
-    if not all(0 <= column < u.shape[1] for column in columns):
-        raise ValueError(f"a PointSetBC holds component {given}, but the solution has {u.shape[1]}")
-    picked = [u.narrow(1, column, 1) for column in columns]
+def _components(columns: list[int], _: Tensor, u: Tensor, __: Array) -> Tensor:
+    picked = [_core.components_of(u, column, 1, "PointSetBC") for column in columns]
     return picked[0] if len(picked) == 1 else torch.cat(picked, 1)
 
 
@@ -100,7 +98,7 @@ class PointSetBC(PointSetOperatorBC):
         name: str = "",
     ) -> None:
         columns = np.atleast_1d(component).tolist()
-        observed = functools.partial(_components, component, columns)
+        observed = functools.partial(_components, columns)
         super().__init__(points, values, observed, batch_size, shuffle, name=name)
         checked = per_point(values, len(self.points), "the values of a PointSetBC", len(columns))
         self.values, self.component = as_array(checked), component

@@ -1,16 +1,14 @@
 """Converts a Python condition into the library's."""
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from .. import _core, _ranks
-from .._calls import Columns, WithLazyArray, as_array, in_model, lent
+from .._calls import Columns, WithLazyArray, as_array, in_model, lent, padded
 from .._types import Array
 from ..geometry import Geometry, GeometryXTime
 
@@ -108,7 +106,7 @@ def term_of(condition: Any, name: str, geometry: Geometry, is_shared: bool) -> T
     own_points = condition._own_points() if hasattr(condition, "_own_points") else None
     term.pick(
         condition.collocation_points,
-        lambda x, u, _: _padded(error(x, u), len(x)),
+        lambda x, u, _: padded(error(x, u), len(x)),
         True,
         1,
         own_points,
@@ -133,15 +131,3 @@ def _at_all_times(condition: Any, geometry: Geometry) -> Any:
 def is_overridden(condition: Any, method: str) -> bool:
     module = getattr(getattr(condition, method, None), "__module__", __package__)
     return not str(module).startswith(__package__)
-
-
-def _padded(errors: Tensor, count: int) -> Tensor:
-    """Pads `errors` to a row for each point, and keeps their mean square.
-
-    A condition on pairs, or on all its points together, returns fewer rows than it has points.
-    """
-    rows = errors if errors.dim() else errors[None]
-    if len(rows) >= count:
-        return rows
-    zeros = rows.new_zeros(count - len(rows), *rows.shape[1:])
-    return torch.cat([rows * math.sqrt(count / max(len(rows), 1)), zeros])

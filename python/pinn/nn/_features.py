@@ -1,13 +1,11 @@
 """The parts of a network that are data, and so are saved with it."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
 
 from .. import _core, _ranks
 from .._calls import as_array
@@ -64,29 +62,3 @@ def adapt(rows: ArrayLike | Iterable[ArrayLike]) -> Normalization:
     tensors = (torch.tensor(as_array(batch, np.float64), device="cpu") for batch in batches)  # type: ignore[union-attr]
     found = _core.adapt(_ranks.runtime(), lambda: next(tensors, None))
     return Normalization(found.mean, found.variance)
-
-
-def embed(
-    inputs: Tensor,
-    normalization: Normalization,
-    periodic: Sequence[PeriodicFeatures],
-    fourier: FourierFeatures,
-) -> Tensor:
-    """Applies the normalisation and the features as the library does, in exportable torch code."""
-
-    def waves(phases: Tensor) -> Tensor:
-        return torch.cat([phases.cos(), phases.sin()], 1)
-
-    features = inputs
-    if len(normalization.mean):
-        spreads = [math.sqrt(variance) or 1 for variance in normalization.variance]
-        features = (inputs - inputs.new_tensor(normalization.mean)) / inputs.new_tensor(spreads)
-    if periodic:
-        columns = list(features.tensor_split(features.shape[1], 1))
-        for one in periodic:
-            rates = [2 * math.pi * (k + 1) / one.period for k in range(one.harmonics)]
-            columns[one.axis] = waves(inputs[:, one.axis : one.axis + 1] * inputs.new_tensor(rates))
-        features = torch.cat(columns, 1)
-    if not len(fourier.frequencies):
-        return features
-    return waves(features @ inputs.new_tensor(fourier.frequencies).view(-1, features.shape[1]).T)

@@ -1,7 +1,7 @@
 """Fully connected networks, with or without branches."""
 
+import functools
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .. import _core, config
 from .._calls import in_model
 from .._formulas import Formula
 from ._base import FUSED_ACTIVATIONS, NN, Activation, activation_of, make_linear, refuse
-from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures, embed
+from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures
 
 
 class FNN(NN):
@@ -82,11 +82,9 @@ class FNN(NN):
         if y.shape[-1] != self._widths[0][0]:
             self._fit_to(y.shape[-1])
         self._has_run = True
-        y = self._through_layers(embed(y, self._normalization, self._periodic, self._fourier))
-        if self._factors:
-            pairs = zip(y.chunk(len(self._factors), 1), self._factors, strict=True)
-            y = torch.cat([part * factor(inputs) if factor else part for part, factor in pairs], 1)
-        return self._transform_output(inputs, y)
+        options = self._options()
+        y = self._through_layers(_core.embed(options, y))
+        return self._transform_output(inputs, _core.apply_factors(options.factors, inputs, y))
 
     def _matrices(self, k: int) -> list[Any]:
         """Returns the `Linear` modules of layer `k`: its branches, and for layer 0 the encoders."""
@@ -106,31 +104,34 @@ class FNN(NN):
             results = [matrix(part) for matrix, part in zip(matrices, parts, strict=True)]
         return torch.cat(results, 1) if len(results) > 1 else results[0]
 
-    def _skips(self, k: int) -> bool:
-        return self._wiring == "pirate" and k % 3 == 2
+    @functools.cached_property
+    def _junctions(self) -> tuple[list[int], dict[int, int]]:
+        """The layers that end in a gate, and the layer at whose inputs each skip starts."""
+        layers = list(enumerate(self._description(_core.Transforms(None, None)).layers))
+        skips = {k: layer.skip_start for k, layer in layers if layer.skip_start is not None}
+        return [k for k, layer in layers if layer.is_gated], skips
 
     def _through_layers(self, features: Tensor) -> Tensor:
-        y = skipping = u = v = features
-        last = len(self.linears) - 1
-        for k in range(last):
+        (gates, skips), inputs, alphas = self._junctions, [features], iter(self.alphas)
+        for k in range(len(self.linears) - 1):
             activate = self.activation[k] if isinstance(self.activation, list) else self.activation
-            y = activate(self._affine(k, y))
-            if self._skips(k):
-                y = skipping = skipping + self.alphas[k // 3] * (y - skipping)
-            elif self._wiring != "plain":
+            y = activate(self._affine(k, inputs[k]))
+            if k in skips:
+                y = inputs[skips[k]] + next(alphas) * (y - inputs[skips[k]])
+            elif k in gates:
                 if k == 0:
                     y, u, v = y.chunk(3, 1)
                 y = v + y * (u - v)
-        return self._affine(last, y)
+            inputs.append(y)
+        return self._affine(len(inputs) - 1, inputs[-1])
 
     def _make_layers(self) -> None:
         self._fourier = self._asked_fourier
         checked = self._description()
         self._widths = checked.widths
         self._fourier = FourierFeatures(frequencies=checked.options.fourier.frequencies)
-        point = torch.zeros(1, self._widths[0][0])
-        before = [embed(point, self._normalization, self._periodic, self._fourier).shape[1]]
-        features, self.linears = before[0], ModuleList()
+        (gates, skips), features = self._junctions, checked.layers[0].inputs
+        before, self.linears = [features], ModuleList()
         for widths in self._widths[1:]:
             if len(before) == 1:
                 self.linears.append(make_linear(before[0], widths, self._initializer))
@@ -142,10 +143,10 @@ class FNN(NN):
             before = widths
         self.encoders = ModuleList(
             make_linear(features, self._widths[1], self._initializer)
-            for _ in range(0 if self._wiring == "plain" else 2)
+            for _ in range(2 if gates else 0)
         )
         real, layers = config.real(torch), range(len(self.linears))
-        self.alphas = ParameterList(torch.zeros(1, dtype=real) for k in layers if self._skips(k))
+        self.alphas = ParameterList(torch.zeros(1, dtype=real) for _ in skips)
         self.scales = ParameterList()
         if start := self._factorization:
             for matrices in map(self._matrices, layers):
@@ -177,26 +178,27 @@ class FNN(NN):
         names = (name for name, known in FUSED_ACTIVATIONS.items() if known is self.activation)
         return next(names, None)
 
+    def _options(self) -> _core.FNNOptions:
+        """Returns the library's options for all that is data, and so not for the transforms."""
+        options = _core.FNNOptions()
+        if self._initializer != "zeros":
+            options.initializer = self._initializer
+        options.normalization = _core.Normalization(*vars(self._normalization).values())
+        options.periodic = [_core.PeriodicFeatures(*vars(one).values()) for one in self._periodic]
+        options.fourier = _core.FourierFeatures(*vars(self._fourier).values())
+        options.factors = [_core.Formula(one.steps if one else []) for one in self._factors]
+        options.wiring = self._wiring
+        if self._factorization:
+            options.factorization = _core.Factorization(*vars(self._factorization).values())
+        return options
+
     def _description(self, transforms: _core.Transforms | None = None) -> _core.FNN:
         """Returns the library's description of this network.
 
         By default its transforms see a model's values of the variables.
         """
-        options = _core.FNNOptions()
-        if self._initializer != "zeros":
-            options.initializer = self._initializer
-        options.transforms = transforms or transforms_of(
-            self._input_transform, self._output_transform
-        )
-        options.normalization = _core.Normalization(*astuple(self._normalization))
-        options.periodic = [_core.PeriodicFeatures(*astuple(one)) for one in self._periodic]
-        options.fourier = _core.FourierFeatures(*astuple(self._fourier))
-        options.factors = [
-            _core.Formula(factor.steps if factor else []) for factor in self._factors
-        ]
-        options.wiring = self._wiring
-        if self._factorization:
-            options.factorization = _core.Factorization(*astuple(self._factorization))
+        options, own = self._options(), (self._input_transform, self._output_transform)
+        options.transforms = transforms or transforms_of(*own)
         return _core.FNN(self._widths, self._activation_name() or "tanh", options)
 
     def _in_library_order(self) -> list[Tensor] | None:
@@ -205,11 +207,12 @@ class FNN(NN):
         That is so if the module has been changed into something that the library lacks.
         """
         tensors: list[Tensor] = []
+        alphas = dict(zip(self._junctions[1], self.alphas, strict=False))
         for k in range(len(self.linears)):
             linears = [m for m in self._matrices(k) if type(m) is Linear and m.bias is not None]
             tensors += [linear.weight for linear in linears] + [linear.bias for linear in linears]
             tensors += [self.scales[k]] if self._factorization else []
-            tensors += [self.alphas[k // 3]] if self._skips(k) else []
+            tensors += [alphas[k]] if k in alphas else []
         is_plain = (
             getattr(self.forward, "__func__", None) is FNN.forward
             and self._activation_name() is not None

@@ -15,10 +15,9 @@ from .. import _ranks
 from .._calls import as_array
 from .._types import Array, FilePath
 from ..geometry import Partition
-from ..history import LossHistory, TrainState
+from ..history import LossHistory, TrainState, filled_out
 from ..model import Model
 from ..nn import Decomposed
-from ..utils import _filled_out
 
 Source = Model | LossHistory | TrainState | FilePath
 
@@ -77,7 +76,7 @@ def curves_of(source: Source) -> Curves:
         raise TypeError("the losses are in the LossHistory")
     if isinstance(source, LossHistory):
         groups: list[Any] = [source.loss_train, source.loss_test, source.metrics_test]
-        tables = map(_filled_out, groups)
+        tables = map(filled_out, groups)
         return _curves(np.array(source.steps), source.loss_names, source.metric_names, *tables)
     if not (path := Path(source) / "history.h5").exists():
         # The file does not say where the terms end and the metrics begin.

@@ -26,7 +26,7 @@ class Junctions {
     }
     const V alpha = share(l);
     each_entry(layer(l).outputs, [&](Index at, Index) {
-      const V skipping = inputs(l - skipped_layers)[at];
+      const V skipping = inputs(layer(l).skip_start)[at];
       inputs(l + 1)[at] = fma(alpha, activated(l)[at] - skipping, skipping);
     });
   }
@@ -53,8 +53,8 @@ class Junctions {
  private:
   void pull_skip(Index l) const {
     V* const adjoints = inputs(l + 1);
-    // This skip's result also bypassed the next three layers, through the next skip.
-    if (const Index next = l + 1 + skipped_layers; next < std::ssize(job_.network.layers)) {
+    // This skip's result also bypassed the next layers, through the next skip.
+    if (const Index next = layer(l).next_skip; next != 0) {
       const V rest = V(1) - share(next);
       each_entry(layer(l).outputs,
                  [&](Index at, Index) { adjoints[at] += rest * inputs(next + 1)[at]; });
@@ -62,7 +62,7 @@ class Junctions {
     for (Index i = 0; i < width_; ++i) gradient_of_share()[i] = V(0);
     const V alpha = share(l);
     each_entry(layer(l).outputs, [&](Index at, Index i) {
-      gradient_of_share()[i] += adjoints[at] * (activated(l)[at] - inputs(l - skipped_layers)[at]);
+      gradient_of_share()[i] += adjoints[at] * (activated(l)[at] - inputs(layer(l).skip_start)[at]);
       activated(l)[at] = alpha * adjoints[at];
     });
   }

@@ -1,8 +1,9 @@
-// The kernels between the matrix products. A matrix of jets has a row for each neuron, in which the
-// `points` of one channel lie side by side, so that neighbouring threads touch neighbouring
-// numbers.
+// The kernels between the matrix products. A matrix of jets has a row for each neuron, which holds
+// one tile of points after another. Within a tile, the points of one channel lie side by side, so
+// that neighbouring threads touch neighbouring numbers.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include <pinn/derivatives/detail/kernels/gate_rules.hpp>
@@ -35,9 +36,11 @@ struct Jets {
   Lane<T>* data;
   Index channels;
   Index points;
+  /// The number of points in a tile.
+  Index tile;
 
   [[nodiscard]] PINN_HOST_DEVICE Jet<Lane<T>> at(Index neuron, Index point) const {
-    return {data + neuron * channels * points + point, points};
+    return {data + (neuron * points + point - point % tile) * channels + point % tile, tile};
   }
 };
 
@@ -50,27 +53,39 @@ struct Interpreter {
   /// The network's outputs.
   Jets<T> outputs;
   const T* variables;
-  /// The values of the program's steps, with a row for each step and a column for each point.
+  /// The values of the program's steps, with room for `steps` rows of them in each tile.
   Lane<T>* values;
+  Index steps;
+  /// The programs to use in place of `program`, and the number of each tile's; or null.
+  const ProgramView* programs;
+  const int* program_of_tile;
+
+  [[nodiscard]] PINN_HOST_DEVICE const ProgramView& program_at(Index point) const {
+    return program_of_tile != nullptr ? programs[program_of_tile[point / outputs.tile]] : program;
+  }
+  [[nodiscard]] PINN_HOST_DEVICE Jet<Lane<T>> values_at(Index point) const {
+    return Jets<T>{values, steps, outputs.points, outputs.tile}.at(0, point);
+  }
 
   PINN_HOST_DEVICE void run(Index point) const {
     const ProgramInputs<Lane<T>> inputs{
         .coordinates = {&points(point, 0), 1},
-        .jets = {outputs.data + point, outputs.channels * outputs.points},
+        .jets = {outputs.at(0, point).values, outputs.channels * outputs.points},
         .variables = variables,
-        .stride = outputs.points,
+        .stride = outputs.tile,
         .width = 1};
-    run_program(program, inputs, values + point);
+    run_program(program_at(point), inputs, values_at(point).values);
   }
 
   [[nodiscard]] PINN_HOST_DEVICE Lane<T> result(Index number, Index point) const {
-    return values[program.results[number] * outputs.points + point];
+    return values_at(point)[program_at(point).results[number]];
   }
 
   /// Copies the program's results from `first` on into `jets`, one for each channel of each neuron.
   PINN_HOST_DEVICE void gather(Index first, Index point, Jets<T> jets) const {
     for (Index i = 0; first + i < static_cast<Index>(program.results.size()); ++i) {
-      jets.data[i * jets.points + point] = result(first + i, point);
+      jets.at(i / jets.channels, point)[static_cast<int>(i % jets.channels)] =
+          result(first + i, point);
     }
   }
 };
@@ -93,7 +108,8 @@ template <class T>
 struct Activate {
   Activation activation;
   ChannelsView channels;
-  const Lane<T>* biases;
+  /// The biases, with a row for each tile.
+  Strided<const Lane<T>> biases;
   Jets<T> derivatives;
   Jets<T> results;
 
@@ -101,7 +117,7 @@ struct Activate {
     const Index neuron = index / derivatives.points;
     const Jet<Lane<T>> z = derivatives.at(neuron, index % derivatives.points);
     const Jet<Lane<T>> result = results.at(neuron, index % derivatives.points);
-    const Lane<T> value = z[0] + biases[neuron];
+    const Lane<T> value = z[0] + biases(index % derivatives.points / derivatives.tile, neuron);
     const Expansion<Lane<T>> f =
         with_function(activation, [value](auto function) { return decltype(function)::at(value); });
     result[0] = f.d0;
@@ -144,7 +160,9 @@ struct PassGate {
 template <class T>
 struct MakeResiduals {
   Interpreter<T> interpreter;
-  std::span<const Lane<T>> biases;
+  /// The biases, with a row for each tile and a column for each of the `outputs`.
+  Strided<const Lane<T>> biases;
+  Index outputs;
   std::span<const Lane<T>> weights;
   Index variables;
   /// The terms to be summed over the points: a row for the weighted squares of each equation, then
@@ -154,8 +172,8 @@ struct MakeResiduals {
   Strided<Lane<T>> residuals;
 
   PINN_HOST_DEVICE void operator()(Index point) const {
-    for (Index i = 0; i < static_cast<Index>(biases.size()); ++i) {
-      interpreter.outputs.at(i, point)[0] += biases[i];
+    for (Index i = 0; i < outputs; ++i) {
+      interpreter.outputs.at(i, point)[0] += biases(point / interpreter.outputs.tile, i);
     }
     interpreter.run(point);
     const auto terms = static_cast<Index>(weights.size());
@@ -183,6 +201,27 @@ struct ActivationAdjoint {
     const Index point = index % derivatives.points;
     pull_back(channels, derivatives.at(neuron, point), adjoints.at(neuron, point));
     pull_higher(channels.higher, derivatives.at(neuron, point), adjoints.at(neuron, point));
+  }
+};
+
+/// A kernel over target rows and columns that sums rows of one matrix into rows of another.
+template <class T>
+struct SumRows {
+  Strided<T> to;
+  Strided<T> from;
+  Index columns;
+  /// Row `targets[i]` takes the rows `sources[k]`, for k from `starts[i]` to before the next start.
+  const std::int64_t* targets;
+  const std::int64_t* starts;
+  const std::int64_t* sources;
+  bool adds;
+
+  PINN_HOST_DEVICE void operator()(Index index) const {
+    const Index i = index / columns;
+    const Index column = index % columns;
+    T sum = adds ? to(targets[i], column) : 0;
+    for (Index k = starts[i]; k < starts[i + 1]; ++k) sum += from(sources[k], column);
+    to(targets[i], column) = sum;
   }
 };
 

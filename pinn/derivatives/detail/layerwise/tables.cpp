@@ -38,12 +38,13 @@ void Tables::Code::fill(Program program) const {
   copy_into(results, at::from_blob(program.results.data(), results.sizes(), at::kByte));
 }
 
-Tables::Tables(const Plan& plan, const Request& request)
+Tables::Tables(const Plan& plan, std::span<const double> weights, const Tensor& like)
     : channels_(plan.channels),
-      inputs_(plan.inputs, request.parameters.device()),
-      residuals_(plan.residuals, request.parameters.device()),
-      weights_(at::empty({std::ssize(request.weights)}, request.parameters.options())) {
-  fill(plan, request.weights);
+      variables_(plan.variables),
+      inputs_(plan.inputs, like.device()),
+      residuals_(plan.residuals, like.device()),
+      weights_(like.new_empty({std::ssize(weights)})) {
+  fill(plan, weights);
 }
 
 bool Tables::have_room_for(const Plan& plan) const {

@@ -14,13 +14,16 @@ struct ProgramView;
 /// run, so the numbers can change without capturing a CUDA graph again.
 class Tables {
  public:
-  Tables(const Plan& plan, const Request& request);
+  /// The tables have the precision and the device of `like`.
+  Tables(const Plan& plan, std::span<const double> weights, const Tensor& like);
 
   /// Whether `plan` has the same channels, and programs that fit in the allocated memory.
   [[nodiscard]] bool have_room_for(const Plan& plan) const;
   /// Queues the copies of the programs and weights to the device, and does not wait for them.
   void fill(const Plan& plan, std::span<const double> weights) const;
 
+  [[nodiscard]] const Channels& channels() const { return channels_; }
+  [[nodiscard]] std::int64_t variables() const { return variables_; }
   [[nodiscard]] ProgramView inputs() const;
   [[nodiscard]] ProgramView residuals() const;
   [[nodiscard]] const Tensor& weights() const { return weights_; }
@@ -38,6 +41,7 @@ class Tables {
   };
 
   Channels channels_;
+  std::int64_t variables_;
   Code inputs_;
   Code residuals_;
   Tensor weights_;

@@ -1,8 +1,10 @@
 #include <ATen/ops/ones.h>
+#include <ATen/ops/tensor.h>
 
 #include <pinn/derivatives/detail/patches/patch_plans.hpp>
 #include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/derivatives/operators.hpp>
+#include <pinn/detail/tensors.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -41,22 +43,34 @@ std::vector<Tensor> jets_of(const Tensor& u, const Tensor& x, const Channels& ch
 
 }  // namespace
 
-Plan plan_for_patch(const FNN& network, const Patch& patch, const Channels& channels) {
-  const int dim = network.layers().front();
-  const int outputs = network.layers().back();
+const Plan& PatchPlans::of(const FNN& fnn, const Patch& patch, const Channels& channels) {
+  if (std::exchange(channels_, channels) != channels) plans_.clear();
+  if (plans_.contains(patch.form)) return plans_[patch.form];
+  const int dim = fnn.layers().front();
+  const int outputs = fnn.layers().back();
   const int jets = outputs * channels.count();
   const Surroundings framed{
-      [&](auto& x, auto& data) { return framed_features(network, x, data.slice(1, jets)); },
+      [&](auto& x, auto& data) { return fnn.field().features(patch, x, data.slice(1, jets)); },
       outputs,
       [&](auto& x, auto& y, auto& data) {
-        return windowed(y, patch.ramp_axes, x, data.slice(1, jets));
+        return fnn.field().windowed(patch, y, x, data.slice(1, jets));
       }};
   const Equations equations{
-      .name = "a subdomain",
+      .name = "a patch",
       .residual = [&](auto& x, auto& u, auto&) { return jets_of(u, x, channels); },
       .dim = dim};
   const Tensor rows = at::ones({2, dim + jets + std::ssize(patch.frame)}, at::kDouble);
-  return make_plan_from_data(record(framed, equations, rows), outputs, dim);
+  return plans_[patch.form] = make_plan_from_data(record(framed, equations, rows), outputs, dim);
+}
+
+Piece piece_of(const Patch& patch, const Rows& factors, const std::vector<std::int64_t>& numbers,
+               std::int64_t count) {
+  const Rows precise = factors.to(at::kDouble);
+  Piece piece{patch.offset, precise.pieces.front().left.new_empty({factors.count, patch.size})};
+  precise.write(piece.left);
+  if (factors.count < count)
+    piece.rows = copy_to(piece.left.device(), at::tensor(numbers, at::kLong));
+  return piece;
 }
 
 Plan plan_for_sums(const Plan& whole, int columns) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
@@ -14,14 +13,13 @@ namespace pinn::detail {
 
 PatchEvaluator::PatchEvaluator(const FNN& fnn, Equations equations, int threads,
                                const Kernel& kernel)
-    : fnn_(fnn),
-      planning_(fnn, std::move(equations)),
+    : FusedEvaluator(fnn, std::move(equations)),
       kernel_(kernel),
       workspaces_(threads, at::empty({0}, at::kByte)),
       unwanted_(threads) {}
 
 std::int64_t PatchEvaluator::jet_count() const {
-  return std::int64_t{fnn_.layers().back()} * channels_.count();
+  return std::int64_t{planning().fnn().layers().back()} * channels_.count();
 }
 
 /// Lays out a route, and grows the threads' workspaces to fit it.
@@ -43,42 +41,40 @@ PatchEvaluator::Route PatchEvaluator::route_of(Architecture network, Plan plan,
 }
 
 void PatchEvaluator::plan_visits(const Tensor& x) {
-  const PartitionOfUnity& decomposition = *fnn_.decomposition();
+  const NeuralField& field = planning().fnn().field();
   visited_ = Tensor();
   visits_.clear();
-  for (auto& [number, numbers] : decomposition.visits(x)) {
-    const Patch& patch = decomposition.patches()[number];
-    const std::pair key(patch.kind, patch.ramp_axes);
-    if (!routes_.contains(key)) {
-      routes_[key] =
-          route_of(decomposition.architecture(patch.kind),
-                   plan_for_patch(decomposition.networks()[patch.kind], patch, channels_),
+  for (auto& [number, numbers] : field.visits(x)) {
+    const Patch& patch = field.patches()[number];
+    if (!routes_.contains(patch.form)) {
+      routes_[patch.form] =
+          route_of(field.architecture(patch), plans_.of(planning().fnn(), patch, channels_),
                    x.size(1) + jet_count() + std::ssize(patch.frame), x);
     }
     const Tensor rows = x.new_zeros({std::ssize(numbers), x.size(1) + jet_count()});
     rows.slice(1, 0, x.size(1)).copy_(x.index_select(0, at::tensor(numbers, at::kLong)));
-    visits_.push_back({&patch, &routes_[key], std::move(numbers), rows,
+    visits_.push_back({&patch, &routes_[patch.form], std::move(numbers), rows,
                        x.new_empty({rows.size(0), jet_count()})});
   }
   of_own_ = std::ranges::stable_partition(
-      visits_, [&](const Visit& visit) { return decomposition.is_copy(*visit.patch); });
+      visits_, [&](const Visit& visit) { return field.is_copy(*visit.patch); });
   of_copies_ = std::span(visits_).first(visits_.size() - of_own_.size());
   visited_ = x.clone(at::MemoryFormat::Contiguous);
 }
 
 void PatchEvaluator::refresh(const Request& request) {
   const Tensor& points = request.points;
-  if (planning_.refresh(request)) {
-    if (planning_.plan().channels != channels_) {
-      channels_ = planning_.plan().channels;
+  if (planning().refresh(request)) {
+    if (planning().plan().channels != channels_) {
+      channels_ = planning().plan().channels;
       visited_ = Tensor();
       routes_.clear();
     }
-    of_sums_ = route_of(stand_in(fnn_.decomposition()->weight_count()),
-                        plan_for_sums(planning_.plan(), static_cast<int>(points.size(1))),
+    of_sums_ = route_of(stand_in(planning().fnn().field().weight_count()),
+                        plan_for_sums(planning().plan(), static_cast<int>(points.size(1))),
                         points.size(1) + jet_count(), points);
   }
-  const Tensor x = points.slice(1, 0, fnn_.layers().front());
+  const Tensor x = points.slice(1, 0, planning().fnn().layers().front());
   if (!visited_.defined() || !visited_.equal(x)) timed(Phase::sampling, [&] { plan_visits(x); });
   if (sums_.defined() && sums_.sizes().equals({x.size(0), points.size(1) + jet_count()})) return;
   sums_ = x.new_empty({x.size(0), points.size(1) + jet_count()});
@@ -179,13 +175,14 @@ void PatchEvaluator::add_gradient(std::span<Visit> visits, const Request& reques
 std::shared_ptr<const CommandList> PatchEvaluator::begin(const Request& request) {
   if (request.points.size(0) == 0) return nullptr;
   refresh(request);
-  const Plan& plan = planning_.plan();
+  const Plan& plan = planning().plan();
   with_number_type(request.parameters, [&]<class T>(T) {
     sum_jets<T>(request);
     timed(Phase::forward, [&] {
       take_residuals<T>(of_sums_, request);
       const Tensor residuals = results_.slice(1, 0, plan.terms);
       if (request.residuals.defined()) request.residuals.copy_(residuals);
+      if (!request.losses.defined()) return;
       const Tensor weights =
           at::tensor(at::ArrayRef(request.weights.data(), plan.terms), at::kDouble);
       request.losses.add_(residuals.to(at::kDouble).square().sum(0).mul_(weights));
@@ -201,7 +198,7 @@ std::shared_ptr<const CommandList> PatchEvaluator::begin(const Request& request)
 }
 
 template <class T>
-Strip PatchEvaluator::strip_of(const Visit& visit, const Request& request, int thread) {
+Piece PatchEvaluator::piece_for(const Visit& visit, const Request& request, int thread) {
   const auto& [network, plan, _] = *visit.route;
   const Patch& patch = *visit.patch;
   seed<T>(visit);
@@ -210,38 +207,31 @@ Strip PatchEvaluator::strip_of(const Visit& visit, const Request& request, int t
   job.factors = factors.data_ptr<T>();
   job.factor_count = factors.size(1);
   kernel_.run(job);
-  const Tensor values = at::empty({factors.size(0), patch.size}, at::kDouble);
-  rows_in(factors, network, plan, request.parameters.narrow(0, patch.offset, patch.size))
-      .to(values.options())
-      .write(values);
-  return {patch.offset, visit.numbers, values};
+  return piece_of(patch, rows_in(factors, network, plan, request.parameters.slice(0, patch.offset)),
+                  visit.numbers, request.points.size(0));
 }
 
-SparseJacobian PatchEvaluator::jacobian(const Request& request) {
+Jacobian PatchEvaluator::jacobian(const Request& request) {
   refresh(request);
-  const Plan& plan = planning_.plan();
   const Tensor& points = request.points;
-  SparseJacobian jacobian;
+  Jacobian jacobian;
   with_number_type(points, [&]<class T>(T) {
     sum_jets<T>(request);
-    for (int term = 0; term < plan.terms; ++term) {
+    for (const Plan& plan : planning().plans_of_jacobian()) {
       take_residuals<T>(
-          route_of(of_sums_.network,
-                   plan_for_sums(planning_.plan_for(term), static_cast<int>(points.size(1))),
+          route_of(of_sums_.network, plan_for_sums(plan, static_cast<int>(points.size(1))),
                    sums_.size(1), points),
           request);
-      std::vector<Strip> strips(visits_.size());
+      std::vector<Piece> pieces(visits_.size());
       each(visits_, [&](const Visit& visit, int thread) {
-        strips[&visit - visits_.data()] = strip_of<T>(visit, request, thread);
+        pieces[&visit - visits_.data()] = piece_for<T>(visit, request, thread);
       });
       if (plan.variables > 0) {
-        std::vector<std::int64_t> all(points.size(0));
-        std::iota(all.begin(), all.end(), 0);
         const Tensor values = at::empty({points.size(0), plan.variables}, at::kDouble);
-        strips.push_back({of_sums_.network.parameters, std::move(all),
+        pieces.push_back({of_sums_.network.parameters,
                           values.copy_(results_.narrow(1, plan.terms, plan.variables))});
       }
-      jacobian.push_back({points.size(0), std::move(strips)});
+      jacobian.push_back({points.size(0), std::move(pieces)});
     }
   });
   return jacobian;

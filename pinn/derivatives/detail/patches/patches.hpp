@@ -1,4 +1,4 @@
-// The fused engine for a decomposed network, on a CPU.
+// The fused engine for a field of several patches, on a CPU.
 #pragma once
 
 #include <map>
@@ -8,22 +8,19 @@
 
 #include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/derivatives/detail/patches/patch_plans.hpp>
-#include <pinn/derivatives/detail/patches/strips.hpp>
 #include <pinn/derivatives/detail/planning.hpp>
 
 namespace pinn::detail {
 
 /// A point visits only the patches that cover it, and each patch sweeps all its points at once. The
 /// gradient does not depend on the number of threads.
-class PatchEvaluator final : public Evaluator {
+class PatchEvaluator final : public FusedEvaluator {
  public:
   PatchEvaluator(const FNN& fnn, Equations equations, int threads,
                  const Kernel& kernel = chosen_kernel());
 
   std::shared_ptr<const CommandList> begin(const Request& request) override;
-  /// Returns the Jacobian of each equation at the request's points, times the square root of the
-  /// equation's weight.
-  [[nodiscard]] SparseJacobian jacobian(const Request& request);
+  [[nodiscard]] Jacobian jacobian(const Request& request) override;
 
  private:
   /// Everything that a kernel needs to know apart from the parameters and the points.
@@ -69,18 +66,17 @@ class PatchEvaluator final : public Evaluator {
   template <class T>
   void add_gradient(std::span<Visit> visits, const Request& request);
   template <class T>
-  [[nodiscard]] Strip strip_of(const Visit& visit, const Request& request, int thread);
+  [[nodiscard]] Piece piece_for(const Visit& visit, const Request& request, int thread);
 
-  FNN fnn_;
-  Planning planning_;
   const Kernel& kernel_;
   std::vector<Tensor> workspaces_;
   /// A buffer for each thread, to which a kernel adds sums of squares that are never read.
   std::vector<std::vector<double>> unwanted_;
   /// The channels for which the routes were planned.
   Channels channels_;
-  /// The patches' routes, keyed by the kind of a patch and the axes of its ramps.
-  std::map<std::pair<int, std::vector<int>>, Route> routes_;
+  PatchPlans plans_;
+  /// The route of each form of patch.
+  std::map<int, Route> routes_;
   Route of_sums_;
   /// The points, and the patches' visits to them. The visits of patches that are copies of other
   /// replicas' come first.

@@ -277,9 +277,10 @@ class Recorder final : public Differentiator {
 }  // namespace
 
 Formulas record(const FNN& fnn, const Equations& equations, const Tensor& points) {
-  return record({[&](auto& x, auto&) { return features_of(fnn, x); }, fnn.layers().back(),
-                 [&](auto& x, auto& y, auto&) { return solution_of(fnn, x, y); }},
-                equations, points);
+  return record(
+      {[&](auto& x, auto&) { return features_of(fnn.options(), fnn.layers().front(), x); },
+       fnn.layers().back(), [&](auto& x, auto& y, auto&) { return solution_of(fnn, x, y); }},
+      equations, points);
 }
 
 Formulas record(const Surroundings& network, const Equations& equations, const Tensor& points) {

@@ -56,7 +56,7 @@ class Diagnosis {
 
   [[nodiscard]] std::string remedy() const {
     const std::string network =
-        replica_.fnn.decomposition() != nullptr ? "of subdomains" : text_of(replica_.fnn);
+        replica_.ownership->is_model_parallel() ? "of subdomains" : text_of(replica_.fnn);
     const bool is_single = replica_.options.precision == Precision::float32;
     if (course_.stop == Stop::tolerance) return "lower the tolerance, or give error in its place";
     if (course_.overfits) return "the network fits only its own points, so give it more of them";

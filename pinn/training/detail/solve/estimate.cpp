@@ -179,7 +179,8 @@ class Estimator {
   [[nodiscard]] WorstSlice worst_slice() const {
     Sample& sample = evidence_.sample;
     ByEquation of_the_pde = ByEquation::Zero(physical_.size());
-    of_the_pde.head(evidence_.worker.loss().pde_equations()) = 1;
+    const Term& pde = evidence_.worker.loss().pde();
+    of_the_pde.segment(pde.first_equation(), pde.equations()) = 1;
     sample.set_weights(of_the_pde / evidence_.scales.terms.square());
     const Tensor squares = sample.residuals(parameters_).cpu().square();
     const Tensor counted = sample.by_row(of_the_pde);

@@ -26,7 +26,8 @@ FNN wider_than(const FNN& network) {
 double shortfall_of_points(const Worker& worker, const FNN& network) {
   const Replica& replica = worker.replica();
   if (!replica.problem.options().choose_counts) return 1;
-  const std::int64_t residuals = replica.sampler.counts().interior * worker.loss().pde_equations();
+  const std::int64_t residuals =
+      replica.sampler.counts().interior * worker.loss().pde().equations();
   return std::max(residuals_for_each_weight * static_cast<double>(weight_count(network)) /
                       static_cast<double>(residuals),
                   1.0);
@@ -97,7 +98,8 @@ void cover_small_parts(Model& model) {
 std::optional<std::int64_t> fewest_drawn_points(const Worker& worker) {
   std::optional<std::int64_t> fewest;
   if (worker.replica().problem.geometry().dim() == 1) return fewest;
-  for (const Term& term : std::span(worker.loss().terms()).subspan(1)) {
+  for (const Term& term : worker.loss().terms()) {
+    if (term.is_pde()) continue;
     const std::int64_t count = term.points().total();
     if (term.points().follows_boundary()) fewest = std::min(fewest.value_or(count), count);
   }

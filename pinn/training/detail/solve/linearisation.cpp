@@ -15,9 +15,7 @@ Linearisation::Linearisation(const Replica& replica, Sample& sample, const ByEqu
   sample.set_weights(weights);
   residuals_ = sample.residuals(replica.parameters);
   const Sparsity sparsity = replica.ownership->sparsity(replica.variables().numel());
-  equations_ = sparsity.segments.empty()
-                   ? normal_equations_at(scaled_, scaled_.origin(), any_size)
-                   : sparse_equations_at(scaled_, scaled_.origin(), sparsity, any_size);
+  equations_ = normal_equations_at(scaled_, scaled_.origin(), sparsity, any_size);
 }
 
 double Linearisation::damp(double least) {

@@ -14,7 +14,6 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/training/detail/first_layer.hpp>
 #include <pinn/training/detail/solve/network_frame.hpp>
 
@@ -53,51 +52,46 @@ NetworkFrame::NetworkFrame(const Replica& replica, Points points)
     const Points own = replica.local_points(set_of(all_points_)).rows;
     points_ =
         to_tensor(own, replica.parameters.scalar_type()).view({own.rows(), all_points_.cols()});
-    if (replica.fnn.code() != nullptr) return;
-    outputs_ = replica.fnn.layers().back();
-    const PartitionOfUnity* decomposition = replica.fnn.decomposition();
-    if (decomposition == nullptr) {
-      mark(architecture_of(replica.fnn), 0, true);
-      measure_inputs(architecture_of(replica.fnn));
-      return;
-    }
-    // The windows of the fine partition sum to one, so its biases alone shift the sum.
-    for (const int number : decomposition->held()) {
-      const Patch& patch = decomposition->patches()[number];
-      mark(decomposition->architecture(patch.kind), patch.offset,
-           number < decomposition->fine().size());
+    for (const int number : replica.fnn.field().held()) {
+      const Patch& patch = replica.fnn.field().patches()[number];
+      mark(patch);
+      if (patch.frame.empty()) measure_inputs(patch);
     }
   });
 }
 
-void NetworkFrame::mark(const Architecture& network, std::int64_t offset, bool carries_shift) {
-  const Layer& last = network.layers.back();
+void NetworkFrame::mark(const Patch& patch) {
+  const Layer& last = replica_.fnn.field().architecture(patch).layers.back();
+  outputs_ = static_cast<int>(last.outputs);
   const Tensor numbers = at::arange(last.outputs, at::kLong);
-  const Tensor marks = output_of_.slice(0, offset);
+  const Tensor marks = output_of_.slice(0, patch.offset);
   for (const Block& block : last.blocks) {
     weights_of(block, marks)
         .copy_(numbers.narrow(0, block.first_output, block.outputs).view({-1, 1}));
   }
   biases_of(last, marks).copy_(numbers);
-  if (carries_shift) biases_of(last, shifts_.slice(0, offset)).fill_(1);
+  if (patch.carries_constant) biases_of(last, shifts_.slice(0, patch.offset)).fill_(1);
 }
 
-void NetworkFrame::measure_inputs(const Architecture& network) {
+void NetworkFrame::measure_inputs(const Patch& patch) {
+  const NeuralField& field = replica_.fnn.field();
+  const Architecture& network = field.architecture(patch);
   const c10::AutoGradMode differentiable(true);
   const Tensor parameters = replica_.parameters.cpu();
   const Scope scope(replica_.context, parameters);
   const Tensor x = to_tensor(all_points_, parameters.scalar_type()).requires_grad_();
-  const Tensor inputs = features_of(replica_.fnn, x).detach().to(at::kDouble);
+  const Tensor inputs = field.features(patch, x, patch.frame_like(x)).detach().to(at::kDouble);
   input_bounds_ = {array_of(inputs.amin(0)).transpose(), array_of(inputs.amax(0)).transpose()};
   const Tensor centre = inputs.amax(0).add(inputs.amin(0)).div(2);
   const Tensor reach = inputs.amax(0).sub(centre);
   // An input that does not vary has only its own size to go by.
   const Tensor size = at::where(reach.gt(0), reach, at::where(centre.ne(0), centre.abs(), 1));
   const Layer& first = network.layers.front();
-  for (const Block& block : first.blocks) {
+  for (Block block : first.blocks) {
+    block.weights += patch.offset;
     weights_of(block, input_scales_).div_(size);
     if (network.is_factorized) continue;
-    centrings_.push_back({block, first.biases + block.first_output, centre});
+    centrings_.push_back({block, patch.offset + first.biases + block.first_output, centre});
   }
 }
 
@@ -120,7 +114,7 @@ Moments NetworkFrame::moments_over_points(const Tensor& parameters, const Functi
 
 Moments NetworkFrame::moments(const Tensor& parameters) const {
   return moments_over_points(parameters, [&](const Tensor& leaf, const Tensor& x) {
-    return outputs_of(replica_.fnn, leaf, x);
+    return replica_.fnn.field().outputs(x, leaf);
   });
 }
 
@@ -151,7 +145,7 @@ Tensor NetworkFrame::gradient_of_change(const Tensor& direction, const Tensor& p
 
 Moments NetworkFrame::moments_after(const Tensor& direction, const Tensor& parameters) const {
   return moments_over_points(parameters, [&](const Tensor& leaf, const Tensor& x) {
-    const Tensor outputs = outputs_of(replica_.fnn, leaf, x);
+    const Tensor outputs = replica_.fnn.field().outputs(x, leaf);
     return outputs.add(derivatives_along({direction.cpu()}, outputs, leaf)[0]);
   });
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <pinn/nn/detail/neural_field.hpp>
 #include <pinn/optim/detail/preconditioner.hpp>
 #include <pinn/training/detail/replica.hpp>
 
@@ -26,7 +27,7 @@ class NetworkFrame {
 
   [[nodiscard]] int outputs() const { return outputs_; }
 
-  /// The ranges of the first layer's inputs; empty if the network is decomposed or is code.
+  /// The ranges of the first layer's inputs; empty if no patch takes its inputs unscaled.
   [[nodiscard]] const Bounds& input_bounds() const { return input_bounds_; }
 
   // The next five functions are collective, and average over the frame's points.
@@ -76,8 +77,8 @@ class NetworkFrame {
   [[nodiscard]] Tensor at_points(const Tensor& parameters, const Function& field) const;
   template <class Function>
   [[nodiscard]] Moments moments_over_points(const Tensor& parameters, const Function& field) const;
-  void mark(const Architecture& network, std::int64_t offset, bool carries_shift);
-  void measure_inputs(const Architecture& network);
+  void mark(const Patch& patch);
+  void measure_inputs(const Patch& patch);
 
   const Replica& replica_;
   int outputs_ = 0;

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include <pinn/nn/detail/forward.hpp>
-#include <pinn/nn/detail/partition_of_unity.hpp>
 #include <pinn/training/detail/solve/recipe.hpp>
 
 namespace pinn::detail {
@@ -29,14 +28,14 @@ struct Cost {
 
 /// Estimates the cost of a Gauss-Newton step. The sparse factorisation is taken to be that of a
 /// grid of subdomains, in the order of nested dissection.
-Cost cost_of(const PartitionOfUnity& decomposition, double rows) {
+Cost sparse_cost_of(const NeuralField& field, const Partition& fine, double rows) {
   std::set<int> cut_axes;
-  for (const Partition::Cut& cut : decomposition.fine().cuts()) cut_axes.insert(cut.axis);
+  for (const Partition::Cut& cut : fine.cuts()) cut_axes.insert(cut.axis);
   const double axes = std::max(static_cast<double>(cut_axes.size()), 1.0);
-  const auto count = static_cast<double>(decomposition.patches().size());
-  const double size = static_cast<double>(decomposition.weight_count()) / count;
-  const double in_a_row = size * ((decomposition.fine().overlaps() ? std::pow(1.6, axes) : 1) +
-                                  static_cast<double>(decomposition.levels().size() - 1));
+  const auto count = static_cast<double>(field.patches().size());
+  const double size = static_cast<double>(field.weight_count()) / count;
+  const double in_a_row = size * ((fine.overlaps() ? std::pow(1.6, axes) : 1) +
+                                  static_cast<double>(field.levels().size() - 1));
   const double separator = size * std::pow(count, 1 - 1 / axes);
   return {.operations = 4 * rows * in_a_row * in_a_row + 40 * std::pow(separator, 3) +
                         40 * count * std::pow(size, 3),
@@ -45,10 +44,14 @@ Cost cost_of(const PartitionOfUnity& decomposition, double rows) {
 }
 
 Cost cost_of(const FNN& network, double rows) {
-  if (network.decomposition() != nullptr) return cost_of(*network.decomposition(), rows);
+  const NeuralField& field = network.field();
+  if (const Partition* fine = field.subdomains()) return sparse_cost_of(field, *fine, rows);
   const auto weights = static_cast<double>(weight_count(network));
   const double side = std::min(rows, weights);
-  const double neurons = std::reduce(network.layers().begin(), network.layers().end());
+  double neurons = network.layers().front();
+  for (const Patch& patch : field.patches()) {
+    for (const Layer& layer : field.architecture(patch).layers) neurons += layer.outputs;
+  }
   return {.operations = side * rows * weights + std::pow(side, 3),
           .bytes = 8 * (2 * side * side + rows * factors_of_neuron * neurons +
                         std::min(rows * weights, 0x1p27))};
@@ -70,7 +73,7 @@ double memory_of_host() {
 bool Allowance::covers(const FNN& network, double rows, double rows_on_autograd) const {
   const Cost cost = cost_of(network, rows);
   return cost.operations <= operations && cost.bytes <= bytes &&
-         rows_on_autograd <= (network.decomposition() != nullptr ? 0 : most_rows_on_autograd);
+         rows_on_autograd <= (network.field().subdomains() != nullptr ? 0 : most_rows_on_autograd);
 }
 
 Allowance allowance_for(const Runtime& runtime, double time_limit) {
@@ -90,7 +93,7 @@ double operations_of_step(const FNN& network, double rows) {
 
 std::int64_t useful_points(const FNN& network) {
   const std::int64_t weights = weight_count(network);
-  if (network.decomposition() != nullptr) return 8 * weights;
+  if (network.field().subdomains() != nullptr) return 8 * weights;
   return std::clamp<std::int64_t>(8 * weights, 8192, 32'768);
 }
 
@@ -98,7 +101,7 @@ double rows_of_step(const Loss& loss, bool only_on_autograd) {
   double rows = 0;
   for (const Term& term : loss.terms()) {
     if (only_on_autograd && term.on_taylor()) continue;
-    rows += static_cast<double>(term.points().in_a_step() * term.findings().equations);
+    rows += static_cast<double>(term.points().in_a_step() * term.equations());
   }
   return rows;
 }
@@ -113,7 +116,8 @@ std::vector<Stage> stages_for(const Worker& worker, const Allowance& allowance) 
   // L-BFGS keeps two vectors for each step that it remembers.
   const auto memory = static_cast<int>(std::clamp<double>(
       allowance.bytes / (32 * static_cast<double>(weight_count(network))), 3, LBFGS().memory));
-  if (network.decomposition() != nullptr) return {{Adam(), 2000}, {LBFGS{.memory = memory}}};
+  if (worker.replica().ownership->is_model_parallel())
+    return {{Adam(), 2000}, {LBFGS{.memory = memory}}};
   if (loss.in_batches()) return {{SOAP()}};
   if (weights <= 4000) return {{Adam(), 2000}, {SSBroyden()}};
   return {{SOAP(), 5000}, {LBFGS{.memory = memory}}};

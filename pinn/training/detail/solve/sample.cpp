@@ -4,6 +4,7 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/full.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 
 #include <pinn/detail/tensors.hpp>
@@ -14,15 +15,14 @@ namespace pinn::detail {
 
 ByEquation flags_of_observations(const Loss& loss) {
   ByEquation flags(loss.names().size());
-  for (int first = 0; const Term& term : loss.terms()) {
-    flags.segment(first, term.findings().equations) = term.points().is_observed() ? 1 : 0;
-    first += term.findings().equations;
+  for (const Term& term : loss.terms()) {
+    flags.segment(term.first_equation(), term.equations()) = term.points().is_observed() ? 1 : 0;
   }
   return flags;
 }
 
 std::vector<double> Sample::Part::shares(const ByEquation& weights) const {
-  const ByEquation own = weights.segment(first_equation, equations()) / total;
+  const ByEquation own = weights.segment(term->first_equation(), equations()) / total;
   return {own.begin(), own.end()};
 }
 
@@ -31,10 +31,9 @@ Sample::Sample(Worker& worker, const Sampler& sampler, std::int64_t most_rows)
       replica_(worker.replica()),
       weights_(ByEquation::Ones(std::ssize(worker.loss().names()))) {
   together(*replica_.device_context.hosts, [&] {
-    for (int first = 0; Term& term : worker.loss().terms()) {
+    for (Term& term : worker.loss().terms()) {
       const auto [rows, total] = term.points().drawn_by(sampler, most_rows);
-      parts_.push_back({&term, rows, static_cast<double>(total), first});
-      first += term.findings().equations;
+      parts_.push_back({&term, rows, static_cast<double>(total)});
     }
   });
 }
@@ -49,10 +48,10 @@ void Sample::each_part(const Work& work) const {
 }
 
 Tensor Sample::residuals_with(const ByEquation& weights, const Tensor& parameters) const {
-  std::vector pieces{at::empty({0}, at::kDouble)};
+  const Tensor on_device = parameters.to(replica_.device_context.device);
+  std::vector pieces{on_device.new_empty({0}, at::kDouble)};
   each_part([&](const Part& part) {
-    pieces.push_back(
-        part.term->linearizer().residuals(parameters.cpu(), part.rows, part.shares(weights)));
+    pieces.push_back(part.term->linearizer().residuals(on_device, part.rows, part.shares(weights)));
   });
   return at::cat(pieces);
 }
@@ -61,7 +60,7 @@ ByEquation Sample::sums_of(const Tensor& by_row) const {
   const Tensor sums = at::zeros({weights_.size()}, at::kDouble);
   for (std::int64_t first = 0; const Part& part : parts_) {
     const std::int64_t rows = part.rows.size(0);
-    sums.narrow(0, part.first_equation, part.equations())
+    sums.narrow(0, part.term->first_equation(), part.equations())
         .copy_(
             by_row.narrow(0, first, rows * part.equations()).view({part.equations(), rows}).sum(1));
     first += rows * part.equations();
@@ -77,9 +76,9 @@ ByEquation Sample::root_mean_squares(const Tensor& by_row) const {
 ByEquation Sample::mean_magnitudes(const Tensor& parameters) {
   ByEquation shares(weights_.size());
   for (const Part& part : parts_) {
-    shares.segment(part.first_equation, part.equations()) = 1 / std::max(part.total, 1.0);
+    shares.segment(part.term->first_equation(), part.equations()) = 1 / std::max(part.total, 1.0);
   }
-  return sums_of(residuals_with(shares, parameters).abs());
+  return sums_of(residuals_with(shares, parameters).abs().cpu());
 }
 
 ByEquation Sample::residual_sizes(const Tensor& parameters) {
@@ -88,10 +87,12 @@ ByEquation Sample::residual_sizes(const Tensor& parameters) {
 
 std::vector<ByEquation> Sample::responses(const Tensor& parameters,
                                           const std::vector<Tensor>& directions) {
-  std::vector pieces{at::empty({std::ssize(directions), 0}, at::kDouble)};
+  const Tensor on_device = parameters.to(replica_.device_context.device);
+  const std::vector<Tensor> along = at::stack(directions).to(on_device.device()).unbind();
+  std::vector pieces{on_device.new_empty({std::ssize(directions), 0}, at::kDouble)};
   each_part([&](const Part& part) {
     pieces.push_back(part.term->linearizer().derivatives_along(
-        directions, parameters.cpu(), part.rows, part.shares(ByEquation::Ones(weights_.size()))));
+        along, on_device, part.rows, part.shares(ByEquation::Ones(weights_.size()))));
   });
   std::vector<ByEquation> sizes;
   for (const Tensor& changes : at::cat(pieces, 1).unbind()) {
@@ -100,14 +101,15 @@ std::vector<ByEquation> Sample::responses(const Tensor& parameters,
   return sizes;
 }
 
-std::vector<double> Sample::means(std::size_t term, const Tensor& parameters) {
-  const Part& part = parts_[term];
+std::vector<double> Sample::means(const Term& term, const Tensor& parameters) {
+  const Part& part = *std::ranges::find(parts_, &term, &Part::term);
   const Tensor sums = at::zeros({part.equations()}, at::kDouble);
   together(*replica_.device_context.hosts, [&] {
     if (part.rows.size(0) == 0) return;
     const std::vector ones(part.equations(), 1.0);
-    const Tensor residuals = part.term->linearizer().residuals(parameters.cpu(), part.rows, ones);
-    sums.add_(residuals.view({part.equations(), -1}).sum(1));
+    const Tensor residuals =
+        part.term->linearizer().residuals(parameters.to(part.rows.device()), part.rows, ones);
+    sums.add_(residuals.view({part.equations(), -1}).sum(1).cpu());
   });
   replica_.device_context.hosts->allreduce(sums);
   return values_of(sums);
@@ -116,7 +118,7 @@ std::vector<double> Sample::means(std::size_t term, const Tensor& parameters) {
 Tensor Sample::by_row(const ByEquation& numbers) const {
   std::vector<Tensor> pieces;
   for (const Part& part : parts_) {
-    for (const double number : numbers.segment(part.first_equation, part.equations())) {
+    for (const double number : numbers.segment(part.term->first_equation(), part.equations())) {
       pieces.push_back(at::full({part.rows.size(0)}, number, at::kDouble));
     }
   }
@@ -128,7 +130,8 @@ Tensor Sample::points() const {
   std::vector pieces{at::empty({0, dim}, at::kDouble)};
   for (const Part& part : parts_) {
     if (part.rows.size(0) == 0) continue;
-    pieces.insert(pieces.end(), part.equations(), part.rows.slice(1, 0, dim).to(at::kDouble));
+    pieces.insert(pieces.end(), part.equations(),
+                  part.rows.slice(1, 0, dim).to(at::kCPU, at::kDouble));
   }
   return at::cat(pieces);
 }
@@ -146,20 +149,10 @@ Tensor Sample::residuals(const Tensor& parameters) {
 Jacobian Sample::jacobian(const Trial& here) {
   Jacobian jacobian;
   each_part([&](const Part& part) {
-    for (const Rows& rows : part.term->linearizer().jacobian(here.parameters.cpu(), part.rows,
-                                                             part.shares(weights_))) {
-      jacobian.push_back(rows.to(here.parameters.options().dtype(at::kDouble)));
+    for (const Rows& rows :
+         part.term->linearizer().jacobian(here.parameters, part.rows, part.shares(weights_))) {
+      jacobian.push_back(rows.to(at::kDouble));
     }
-  });
-  return jacobian;
-}
-
-SparseJacobian Sample::sparse_jacobian(const Trial& here) {
-  SparseJacobian jacobian;
-  each_part([&](const Part& part) {
-    std::ranges::move(
-        part.term->linearizer().sparse_jacobian(here.parameters, part.rows, part.shares(weights_)),
-        std::back_inserter(jacobian));
   });
   return jacobian;
 }

@@ -32,7 +32,7 @@ class Sample final : public ForwardingObjective {
   [[nodiscard]] std::vector<ByEquation> responses(const Tensor& parameters,
                                                   const std::vector<Tensor>& directions);
   /// The means of one term's residuals, up to a positive factor.
-  [[nodiscard]] std::vector<double> means(std::size_t term, const Tensor& parameters);
+  [[nodiscard]] std::vector<double> means(const Term& term, const Tensor& parameters);
   [[nodiscard]] ByEquation root_mean_squares(const Tensor& by_row) const;
 
   /// Returns a vector by row, on the host, in which each row has its equation's entry of `numbers`.
@@ -48,7 +48,6 @@ class Sample final : public ForwardingObjective {
   void set_weights(const ByEquation& weights) { weights_ = weights; }
   [[nodiscard]] Tensor residuals(const Tensor& parameters) override;
   [[nodiscard]] Jacobian jacobian(const Trial& here) override;
-  [[nodiscard]] SparseJacobian sparse_jacobian(const Trial& here) override;
 
  private:
   struct Part {
@@ -56,9 +55,8 @@ class Sample final : public ForwardingObjective {
     Tensor rows;
     /// The number of rows over all replicas.
     double total = 0;
-    int first_equation = 0;
 
-    [[nodiscard]] int equations() const { return term->findings().equations; }
+    [[nodiscard]] int equations() const { return term->equations(); }
     /// Returns the weight of each of the term's equations at one row: its entry of `weights` over
     /// `total`.
     [[nodiscard]] std::vector<double> shares(const ByEquation& weights) const;

@@ -28,10 +28,11 @@ std::optional<std::string> fault_of_inputs(const Bounds& inputs) {
 }
 
 std::optional<std::string> fault_of_losses(const Loss& loss, const std::vector<double>& losses) {
-  const int equations = loss.pde_equations();
-  for (int i = 0; i < std::ssize(losses); ++i) {
-    if (losses[i] <= (i < equations ? largest_loss_of_pde : largest_loss_of_condition)) continue;
-    return fmt::format("the term \"{}\" starts at {:.1e}", loss.names()[i], losses[i]);
+  for (const Term& term : loss.terms()) {
+    for (int i = term.first_equation(); i < term.first_equation() + term.equations(); ++i) {
+      if (losses[i] <= (term.is_pde() ? largest_loss_of_pde : largest_loss_of_condition)) continue;
+      return fmt::format("the term \"{}\" starts at {:.1e}", loss.names()[i], losses[i]);
+    }
   }
   return {};
 }

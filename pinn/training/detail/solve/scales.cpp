@@ -106,19 +106,22 @@ Tensor ScaleFinder::constant(const Tensor& blank, const ArrayXd& values) const {
 /// failing those each equation. That gives the ambient temperature, say, where zero would be far
 /// off or not even allowed.
 ArrayXd ScaleFinder::resting_values(const Tensor& blank) const {
-  const std::vector<Term>& terms = worker_.loss().terms();
   ArrayXd values = ArrayXd::Zero(frame_.outputs());
   for (int output = 0; output < frame_.outputs(); ++output) {
     std::vector<double> roots;
-    for (auto term = std::ssize(terms) - 1; term >= (roots.empty() ? 0 : 1); --term) {
-      for (int equation = 0; equation < terms[term].findings().equations; ++equation) {
+    const auto add_roots = [&](const Term& term) {
+      for (int equation = 0; equation < term.equations(); ++equation) {
         const auto mean_residual = [&](double value) {
           values[output] = value;
           return sample_.means(term, as_parameters(constant(blank, values)))[equation];
         };
         if (const auto root = root_of(mean_residual)) roots.push_back(*root);
       }
+    };
+    for (const Term& term : worker_.loss().terms()) {
+      if (!term.is_pde()) add_roots(term);
     }
+    if (roots.empty()) add_roots(worker_.loss().pde());
     std::ranges::sort(roots);
     const std::size_t count = roots.size();
     values[output] = count == 0 ? 0 : (roots[count / 2] + roots[(count - 1) / 2]) / 2;

@@ -51,12 +51,11 @@ Points points_of_solution(const Replica& replica) {
 /// A few observations pin the solution down, as a condition does. Many are likely to be noisy.
 ByEquation importance_in(const Loss& loss) {
   ByEquation importance(loss.names().size());
-  for (int first = 0; const Term& term : loss.terms()) {
+  for (const Term& term : loss.terms()) {
     const double readings =
         term.points().is_observed() ? static_cast<double>(term.points().total()) : 1;
-    importance.segment(first, term.findings().equations) =
-        first == 0 ? 1 : std::max(weight_of_conditions / readings, 1.0);
-    first += term.findings().equations;
+    importance.segment(term.first_equation(), term.equations()) =
+        term.is_pde() ? 1 : std::max(weight_of_conditions / readings, 1.0);
   }
   return importance;
 }
@@ -182,7 +181,7 @@ std::int64_t Tuner::linearised_points() const {
   const FNN& network = worker_.replica().ownership->whole();
   const std::int64_t wanted = useful_points(network);
   // Subdomains that got no points would seem to have no equations.
-  const std::int64_t least = network.decomposition() != nullptr ? wanted : 64;
+  const std::int64_t least = worker_.replica().ownership->is_model_parallel() ? wanted : 64;
   for (std::int64_t points = wanted; points >= least; points = points * 3 / 4) {
     double rows = 0;
     double on_autograd = 0;
@@ -190,7 +189,7 @@ std::int64_t Tuner::linearised_points() const {
       const std::int64_t count = term.findings().pointwise
                                      ? std::min(points, 2 * term.points().total() + 1024)
                                      : term.points().total();
-      const auto own = static_cast<double>(count * term.findings().equations);
+      const auto own = static_cast<double>(count * term.equations());
       rows += own;
       if (!term.on_taylor()) on_autograd += own;
     }
@@ -208,7 +207,7 @@ std::optional<Sample> Tuner::sample_to_linearise(std::int64_t density) {
   const std::int64_t points = linearised_points();
   if (points == 0) return {};
   const Replica& replica = worker_.replica();
-  const int equations = worker_.loss().pde_equations();
+  const int equations = worker_.loss().pde().equations();
   const std::int64_t interior = density * weight_count(replica.ownership->whole()) / equations;
   return Sample(worker_,
                 points_like(replica, density, std::max<std::int64_t>(interior, 256 * density)),

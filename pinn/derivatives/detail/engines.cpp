@@ -1,0 +1,28 @@
+#include <pinn/derivatives/detail/engines.hpp>
+#include <pinn/derivatives/detail/layerwise/batched.hpp>
+#include <pinn/derivatives/detail/layerwise/layerwise.hpp>
+#include <pinn/derivatives/detail/mapped.hpp>
+#include <pinn/derivatives/detail/patches/patches.hpp>
+#include <pinn/derivatives/detail/taylor.hpp>
+
+namespace pinn::detail {
+
+std::unique_ptr<FusedEvaluator> pointwise_evaluator(const FNN& fnn, const Equations& equations,
+                                                    const DeviceContext& device_context,
+                                                    int threads) {
+  if (fnn.field().takes_one_sweep()) {
+    if (device_context.queues) return std::make_unique<LayerwiseEvaluator>(fnn, equations);
+    return std::make_unique<TaylorEvaluator>(fnn, equations, threads);
+  }
+  if (device_context.queues) return std::make_unique<BatchedEvaluator>(fnn, equations);
+  return std::make_unique<PatchEvaluator>(fnn, equations, threads);
+}
+
+std::unique_ptr<Evaluator> taylor_evaluator(const FNN& fnn, const Equations& equations,
+                                            const DeviceContext& device_context, int threads) {
+  if (!equations.map) return pointwise_evaluator(fnn, equations, device_context, threads);
+  return std::make_unique<MappedEvaluator>(
+      equations, pointwise_evaluator(fnn, equations.seeded(), device_context, threads));
+}
+
+}  // namespace pinn::detail
