@@ -28,5 +28,6 @@ if(PINN_WITH_CUDA)
 else()
   target_sources(pinn_distributed PRIVATE detail/gpu_none.cpp)
 endif()
-# The simulated GPU of the tests is linked in place of this object, so it must stay one of its own.
-set_source_files_properties(detail/gpu_none.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The simulated GPU of the tests is linked in place of this object, and the linter takes it from the
+# build for CUDA. So it must stay one of its own.
+set_source_files_properties(detail/gpu_cuda.cpp detail/gpu_none.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

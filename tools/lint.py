@@ -37,7 +37,7 @@ def output_of(*command: str | Path) -> str:
 
 
 def compile_commands(build: Path = BUILD) -> dict[str, Command]:
-    """The last of each source."""
+    """The last of each file that is compiled, which may include all the sources of a folder."""
     commands = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words, kept, taken = iter(shlex.split(entry["command"])), [], {}
@@ -46,7 +46,7 @@ def compile_commands(build: Path = BUILD) -> dict[str, Command]:
                 taken[word] = next(words)
             elif word != "-Winvalid-pch":
                 kept.append(word)
-        if entry["file"].endswith(".cpp"):
+        if entry["file"].endswith((".cpp", "_cxx.cxx")):
             commands[entry["file"]] = Command(tuple(kept), taken.get("-include"))
     return commands
 
@@ -57,7 +57,7 @@ def fingerprint(source: str, command: tuple[str, ...]) -> str:
     digest = hashlib.sha256(shlex.join([source, *command]).replace(str(ROOT), "").encode())
     digest.update(output_of("clang-tidy", "--version").split("Host CPU")[0].encode())
     for path in [ROOT / ".clang-tidy", *map(Path, shlex.split(rule)[1:])]:
-        digest.update(path.read_bytes())
+        digest.update(path.read_bytes().replace(bytes(ROOT), b""))
     return digest.hexdigest()
 
 
@@ -108,7 +108,9 @@ class Tidier:
 
 
 def all_tidy(also: Path | None) -> bool:
-    commands = (compile_commands(also) if also else {}) | compile_commands()
+    others = compile_commands(also) if also else {}
+    commands = {source: one for source, one in others.items() if source.endswith(".cpp")}
+    commands |= compile_commands()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         return all(list(pool.map(Tidier(Path(folder)).passes, commands, commands.values())))
 

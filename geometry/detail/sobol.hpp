@@ -5,9 +5,9 @@
 
 namespace pinn::detail {
 
-/// One coordinate of the Sobol sequence, in Gray-code order. The first 3,667 axes have the initial
-/// numbers of Joe and Kuo (2008), or only the first 16 if `is_early`. Later axes have fixed
-/// pseudo-random ones.
+/// One of up to 3,667 coordinates of the Sobol sequence, in Gray-code order, with the initial
+/// numbers of Joe and Kuo (2008). If it `is_early`, the axes after the first 16 have pseudo-random
+/// ones.
 class SobolAxis {
  public:
   SobolAxis(int axis, bool is_early);

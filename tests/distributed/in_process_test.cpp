@@ -11,9 +11,9 @@ namespace {
 
 using detail::DeviceContext;
 using Fault = NcclDouble::Fault;
-using Link = std::function<std::shared_ptr<detail::Communicator>(const DeviceContext&)>;
+using Linker = std::function<std::shared_ptr<detail::Communicator>(const DeviceContext&)>;
 
-std::shared_ptr<detail::DevicePool> linked(int size, const Link& link, double timeout = 60) {
+std::shared_ptr<detail::DevicePool> linked(int size, const Linker& link, double timeout = 60) {
   const auto pool = detail::assemble(
       {.threads = 1, .ranks = Ranks::alone, .devices = cpus(size), .timeout = timeout});
   pool->each([&](int i) { pool->contexts()[i].peers = link(pool->contexts()[i]); });
@@ -21,7 +21,7 @@ std::shared_ptr<detail::DevicePool> linked(int size, const Link& link, double ti
 }
 
 /// The last replica has the fault.
-Link nccl_double(Fault fault = Fault::none, double timeout = 60) {
+Linker nccl_double(Fault fault = Fault::none, double timeout = 60) {
   return [=](const DeviceContext& context) {
     const bool is_last = context.hosts->rank() == context.hosts->size() - 1;
     return detail::nccl_communicator(std::make_unique<NcclDouble>(is_last ? fault : Fault::none),
@@ -34,7 +34,7 @@ std::shared_ptr<detail::Communicator> as_assembled(const DeviceContext& context)
 }
 
 std::vector<World> worlds() {
-  const Link staged = [](const DeviceContext& context) {
+  const Linker staged = [](const DeviceContext& context) {
     return detail::staged_communicator(context.hosts);
   };
   std::vector<World> all{{"Staged3", [=] { return linked(3, staged); }}};

@@ -59,6 +59,14 @@ class JobExtensions : public testing::Test {
   Runtime job = world();
 };
 
+/// The longer runs need not be repeated in every kind of job.
+class ExtensionsOnTwoRanks : public JobExtensions {
+ protected:
+  void SetUp() override {
+    if (job.ranks() != 2) GTEST_SKIP();
+  }
+};
+
 TEST_F(JobExtensions, TakeTheStepsOfAutogradOnOneRank) {
   const std::vector<std::pair<PDE, FNN>> cases{{strong_problem(), layered_net()},
                                                {weak_problem(5), FNN({1, 6, 1}, "tanh")},
@@ -75,12 +83,12 @@ TEST_F(JobExtensions, TakeTheStepsOfAutogradOnOneRank) {
   }
 }
 
-TEST_F(JobExtensions, ReachTheClosedForm) {
+TEST_F(ExtensionsOnTwoRanks, ReachTheClosedForm) {
   EXPECT_LT(layer_error(trained_on(job, strong_problem(), layered_net(), GaussNewton(), 25)), 1e-5);
   EXPECT_LT(layer_error(trained_on(job, weak_problem(50), layered_net(), GaussNewton(), 25)), 1e-4);
 }
 
-TEST_F(JobExtensions, AreSolvedSavedAndRestored) {
+TEST_F(ExtensionsOnTwoRanks, AreSolvedSavedAndRestored) {
   Model model(job, strong_problem(), layered_net(), quiet_double);
   EXPECT_TRUE(solve(model, {.time_limit = 600, .error = 1e-4}).report.converged);
   EXPECT_LT(layer_error(model), 1e-3);

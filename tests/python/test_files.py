@@ -147,6 +147,24 @@ def test_an_export_needs_only_torch_and_onnx_agrees():
     np.testing.assert_allclose(found, net(x).detach(), atol=1e-6)
 
 
+def test_features_factors_and_wiring_are_exported():
+    net = dde.nn.FNN(
+        [2, 5, 5, 6, 2],
+        "tanh",
+        normalization=dde.nn.Normalization([0.5, 0.2], [0.1, 2]),
+        periodic=[dde.nn.PeriodicFeatures(1, 2.0, 2)],
+        fourier=dde.nn.FourierFeatures([1.0], 3),
+        factors=[dde.geometry.Disk([0, 0], 2).distance_factor(), None],
+        wiring="pirate",
+    )
+    net.alphas[0].data.fill_(0.3)
+    x = torch.rand(11, 2)
+    torch.testing.assert_close(dde.nn.export(net)(x), net(x))
+    dde.nn.export_onnx(net, "net.onnx")
+    (found,) = ReferenceEvaluator("net.onnx").run(["u"], {"x": x.numpy()})
+    np.testing.assert_allclose(found, net(x).detach(), atol=1e-6)
+
+
 def test_a_module_of_ones_own_is_restored_whole_or_refused():
     def fourier(width=6):
         return dde.nn.MsFFN([1, width, 6, 1], "tanh", "Glorot normal", [2])

@@ -8,9 +8,11 @@ from problems import bump, compiled, converge, error_of, on_boundary, problem, s
 
 
 def test_sobol_points_are_those_of_joe_and_kuo():
-    ours = Hypercube([0] * 16, [1] * 16).random_points(2047, "Sobol")
-    theirs = torch.quasirandom.SobolEngine(16).draw(2048, dtype=torch.float64)
+    ours = Hypercube([0] * 3667, [1] * 3667).random_points(1023, "Sobol")
+    theirs = torch.quasirandom.SobolEngine(3667).draw(1024, dtype=torch.float64)
     np.testing.assert_array_equal(ours, theirs[1:])
+    with pytest.raises(ValueError, match="at most 3667 axes"):
+        Hypercube([0] * 3668, [1] * 3668).random_points(1, "Sobol")
 
 
 def test_sobol_points_fill_every_stratum_in_many_dimensions():

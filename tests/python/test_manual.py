@@ -149,6 +149,14 @@ def test_a_shape_a_condition_and_a_network_of_ones_own():
     assert names["model"].predict([[0.3, 0.5]]).item() == pytest.approx(0.15, abs=1e-3)
 
 
+def test_the_field_and_the_linear_map_are_the_short_files_that_are_tested():
+    files = sorted((ROOT / "tests/extending").glob("*.hpp"))
+    assert len(files) == 2
+    for text in map(Path.read_text, files):
+        assert f"```cpp\n{text}```" in (ROOT / "docs/extending.md").read_text()
+        assert text.count("\n") < 100
+
+
 def test_a_decomposed_network(float64):
     geometry = square()
     walls = dde.DirichletBC(geometry, lambda _: 0, on_boundary)

@@ -138,3 +138,22 @@ def test_a_file_fits_whether_or_not_a_layer_is_frozen(saved_frozen, is_compiled)
     )
     assert second.train(2)[1].step == 5
     assert torch.equal(second.net.linears[0].weight, first.net.linears[0].weight) != saved_frozen
+
+
+def test_a_run_keeps_the_sobol_points_that_it_had():
+    def restored(path):
+        cube = dde.geometry.Hypercube([0] * 20, [1] * 20)
+        data = dde.data.PDE(cube, lambda x, u: u - x.sum(1, keepdim=True), [], 8, 0, "Sobol")
+        model = dde.Model(data, dde.nn.FNN([20, 2, 1], "tanh"))
+        model.compile("adam", lr=0.01)
+        if path:
+            model.restore(path)
+        return model
+
+    dde.config.set_random_seed(0)
+    early = restored(Path(__file__).parents[1] / "data/checkpoint-v1-sobol.h5")
+    assert early.train(2)[1].loss_train[0] == pytest.approx(106.49631831671766, rel=1e-12)
+    again = restored(early.save("early"))
+    assert again.data.train_x[5, 16:].tolist() == [0.375, 0.875, 0.625, 0.875]
+    published = torch.quasirandom.SobolEngine(20).draw(9)[1:]
+    np.testing.assert_array_equal(restored(restored(None).save("new")).data.train_x, published)

@@ -193,3 +193,27 @@ def test_there_may_be_as_many_outputs_as_points(count):
     data = problem(pde=lambda x, u: u - x, conditions=[], num_domain=count, num_boundary=0)
     model, x = compiled(data, network(1, count)), torch.tensor(data.train_x_all)
     assert losses_of(model) == pytest.approx([(model.net(x) - x).square().mean().item()], rel=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(7,), (7, 1), (7, 3)])
+def test_the_metrics_follow_their_definitions(shape):
+    truth, found = np.random.default_rng(0).normal(size=(2, *shape))
+    errors, norm = found - truth, np.linalg.norm
+    percentages = 100 * abs(errors / truth)
+    expected = {
+        "l2 relative error": norm(errors) / norm(truth),
+        "mean l2 relative error": np.mean(
+            [norm(e) / norm(t) for e, t in zip(errors, truth, strict=True)]
+        ),
+        "MSE": np.mean(errors**2),
+        "max absolute error": abs(errors).max(),
+        "MAPE": percentages.mean(),
+        "max APE": percentages.max(),
+        "APE SD": percentages.std(),
+    }
+    assert {name: dde.metrics.get(name)(truth, found) for name in expected} == pytest.approx(
+        expected
+    )
+    truth[0] = np.nan
+    without = dde.metrics.nanl2_relative_error(truth, found)
+    assert without == pytest.approx(norm(errors[1:]) / norm(truth[1:]))

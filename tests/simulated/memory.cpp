@@ -18,6 +18,7 @@ namespace simulated {
 namespace {
 
 constexpr int nan_byte = 0xff;
+constexpr std::size_t page_bytes = 4096;
 
 /// All the memory of one device. Blocks come in powers of two.
 class Arena {
@@ -58,6 +59,10 @@ class Arena {
   void give_back(char* block, std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     std::memset(behind(block), nan_byte, bytes);
+    // Each kernel changes the protection of every page that is mapped in front.
+    const std::size_t skipped = (front_ - block) & (page_bytes - 1);
+    if (bytes > 4 * page_bytes)
+      madvise(block + skipped, bytes - skipped - page_bytes, MADV_DONTNEED);
     spare_[size_for(bytes)].push_back(block);
     usage_.bytes -= size_for(bytes);
   }

@@ -36,9 +36,8 @@ ProgressBar::ProgressBar(std::ostream* log, bool is_watching, std::int64_t first
 /// so wrapping is off there while the line is written.
 void ProgressBar::overwrite(const std::string& line, const char* end) const {
   const bool is_terminal = log_ == &std::cout;
-  *log_ << fmt::format("\r{}{:{}}{}{}", is_terminal ? "\x1b[?7l" : "", line, shown_,
-                       is_terminal ? "\x1b[?7h" : "", end)
-        << std::flush;
+  *log_ << '\r' << (is_terminal ? "\x1b[?7l" : "") << line << std::string(shown_ - line.size(), ' ')
+        << (is_terminal ? "\x1b[?7h" : "") << end << std::flush;
 }
 
 void ProgressBar::stepped(std::int64_t done, const std::function<std::string()>& figures) {

@@ -1,4 +1,4 @@
-set(PINN_KERNEL_LEVEL -O3 CACHE STRING "How far the kernel is optimised; lower only to sanitize it")
+set(PINN_KERNEL_LEVEL -O3 CACHE STRING "How far the kernel is optimised; lower only to check it")
 
 # pinn_kernel(NAME FLAGS...) compiles the fused kernel for one instruction set. It is optimised in
 # every build type: see the note on inlining in kernel.cpp.
