@@ -10,12 +10,16 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 
-programs=(build/cuda-*/examples/helmholtz)
+# Each environment has a build folder of its own, and the newest is meant.
+program=''
+for built in build/cuda-*/examples/helmholtz; do
+  if [[ $built -nt $program ]]; then program=$built; fi
+done
 export PINN_DEVICES=cuda PINN_TIMEOUT=300
 
 # Unless it is told to, Slurm does not end the other ranks when one fails.
 srun --mpi=pmi2 --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-  "${programs[0]}" --scaling weak --num-domain 100000 --iterations 10000000 \
+  "$program" --scaling weak --num-domain 100000 --iterations 10000000 \
   --checkpoint-every 10000 --resume --output "results/job-$SLURM_JOB_ID"
 status=$?
 

@@ -33,7 +33,7 @@ class Communicator {
   /// Sums a float32 or float64 tensor over the ranks, in place. All ranks get the same bits.
   virtual void allreduce(const at::Tensor& values) = 0;
   virtual void broadcast(const at::Tensor& values, int root) = 0;
-  /// Gathers in place: rank r supplies the bytes of `all` from `offsets[r]` to `offsets[r + 1]`,
+  /// Gathers in place: rank r supplies the entries of `all` from `offsets[r]` to `offsets[r + 1]`,
   /// and receives the rest.
   virtual void allgather(const at::Tensor& all, std::span<const std::int64_t> offsets);
   /// Starts a halo exchange, with at most one buffer for each peer, which must pass the matching

@@ -126,12 +126,13 @@ class MpiCommunicator final : public Communicator {
   }
 
   void allgather(const at::Tensor& all, std::span<const std::int64_t> offsets) override {
-    if (offsets.back() > std::numeric_limits<int>::max()) {  // too many bytes for one MPI call
+    if (all.nbytes() > std::numeric_limits<int>::max()) {  // too many bytes for one MPI call
       Communicator::allgather(all, offsets);
       return;
     }
     declare({.kind = Intent::Kind::allgather, .bytes = all.nbytes()});
-    const std::vector<int> starts(offsets.begin(), offsets.end());
+    std::vector<int> starts(offsets.begin(), offsets.end());
+    for (int& start : starts) start *= static_cast<int>(all.element_size());
     std::vector<int> counts(size_);
     for (int rank = 0; rank < size_; ++rank) counts[rank] = starts[rank + 1] - starts[rank];
     MPI_Request request = MPI_REQUEST_NULL;

@@ -23,7 +23,7 @@ std::uint64_t initial_number(int axis, int k, bool is_early) {
 
 SobolAxis::SobolAxis(int axis, bool is_early) {
   require(std::cmp_less(axis, +SobolTable::max_dimension),
-          "Sobol's points have at most {} axes; use \"pseudo\" or \"LHS\"",
+          R"(Sobol's points have at most {} axes; use "pseudo" or "LHS")",
           +SobolTable::max_dimension);
   // A polynomial over GF(2) is a bit mask: x^3 + x + 1 is 0b1011.
   const std::uint64_t polynomial = axis == 0 ? 1 : SobolTable::polynomial(axis - 1);

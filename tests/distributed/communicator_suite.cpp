@@ -97,6 +97,22 @@ TEST_P(Communicators, GatherUnevenAndEmptyParts) {
   });
 }
 
+TEST_P(Communicators, GatherNumbersInPlace) {
+  on_each([](const DeviceContext& context) {
+    std::vector<std::int64_t> offsets{0};
+    for (int rank = 0; rank < context.peers->size(); ++rank)
+      offsets.push_back(offsets[rank] + rank);
+    const at::Tensor expected = at::arange(offsets.back(), at::kDouble).add(0.1);
+    const at::Tensor mine = expected.clone();
+    mine.slice(0, 0, offsets[context.peers->rank()]).zero_();
+    mine.slice(0, offsets[context.peers->rank() + 1]).zero_();
+    const at::Tensor all = mine.to(context.device);
+    context.peers->allgather(all, offsets);
+    context.synchronize();
+    EXPECT_TRUE(all.cpu().equal(expected));
+  });
+}
+
 TEST_P(Communicators, ExchangeHalosOfAnySizeWithNeighbours) {
   on_each([](const DeviceContext& context) {
     const int rank = context.peers->rank();

@@ -88,6 +88,19 @@ TEST_F(ExtensionsOnTwoRanks, ReachTheClosedForm) {
   EXPECT_LT(layer_error(trained_on(job, weak_problem(50), layered_net(), GaussNewton(), 25)), 1e-4);
 }
 
+TEST_F(ExtensionsOnTwoRanks, GainByEveryOptimizer) {
+  const auto loss_after = [&](const Optimizer& optimizer, std::int64_t steps) {
+    return trained_on(job, weak_problem(5), layered_net(), optimizer, steps)
+        .evaluate()
+        .train_loss();
+  };
+  const double first = loss_after(Adam(), 0);
+  for (const Optimizer& optimizer :
+       std::vector<Optimizer>{Adam{.lr = 1e-2}, SOAP{.lr = 1e-2}, LBFGS(), SSBroyden()}) {
+    EXPECT_LT(loss_after(optimizer, 200), first / 10);
+  }
+}
+
 TEST_F(ExtensionsOnTwoRanks, AreSolvedSavedAndRestored) {
   Model model(job, strong_problem(), layered_net(), quiet_double);
   EXPECT_TRUE(solve(model, {.time_limit = 600, .error = 1e-4}).report.converged);

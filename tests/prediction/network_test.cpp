@@ -8,6 +8,7 @@
 #include <gtest/gtest.h>
 
 #include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/forward.hpp>
 
 #include "support/errors.hpp"
 #include "support/problems.hpp"
@@ -53,6 +54,16 @@ TEST(Network, PredictsAtManyPointsWithoutHandingThemToTheOperator) {
   EXPECT_LT(relative_distance(network.predict(x), u), 1e-14);
   const c10::InferenceMode no_autograd;
   EXPECT_LT(relative_distance(x * by_hand().predict(x), u), 1e-14);
+}
+
+TEST(Network, PredictsTheSameOnSubdomainsAtManyPointsAsAtFew) {
+  const Decomposed fnn(FNN({1, 4, 1}, "tanh"), Partition::grid(Interval(0, 1), {5}, 0.4));
+  const Network network(fnn, detail::initial_parameters(fnn, 1, at::kDouble), 1);
+  const Tensor x = detail::to_tensor(many_points(), at::kDouble);
+  const auto jet = [](auto& points, auto& u) { return at::cat({u, hessian(u, points)}, 1); };
+  EXPECT_LT(relative_distance(network.predict(x, jet).slice(0, 0, 9000, 90),
+                              network.predict(x.slice(0, 0, 9000, 90), jet)),
+            1e-13);
 }
 
 TEST(Network, PredictsAtManyPointsWhatTheFusedEngineDoesNotCover) {

@@ -202,7 +202,8 @@ def test_every_listing_is_run(page):
     text = page.read_text()
     assert "```python" not in text or f'code_of("docs/{page.name}")' in Path(__file__).read_text()
     runner = (ROOT / "tests/manual/listings_test.cpp").read_text()
-    for number in range(text.count("```cpp")):
+    # A listing that is a whole header is compared with the file that the tests include.
+    for number in range(text.count("```cpp") - text.count("#pragma once")):
         assert f"#include <{page.stem}_{number + 1}.inc>" in runner
 
 

@@ -70,6 +70,7 @@ std::int64_t AutogradEvaluator::rows_at_once(const Request& request, std::int64_
 
 std::shared_ptr<const CommandList> AutogradEvaluator::begin(const Request& request) {
   request.handover.before_copies();
+  request.handover.before_reading();
   const c10::AutoGradMode differentiable(true);
   const Tensor parameters = request.parameters.detach().requires_grad_(request.gradient.defined());
   const Tensor weights = copy_to(

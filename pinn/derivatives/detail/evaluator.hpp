@@ -67,6 +67,8 @@ struct Handover {
   /// Called once the gradient with respect to the copied weights is complete, if the engine has
   /// other work left then.
   std::function<void()> after_copies = [] {};
+  /// Called before the host reads the device, which it must not do behind a queued collective.
+  std::function<void()> before_reading = [] {};
 };
 
 /// The inputs and outputs of one evaluation. The tensors are contiguous, of one precision and on

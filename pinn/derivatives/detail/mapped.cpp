@@ -29,7 +29,8 @@ Request MappedEvaluator::load(Buffers& buffers, const Request& request) const {
   Request pass{.parameters = request.parameters,
                .points = buffers.seeded,
                .weights = ones_,
-               .handover = {.before_copies = request.handover.before_copies},
+               .handover = {.before_copies = request.handover.before_copies,
+                            .before_reading = request.handover.before_reading},
                .is_unchanged = request.is_unchanged,
                .repeated_draw = request.repeated_draw};
   if (request.on_host.defined()) {

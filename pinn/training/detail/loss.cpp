@@ -232,8 +232,11 @@ Loss::CommandLists Loss::begin(Split split, const Tensor& losses, const Tensor& 
   const std::vector<double> weights = weights_for(split);
   CommandLists lists(terms_.size());
   std::exception_ptr failure;
-  const auto begin_term = [&](Term& term, const Handover& handover) {
+  const auto begin_term = [&](Term& term, Handover handover) {
     if (failure) return;
+    if (replica_.ownership->is_model_parallel()) {
+      handover.before_reading = [&] { replica_.device_context.synchronize(); };
+    }
     const std::exception_ptr own = attempt([&] {
       lists[&term - terms_.data()] =
           term.begin(split, part_for(term, weights),

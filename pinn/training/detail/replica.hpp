@@ -47,7 +47,10 @@ struct Replica {
   }
   /// Collective. Fetches the copies of the neighbours' networks, which an update leaves stale until
   /// the loss is next evaluated.
-  void refresh_copies() const { ownership->fetch_copies(parameters)(); }
+  void refresh_copies() const {
+    ownership->fetch_copies(parameters)();
+    device_context.synchronize();
+  }
 
   /// Takes another network, which is not decomposed, with its weights. The variables stay.
   void set_network(const FNN& network, const Tensor& all);

@@ -34,6 +34,7 @@ std::shared_ptr<const CommandList> DeviceEvaluator::begin(const Request& request
   Kept& kept = request.repeated_draw ? kept_[request.gradient.defined() ? 1 : 0] : once;
   if (!kept.tables || !same_memory(request, kept.request) || !kept.tables->have_room_for(plan) ||
       (follows_points() && request.repeated_draw != kept.request.repeated_draw)) {
+    if (follows_points()) request.handover.before_reading();
     kept = {};
     const Tables tables(plan, request.weights, request.parameters);
     kept = {request, tables, planning().revision(),
