@@ -89,6 +89,20 @@ def test_a_picture_has_panels_that_suit_the_dimension(dim):
     assert len(plots.losses("out").axes[0].lines) == 4
 
 
+@pytest.mark.parametrize(("cut", "labels"), [(0, "yz"), (1, "xz"), (2, "xy")])
+def test_a_solid_is_cut_across_any_axis_and_shows_derived_fields(cut, labels):
+    sides = [1, 2, 3]
+    model = compiled(problem(dde.geometry.Cuboid([0, 0, 0], sides)))
+    panels = plots.derived(model, {"place": lambda x, u: x[:, cut]}, cut=cut).axes[:4]
+    for panel in panels:
+        assert panel.get_xlabel() + panel.get_ylabel() == labels
+        level = float(panel.get_title().removeprefix(f"place at {'xyz'[cut]} = "))
+        np.testing.assert_allclose(panel.collections[0].get_array(), level, rtol=5e-3)
+    assert level > 0.9 * sides[cut]
+    with pytest.raises(ValueError, match="not axis 3 of 3"):
+        plots.solution(model, cut=3)
+
+
 def test_a_picture_leaves_a_small_hole_open_and_covers_the_rest():
     plate = square() - dde.geometry.Disk([0.5, 0.5], 0.08)
     model = compiled(problem(dde.geometry.GeometryXTime(plate, dde.geometry.TimeDomain(0, 1))))

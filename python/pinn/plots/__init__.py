@@ -1,11 +1,12 @@
 """Pictures of a run: `import pinn.plots`.
 
 Each function takes a `Model`, or the folder of a run from Python or C++. It returns a pyplot
-figure, and saves it if `path` is given. No function involves another rank.
+figure, and saves it if `path` is given. No function involves another rank. Beyond two axes a
+picture has four cuts across the axis numbered `cut`, which is by default time or else the last.
 """
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +15,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from .. import _ranks
-from .._types import Array, FilePath
+from .._types import Array, FilePath, Operator
+from ..model import Model
 from ._fields import draw_fields
 from ._sources import Source, Verdict, curves_of, fields_of, report_of
 
-__all__ = ["error", "losses", "points", "report", "residual", "save_all", "solution"]
+__all__ = ["derived", "error", "losses", "points", "report", "residual", "save_all", "solution"]
 
 
 class _NotThere(ValueError):
@@ -63,33 +65,50 @@ def losses(source: Source, path: FilePath | None = None) -> Figure:
     return _finished(figure, path)
 
 
-def solution(source: Source, path: FilePath | None = None) -> Figure:
+def solution(source: Source, path: FilePath | None = None, *, cut: int | None = None) -> Figure:
     """Plots each output: a curve in 1D, a map in 2D, and slices in time or along further axes."""
     fields = fields_of(source)
     titles = fields.output_names or _numbered("u", fields.u)
-    figure = draw_fields(fields, fields.u, titles, reference=fields.exact)
+    figure = draw_fields(fields, fields.u, titles, reference=fields.exact, cut=cut)
     if verdict := report_of(source):
         figure.suptitle(verdict.headline(), color=_colour_of(verdict), fontsize="medium")
     return _finished(figure, path)
 
 
-def error(source: Source, path: FilePath | None = None) -> Figure:
+def error(source: Source, path: FilePath | None = None, *, cut: int | None = None) -> Figure:
     """Plots the predicted solution minus the true one."""
     fields = fields_of(source)
     if fields.exact is None:
         raise _NotThere("the run has no true solution")
     titles = [f"error of {name}" for name in fields.output_names] or _numbered("error", fields.u)
-    return _finished(draw_fields(fields, fields.u - fields.exact, titles, signed=True), path)
+    figure = draw_fields(fields, fields.u - fields.exact, titles, signed=True, cut=cut)
+    return _finished(figure, path)
 
 
-def residual(source: Source, path: FilePath | None = None) -> Figure:
+def residual(source: Source, path: FilePath | None = None, *, cut: int | None = None) -> Figure:
     """Plots each equation's residual."""
     fields = fields_of(source, with_residual=True)
     if fields.residual is None:
         raise _NotThere("the run has no residual")
     titles = [f"residual of {name}" for name in fields.equation_names]
     titles = titles or _numbered("residual", fields.residual)
-    return _finished(draw_fields(fields, fields.residual, titles, signed=True), path)
+    return _finished(draw_fields(fields, fields.residual, titles, signed=True, cut=cut), path)
+
+
+def derived(
+    model: Model,
+    operators: Mapping[str, Operator],
+    path: FilePath | None = None,
+    *,
+    cut: int | None = None,
+) -> Figure:
+    """Plots named functions of the solution, such as a stress, as `predict` evaluates them."""
+    fields, columns, titles = fields_of(model), [], []
+    for name, operator in operators.items():
+        found = model.predict(fields.x, operator)
+        columns.append(np.column_stack(found if isinstance(found, list) else [found]))
+        titles += _numbered(name, columns[-1])
+    return _finished(draw_fields(fields, np.hstack(columns), titles, cut=cut), path)
 
 
 def report(source: Source, path: FilePath | None = None) -> Figure:
@@ -133,13 +152,13 @@ def points(source: Source, path: FilePath | None = None) -> Figure:
     return _finished(figure, path)
 
 
-def save_all(source: Source, folder: FilePath) -> list[Path]:
+def save_all(source: Source, folder: FilePath, *, cut: int | None = None) -> list[Path]:
     """Writes every picture that the run has the data for, as NAME.png."""
-    pictures: list[Callable[[Source], Figure]] = [solution, error, residual, points, losses, report]
+    pictures: list[Callable[..., Figure]] = [solution, error, residual, points, losses, report]
     paths = []
     for picture in pictures:
         try:
-            figure = picture(source)
+            figure = picture(source, cut=cut) if picture in pictures[:3] else picture(source)
         except _NotThere:
             continue
         Path(folder).mkdir(parents=True, exist_ok=True)

@@ -22,16 +22,22 @@ def draw_fields(
     titles: Sequence[str],
     reference: Array | None = None,
     signed: bool = False,
+    cut: int | None = None,
 ) -> Figure:
     """Draws each column of `values`, with `reference` beside any curves.
 
-    If the values are `signed`, the colour scale is centred on zero.
+    If the values are `signed`, the colour scale is centred on zero. Beyond two axes, the panels are
+    cuts across the axis `cut`, by default time or else the last.
     """
     x, time = fields.x, fields.time_axis
     dim, rows = x.shape[1], min(values.shape[1], _MOST_ROWS)
-    sliced = None if dim <= 2 else time if time and time > 1 else dim - 1
-    columns = _SLICES if sliced else 2 if dim == 2 and time == 1 else 1
-    size = (1.2 + (3.2 if sliced else 4.4) * columns, 0.4 + 3.2 * rows)
+    if cut is None and dim > 2:
+        cut = time if time and time > 1 else dim - 1
+    elif cut is not None and (dim <= 2 or not 0 <= cut < dim):
+        raise ValueError(f"a cut is across one of three axes or more, not axis {cut} of {dim}")
+    plane = [axis for axis in range(dim) if axis != cut][:2]
+    columns = _SLICES if dim > 2 else 2 if dim == 2 and time == 1 else 1
+    size = (1.2 + (3.2 if dim > 2 else 4.4) * columns, 0.4 + 3.2 * rows)
     figure, grid = pyplot.subplots(rows, columns, figsize=size, layout="compressed", squeeze=False)
     for k, panels in enumerate(grid):
         title = titles[k]
@@ -43,16 +49,17 @@ def draw_fields(
             panels[0].legend()
             continue
         colours = _colours(values[:, k], signed)
-        parts = _slices(x, sliced) if sliced else [(0.0, np.ones(len(x), bool))]
+        parts = [(0.0, np.ones(len(x), bool))] if cut is None else _slices(x, cut, plane)
+        (across, up), (width, height) = map(fields.axis_name, plane), np.ptp(x[:, plane], axis=0)
         for panel, (level, kept) in zip(panels, parts, strict=False):
-            shown = _map(panel, x[kept, :2], values[kept, k], colours)
-            where = f" at {fields.axis_name(sliced)} = {level:.3g}" if sliced else ""
-            panel.set(title=title + where, xlabel=fields.axis_name(0), ylabel=fields.axis_name(1))
-            if time != 1 and 0.1 < np.ptp(x[:, 0]) / (np.ptp(x[:, 1]) or 1) < 10:
+            shown = _map(panel, x[kept][:, plane], values[kept, k], colours)
+            where = "" if cut is None else f" at {fields.axis_name(cut)} = {level:.3g}"
+            panel.set(title=title + where, xlabel=across, ylabel=up)
+            if time not in plane and 0.1 < width / (height or 1) < 10:
                 panel.set_aspect("equal")
         figure.colorbar(shown, ax=panels[: len(parts)].tolist())
         if columns == 2:
-            for level, kept in _slices(x, 1):
+            for level, kept in _slices(x, 1, plane):
                 known = None if truth is None else truth[kept]
                 _curve(
                     panels[1],
@@ -82,14 +89,14 @@ def _near(coordinates: Array, level: float) -> Flags:
     return np.asarray(gaps <= max(gaps.min() * (1 + 1e-6), np.quantile(gaps, 0.004)))
 
 
-def _slices(x: Array, axis: int) -> list[tuple[float, Flags]]:
+def _slices(x: Array, axis: int, plane: Sequence[int]) -> list[tuple[float, Flags]]:
     """Returns the level and a mask of the points for each slice along `axis`.
 
-    In four dimensions, the axis that is left over is held at its middle.
+    In four dimensions, the axis that is not of the `plane` either is held at its middle.
     """
     middle = np.ones(len(x), bool)
-    for other in range(2, x.shape[1] if x.shape[1] == 4 else 0):
-        if other != axis:
+    for other in range(4 if x.shape[1] == 4 else 0):
+        if other != axis and other not in plane:
             middle &= _near(x[:, other], float(np.quantile(x[:, other], 0.5, method="nearest")))
     levels = np.quantile(x[:, axis], np.linspace(0, 1, _SLICES), method="nearest")
     slabs = [(float(level), _near(x[:, axis], level)) for level in levels]
