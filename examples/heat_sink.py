@@ -1,6 +1,4 @@
-"""A finned aluminium heat sink, which solve does not get right, and says so.
-
-The gradient is infinite at the fins' roots, and the strong form lets heat leak there.
+"""A finned aluminium heat sink, whose gradient is infinite at the roots of the fins.
 
 ./run exec python examples/heat_sink.py
 """

@@ -1,6 +1,7 @@
 pinn_add_component(pinn_geometry pinn/geometry
-  curved.cpp cylinder.cpp draw.cpp formula.cpp geometry.cpp hypercube.cpp hypersphere.cpp
-  operations.cpp partition.cpp partitioners.cpp point_cloud.cpp polygon.cpp products.cpp
+  corners.cpp curved.cpp cylinder.cpp draw.cpp formula.cpp geometry.cpp hypercube.cpp
+  hypersphere.cpp operations.cpp partition.cpp partitioners.cpp point_cloud.cpp polygon.cpp
+  products.cpp
   detail/arguments.cpp detail/atlas.cpp detail/csg.cpp detail/cutting.cpp
   detail/distance_factor.cpp detail/domain.cpp detail/extent.cpp detail/loop.cpp
   detail/motion.cpp detail/sampling.cpp detail/sequences.cpp detail/shape.cpp detail/sobol.cpp

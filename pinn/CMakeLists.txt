@@ -62,6 +62,7 @@ pinn_add_component(pinn pinn ${plain_sources}
   io/files.cpp
   nn/decomposed.cpp
   nn/detail/chosen_network.cpp
+  nn/detail/corner_features.cpp
   nn/detail/embedding.cpp
   nn/detail/forward.cpp
   nn/detail/neural_field.cpp

@@ -10,6 +10,7 @@ add_compile_options(-O0)
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 
 add_executable(geometry_tests
+  geometry/corners_test.cpp
   geometry/csg_test.cpp
   geometry/distance_factor_test.cpp
   geometry/hypercube_test.cpp

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <pinn/geometry/corners.hpp>
 #include <pinn/geometry/formula.hpp>
 #include <pinn/nn/features.hpp>
 #include <pinn/nn/normalization.hpp>
@@ -46,6 +47,9 @@ struct FNNOptions {
   std::vector<Formula> factors;
   Wiring wiring = Wiring::plain;
   std::optional<Factorization> factorization;
+  /// Each corner, such as `reentrant_corners` finds, adds two inputs to the first layer. They have
+  /// the infinite gradient that a solution has there.
+  std::vector<Corner> corners;
 };
 
 /// The neurons of one layer: one number, or one for each of several branches.

@@ -39,6 +39,7 @@ ModelOptions in_float64(ModelOptions options) {
 std::string data_of(const FNNOptions& options) {
   std::vector<double> numbers = options.fourier.frequencies;
   for (const PeriodicFeatures& periodic : options.periodic) numbers.push_back(periodic.period);
+  for (const Corner& corner : options.corners) numbers.push_back(corner.angle);
   for (const Formula& factor : options.factors) {
     for (const Formula::Step& step : factor.steps) numbers.push_back(step.value);
   }
@@ -130,7 +131,7 @@ Model::Model(const Runtime& runtime, const PDE& problem, const FNN& fnn,
 }
 
 Model::Model(const Runtime& runtime, const PDE& problem, int outputs, const ModelOptions& options)
-    : Model(runtime, problem, detail::first_network(problem.geometry().bounds(), outputs),
+    : Model(runtime, problem, detail::first_network(problem.geometry(), outputs),
             in_float64(options)) {
   leave_width_open();
 }

@@ -3,6 +3,7 @@
 #include <tuple>
 #include <vector>
 
+#include <pinn/geometry/corners.hpp>
 #include <pinn/geometry/detail/extent.hpp>
 #include <pinn/geometry/mesh.hpp>
 #include <pinn/geometry/partition.hpp>
@@ -104,6 +105,16 @@ void bind_shapes(py::module_& module) {
       });
 }
 
+void bind_corners(py::module_& module) {
+  py::class_<Corner>(module, "Corner")
+      .def(py::init<Numbers, Numbers, Numbers, double>())
+      .def_readonly("point", &Corner::point)
+      .def_readonly("gap", &Corner::gap)
+      .def_readonly("edge", &Corner::edge)
+      .def_readonly("angle", &Corner::angle);
+  module.def("reentrant_corners", reentrant_corners);
+}
+
 void bind_partitions(py::module_& module) {
   using Self = const Partition&;
   py::class_<Partition>(module, "Partition")
@@ -180,6 +191,7 @@ void bind_geometry(py::module_& module) {
       .def("__sub__", [](Self a, Self b) { return a - b; })
       .def("__and__", [](Self a, Self b) { return a & b; });
   bind_shapes(module);
+  bind_corners(module);
   bind_partitions(module);
 }
 

@@ -83,6 +83,7 @@ void bind_descriptions(py::module_& module) {
       .def_readwrite("normalization", &FNNOptions::normalization)
       .def_readwrite("periodic", &FNNOptions::periodic)
       .def_readwrite("fourier", &FNNOptions::fourier)
+      .def_readwrite("corners", &FNNOptions::corners)
       .def_readwrite("factors", &FNNOptions::factors)
       .def_readwrite("factorization", &FNNOptions::factorization)
       .def_property(
@@ -133,9 +134,7 @@ void bind_networks(py::module_& module) {
                 const std::vector<Partition>& coarse) -> FNN {
                return Decomposed(networks, partition, coarse);
              });
-  module.def("first_network", [](const Geometry& geometry, int outputs) {
-    return detail::first_network(geometry.bounds(), outputs);
-  });
+  module.def("first_network", detail::first_network);
   module.def("custom_network",
              [](int inputs, int outputs, const decltype(NetworkCode::forward)& forward,
                 const Tensor& initial, const std::string& description) -> FNN {

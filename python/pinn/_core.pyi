@@ -142,6 +142,15 @@ class PeriodicFeatures:
     harmonics: int
     def __init__(self, axis: int, period: float, harmonics: int, /) -> None: ...
 
+class Corner:
+    point: list[float]
+    gap: list[float]
+    edge: list[float]
+    angle: float
+    def __init__(
+        self, point: Sequence[float], gap: Sequence[float], edge: Sequence[float], angle: float, /
+    ) -> None: ...
+
 class FourierFeatures:
     frequencies: list[float]
     def __init__(self, sigmas: _Numbers, count: int, seed: int, given: _Numbers, /) -> None: ...
@@ -157,6 +166,7 @@ class FNNOptions:
     normalization: Normalization
     periodic: list[PeriodicFeatures]
     fourier: FourierFeatures
+    corners: list[Corner]
     factors: list[Formula]
     wiring: str
     factorization: Factorization | None
@@ -185,6 +195,7 @@ class FNN:
 def decomposed(
     networks: Sequence[FNN], partition: Partition, coarse: Sequence[Partition], /
 ) -> FNN: ...
+def reentrant_corners(geometry: Geometry, /) -> list[Corner]: ...
 def first_network(geometry: Geometry, outputs: int, /) -> FNN: ...
 def custom_network(
     inputs: int, outputs: int, forward: _Operator, initial: Tensor, description: str, /

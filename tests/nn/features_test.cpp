@@ -1,3 +1,6 @@
+#include <complex>
+#include <numbers>
+
 #include <ATen/ops/tensor.h>
 #include <gtest/gtest.h>
 
@@ -50,6 +53,20 @@ TEST(Features, AFactorIsItsFormulaAndHoldsTheBoundaryAtZero) {
   EXPECT_GT(network.predict(x).abs().max().item<double>(), 1e-3);
 }
 
+TEST(Features, ThoseOfACornerAreAPowerOfAComplexCoordinate) {
+  const Corner corner{.point = {1, 2}, .gap = {0, 2}, .angle = 1.6 * std::numbers::pi};
+  const Network network(FNN({2, 1}, "tanh", {.corners = {corner}}),
+                        at::tensor({0.0, 0.0, 10.0, 1.0, 0.0}, at::kDouble), 2);
+  const auto jet = [](auto& x, auto& u) { return at::cat({u, laplacian(u, x)}, 1); };
+  for (const std::complex<double> z : {std::complex(-1e-3, 0.0), {0.5, 0.1}, {3.0, -2.0}}) {
+    const std::complex<double> power = std::conj(std::pow(z / (z - 1.0), 1 / 1.6));
+    const Tensor found = network.predict(Points{{1 - 2 * z.imag(), 2 + 2 * z.real()}}, jet);
+    EXPECT_NEAR(found[0][0].item<double>(), 10 * power.real() + power.imag(), 1e-12);
+    EXPECT_NEAR(found[0][1].item<double>(), 0, 1e-9);
+  }
+  EXPECT_EQ(network.predict(Points{{1, 2}}, jet).abs().sum().item<double>(), 0);
+}
+
 TEST(Features, BranchesOfAPfnnShareNothing) {
   const PFNN pfnn({1, {1, 1}, 2}, "sin");
   const Network network(pfnn, at::tensor({2.0, 3.0, 0.0, 1.0, 5.0, 7.0, 0.5, 0.25}, at::kDouble),
@@ -66,6 +83,11 @@ TEST(Features, BadOnesAreRefused) {
   EXPECT_REFUSED(FNN({2, 1}, "tanh", {.periodic = {{0, 0}}}), "period of 0");
   EXPECT_REFUSED(FNN({2, 1}, "tanh", {.fourier = {{-1}}}), "sigma");
   EXPECT_REFUSED(FNN({2, 3}, "tanh", {.factors = {{}, {}}}), "2 factors for 3 outputs");
+  const auto with_corner = [](const Corner& one) { return FNN({2, 1}, "sin", {.corners = {one}}); };
+  EXPECT_REFUSED(with_corner({{0, 0}, {1, 1}, {}, 3}), "angle is 3");
+  EXPECT_REFUSED(with_corner({{0, 0}, {0, 0}, {}, 4}), "a gap that is not zero");
+  EXPECT_REFUSED(with_corner({{0, 0}, {1}, {}, 4}), "a gap of 2 coordinates");
+  EXPECT_REFUSED(with_corner({{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, 4}), "the network 2 inputs");
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ def run_for(monkeypatch):
     return run_for
 
 
-def test_the_heat_sink_says_that_it_has_failed(run_for):
+def test_the_heat_sink_says_that_four_steps_are_too_few(run_for):
     with pytest.warns(RuntimeWarning, match="solve has not converged"):
         run_for("heat_sink", 4)
     summary = json.loads(Path("results/heat_sink/summary.json").read_text())

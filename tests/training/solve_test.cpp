@@ -62,7 +62,7 @@ TEST(Preconditioner, ActsOnFactorsAsItsMatrixDoesOnTheJacobian) {
 }
 
 TEST(ChosenNetwork, IsTheSameFunctionOnceItIsWidened) {
-  const FNN narrow = detail::first_network(square().bounds(), 3);
+  const FNN narrow = detail::first_network(square(), 3);
   const FNN wide = detail::with_width(narrow, 23);
   const Tensor before = detail::initial_parameters(narrow, 1, at::kDouble) + 0.1;
   const Tensor after =

@@ -95,6 +95,34 @@ Formula formula_in(const Numbers& table) {
   return formula;
 }
 
+/// Returns a table with a row for each corner: its angle, its point, its gap and any edge.
+Numbers table_of(const std::vector<Corner>& corners) {
+  Numbers table;
+  for (const auto& [point, gap, edge, angle] : corners) {
+    table.push_back(angle);
+    for (const Numbers* part : {&point, &gap, &edge}) {
+      table.insert(table.end(), part->begin(), part->end());
+    }
+  }
+  return table;
+}
+
+int columns_of_corner(std::int64_t axes) { return axes == 2 ? 5 : 10; }
+
+std::vector<Corner> read_corners(const In& file) {
+  const std::int64_t axes = file.integer("corner_axes");
+  if (axes != 2 && axes != 3) throw std::invalid_argument("a corner has two or three axes");
+  const int columns = columns_of_corner(axes);
+  const Numbers table = read_table(file, "corners", columns);
+  std::vector<Corner> corners;
+  for (auto row = table.begin(); row != table.end(); row += columns) {
+    const auto gap = row + 1 + axes;
+    corners.push_back({Numbers(row + 1, gap), Numbers(gap, gap + axes),
+                       Numbers(gap + axes, row + columns), *row});
+  }
+  return corners;
+}
+
 std::vector<Width> read_widths(const In& file) {
   std::vector<Width> widths;
   for (const std::int64_t all : file.integers("layers")) {
@@ -124,6 +152,7 @@ FNNOptions read_options(const In& file, const Transforms& transforms) {
   if (file.has_attribute("fourier_features")) {
     options.fourier.frequencies = read_table(file, "fourier");
   }
+  if (file.has_attribute("corner_axes")) options.corners = read_corners(file);
   if (file.has_attribute("wiring")) options.wiring = wiring_named(file.text("wiring"));
   if (file.has_attribute("factorized")) {
     const Numbers start = read_table(file, "factorization");
@@ -172,6 +201,11 @@ void add_features(const Out& file, const FNNOptions& options) {
   if (!options.fourier.frequencies.empty()) {
     file.set_integer("fourier_features", 1);
     add_table(file, "fourier", options.fourier.frequencies, 1);
+  }
+  if (!options.corners.empty()) {
+    const auto axes = std::ssize(options.corners.front().point);
+    file.set_integer("corner_axes", axes);
+    add_table(file, "corners", table_of(options.corners), columns_of_corner(axes));
   }
   if (options.wiring != Wiring::plain) {
     file.set_text("wiring", std::string(name_of(options.wiring)));
@@ -278,6 +312,7 @@ void require_same_layers(const FNN& saved, const FNN& wanted) {
   require(alike(a.normalization, b.normalization), "another normalization");
   require(a.periodic == b.periodic && alike(a.fourier.frequencies, b.fourier.frequencies),
           "other features");
+  require(alike(table_of(a.corners), table_of(b.corners)), "other corners");
   require(std::ranges::equal(a.factors, b.factors,
                              [](auto& f, auto& g) { return alike(table_of(f), table_of(g)); }),
           "other factors");

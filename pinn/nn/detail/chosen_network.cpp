@@ -5,9 +5,31 @@
 #include <pinn/nn/detail/forward.hpp>
 
 namespace pinn::detail {
+namespace {
 
-FNN first_network(const Bounds& bounds, int outputs) {
+constexpr std::size_t most_corners = 16;
+constexpr std::size_t most_doubled_corners = 4;
+
+/// Mixed conditions, flows and stresses are more singular than Laplace's equation with one kind of
+/// condition. Twice the angle serves them, but the further inputs slow a part with many corners.
+std::vector<Corner> corners_for(const Geometry& geometry) {
+  std::vector<Corner> corners = reentrant_corners(geometry);
+  if (corners.size() > most_doubled_corners) {
+    corners.resize(std::min(corners.size(), most_corners));
+    return corners;
+  }
+  for (Corner doubled : std::vector(corners)) {
+    doubled.angle *= 2;
+    corners.push_back(doubled);
+  }
+  return corners;
+}
+
+}  // namespace
+
+FNN first_network(const Geometry& geometry, int outputs) {
   require(outputs >= 1 && outputs <= 1000, "a model needs 1 to 1,000 outputs, not {}", outputs);
+  const Bounds& bounds = geometry.bounds();
   const Eigen::RowVectorXd centre = (bounds.lower + bounds.upper) / 2;
   const Eigen::RowVectorXd squares = (bounds.upper - centre).array().square();
   const auto inputs = static_cast<int>(centre.size());
@@ -16,7 +38,8 @@ FNN first_network(const Bounds& bounds, int outputs) {
   const int width = 6 + 2 * (std::min(inputs, 4) + std::min(outputs, 8));
   return {{inputs, width, width, width, outputs},
           "tanh",
-          {.normalization = {{centre.begin(), centre.end()}, {squares.begin(), squares.end()}}}};
+          {.normalization = {{centre.begin(), centre.end()}, {squares.begin(), squares.end()}},
+           .corners = corners_for(geometry)}};
 }
 
 FNN with_width(const FNN& network, int width) {

@@ -8,8 +8,9 @@
 
 namespace pinn::detail {
 
-/// Returns a small network to begin with, whose normalisation maps the box `bounds` to [−1, 1].
-[[nodiscard]] FNN first_network(const Bounds& bounds, int outputs);
+/// Returns a small network to begin with. Its normalisation maps the geometry's bounds to [−1, 1],
+/// and it has the features of the widest re-entrant corners.
+[[nodiscard]] FNN first_network(const Geometry& geometry, int outputs);
 
 /// Returns a copy of `network` whose hidden layers all have `width` neurons.
 [[nodiscard]] FNN with_width(const FNN& network, int width);

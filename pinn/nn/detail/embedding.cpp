@@ -12,6 +12,7 @@
 #include <pinn/detail/streams.hpp>
 #include <pinn/detail/support/refusal.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/corner_features.hpp>
 #include <pinn/nn/detail/embedding.hpp>
 #include <pinn/nn/detail/initializer.hpp>
 
@@ -71,21 +72,14 @@ void draw(FourierFeatures& fourier, int inputs) {
           "the Fourier features need whole vectors of {} finite numbers", inputs);
 }
 
-// This file's tensor code also runs under torch.export. There the number of rows is a symbol, and a
-// new tensor has no memory unless Python's modes are held off while it is made.
-
+/// Under torch.export the number of rows is a symbol, and so `size` would fail.
 std::int64_t columns_of(const Tensor& matrix) { return matrix.sym_size(1).expect_int(); }
-
-Tensor constant(const std::vector<double>& values, const Tensor& like) {
-  const c10::impl::ExcludeDispatchKeyGuard real(c10::python_ks.add(c10::DispatchKey::PreDispatch));
-  return copy_to(like.device(), at::tensor(values, at::kDouble).to(like.scalar_type()));
-}
 
 Tensor normalized(const Normalization& normalization, const Tensor& inputs) {
   if (normalization.mean.empty()) return inputs;
   std::vector<double> scales = normalization.variance;
   for (double& scale : scales) scale = scale > 0 ? 1 / std::sqrt(scale) : 1;
-  return inputs.sub(constant(normalization.mean, inputs)).mul(constant(scales, inputs));
+  return inputs.sub(constant_like(normalization.mean, inputs)).mul(constant_like(scales, inputs));
 }
 
 Tensor waves(const Tensor& phases) { return at::cat({phases.cos(), phases.sin()}, 1); }
@@ -95,7 +89,7 @@ Tensor harmonics_of(const Tensor& input, const PeriodicFeatures& periodic) {
   for (int k = 1; k <= periodic.harmonics; ++k) {
     rates[k - 1] = 2 * std::numbers::pi * k / periodic.period;
   }
-  return waves(input.mul(constant(rates, input)));
+  return waves(input.mul(constant_like(rates, input)));
 }
 
 Tensor value_of(const Formula::Step& step, const std::vector<Tensor>& values, const Tensor& x) {
@@ -119,10 +113,17 @@ Tensor value_of(const Formula::Step& step, const std::vector<Tensor>& values, co
 
 }  // namespace
 
+/// Under torch.export a new tensor has no memory, unless Python's modes are held off.
+Tensor constant_like(const std::vector<double>& values, const Tensor& like) {
+  const c10::impl::ExcludeDispatchKeyGuard real(c10::python_ks.add(c10::DispatchKey::PreDispatch));
+  return copy_to(like.device(), at::tensor(values, at::kDouble).to(like.scalar_type()));
+}
+
 FNNOptions completed(FNNOptions options, int inputs, int outputs) {
   static_cast<void>(initializer_named(options.initializer));
   check(options.normalization, inputs);
   check(options.periodic, inputs);
+  check_corners(options.corners, inputs);
   const auto [mean, spread] = options.factorization.value_or(Factorization());
   require(std::abs(mean) <= 10 && spread >= 0 && spread <= 2,
           "a factorization needs a mean from -10 to 10 and a spread from 0 to 2, not {} and {}",
@@ -137,7 +138,8 @@ FNNOptions completed(FNNOptions options, int inputs, int outputs) {
 int feature_count(const FNNOptions& options, int inputs) {
   const int count = count_with(options.periodic, inputs);
   const auto frequencies = static_cast<int>(options.fourier.frequencies.size());
-  return frequencies == 0 ? count : 2 * (frequencies / count);
+  const auto corners = static_cast<int>(options.corners.size());
+  return (frequencies == 0 ? count : 2 * (frequencies / count)) + 2 * corners;
 }
 
 Tensor embed(const FNNOptions& options, const Tensor& inputs) {
@@ -153,10 +155,13 @@ Tensor embed(const FNNOptions& options, const Tensor& inputs, Tensor normalized)
     }
     features = at::cat(columns, 1);
   }
-  if (options.fourier.frequencies.empty()) return features;
-  const Tensor vectors =
-      constant(options.fourier.frequencies, inputs).view({-1, columns_of(features)});
-  return waves(features.mm(vectors.t()));
+  if (!options.fourier.frequencies.empty()) {
+    const Tensor vectors =
+        constant_like(options.fourier.frequencies, inputs).view({-1, columns_of(features)});
+    features = waves(features.mm(vectors.t()));
+  }
+  if (options.corners.empty()) return features;
+  return at::cat({features, corner_features(options.corners, inputs)}, 1);
 }
 
 Tensor evaluate(const Formula& formula, const Tensor& x) {

@@ -5,6 +5,9 @@
 
 namespace pinn::detail {
 
+/// Returns `values` as a vector in the precision and on the device of `like`.
+[[nodiscard]] Tensor constant_like(const std::vector<double>& values, const Tensor& like);
+
 /// Checks `options` against a network of this many `inputs` and `outputs`, and returns them with
 /// the Fourier features drawn.
 [[nodiscard]] FNNOptions completed(FNNOptions options, int inputs, int outputs);

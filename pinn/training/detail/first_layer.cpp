@@ -52,9 +52,12 @@ Tensor with_first_layer(const Network& network, const Points& points, double sca
   for (const int number : field.held()) {
     const Patch& patch = field.patches()[number];
     const Tensor x = field.points_of(patch, all);
+    // An input that does not vary gets no weight. A corner's must start so, or the first steps
+    // would hide a source of heat or mass in the corner.
+    const Tensor features = field.features(patch, x, patch.frame_like(x)).detach().clone();
+    features.slice(1, features.size(1) - 2 * std::ssize(network.fnn().options().corners)).zero_();
     draw_first_layer(field.architecture(patch), parameters.narrow(0, patch.offset, patch.size),
-                     field.features(patch, x, patch.frame_like(x)), scale,
-                     field.patches().size() > 1 ? keys[number] : keys);
+                     features, scale, field.patches().size() > 1 ? keys[number] : keys);
   }
   return parameters;
 }

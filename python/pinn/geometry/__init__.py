@@ -1,6 +1,7 @@
 """Shapes and their samplers. Points are rows of an array: space coordinates, then time."""
 
 from ._base import Shape
+from ._corners import Corner
 from ._interface import CSGDifference, CSGIntersection, CSGUnion, Geometry
 from ._partition import Partition
 from ._primitives import (
@@ -25,6 +26,7 @@ __all__ = [
     "CSGDifference",
     "CSGIntersection",
     "CSGUnion",
+    "Corner",
     "Cuboid",
     "Cylinder",
     "Disk",

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core, _formulas
 from .._calls import as_array
 from .._types import Array, Flags
+from ._corners import Corner, corners_like
 from ._interface import Geometry, at_ends
 from ._recipes import made
 
@@ -83,6 +84,13 @@ class Shape(Geometry):
         By default the function is zero on the whole boundary.
         """
         return _formulas.Formula(self._shape.distance_factor(list(parts)).steps)
+
+    def reentrant_corners(self) -> list[Corner]:
+        """Returns the corners of 210° to 350°, the widest first, for a network's `corners`.
+
+        In three dimensions it returns the straight edges that run right through the shape.
+        """
+        return corners_like(_core.reentrant_corners(self._shape))
 
     def boundary_constraint_factor(
         self, x: Any, smoothness: str = "C0+", where: str | None = None

@@ -12,6 +12,7 @@ from torch.nn import Linear, ModuleList, ParameterList, functional
 from .. import _core, config
 from .._calls import in_model
 from .._formulas import Formula
+from ..geometry import Corner
 from ._base import FUSED_ACTIVATIONS, NN, Activation, activation_of, make_linear, refuse
 from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures
 
@@ -41,7 +42,12 @@ class FNN(NN):
             blocks of three, and the third is as wide as there are features. Block K maps its input
             x to x + α(y − x), where y is the third layer's output and α is `alphas.K`.
         factorization: Random weight factorisation. Layer K then has `scales.K` too.
+        corners: Each corner, such as a shape's `reentrant_corners()` finds, adds two inputs to the
+            first layer. They have the infinite gradient that a solution has there.
     """
+
+    #: A network that was pickled without corners finds none here.
+    _corners: Sequence[Corner] = ()
 
     def __init__(
         self,
@@ -57,6 +63,7 @@ class FNN(NN):
         factors: Sequence[Formula | None] = (),
         wiring: str = "plain",
         factorization: Factorization | None = None,
+        corners: Sequence[Corner] = (),
     ) -> None:
         super().__init__()
         refuse(regularization=regularization, dropout_rate=dropout_rate)
@@ -70,7 +77,7 @@ class FNN(NN):
         self._widths = [np.atleast_1d(size).astype(int).tolist() for size in layer_sizes]
         self._initializer = kernel_initializer
         self._normalization = normalization or Normalization()
-        self._periodic = tuple(periodic)
+        self._periodic, self._corners = tuple(periodic), tuple(corners)
         self._asked_fourier = self._fourier = fourier or FourierFeatures()
         self._factors = tuple(factors)
         self._wiring, self._factorization = wiring, factorization
@@ -186,6 +193,7 @@ class FNN(NN):
         options.normalization = _core.Normalization(*vars(self._normalization).values())
         options.periodic = [_core.PeriodicFeatures(*vars(one).values()) for one in self._periodic]
         options.fourier = _core.FourierFeatures(*vars(self._fourier).values())
+        options.corners = [_core.Corner(*vars(one).values()) for one in self._corners]
         options.factors = [_core.Formula(one.steps if one else []) for one in self._factors]
         options.wiring = self._wiring
         if self._factorization:

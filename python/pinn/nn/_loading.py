@@ -10,6 +10,7 @@ from .._calls import watching_variables
 from .._formulas import Formula
 from .._types import FilePath
 from ..geometry import Geometry, Partition
+from ..geometry._corners import corners_like
 from ..variable import take_values
 from ._decomposed import Decomposed
 from ._features import Factorization, FourierFeatures, Normalization, PeriodicFeatures
@@ -62,6 +63,7 @@ def _fnn_like(fnn: _core.FNN) -> FNN:
         factors=[Formula(factor.steps) if factor.steps else None for factor in options.factors],
         wiring=options.wiring,
         factorization=Factorization(start.mean, start.spread) if start else None,
+        corners=corners_like(options.corners),
     )
     net._has_run = True
     return net
