@@ -18,7 +18,7 @@ conditions = [
     dde.RobinBC(sink, lambda x, T: -h / k * (T - T_air), "air").named("air"),
 ]
 model = dde.Model(dde.data.PDE(sink, lambda x, T: dde.grad.laplacian(T, x), conditions), outputs=1)
-model.solve(time_limit=120)
+model.solve(time_limit=180)
 model.write_results("results/heat_sink")
 
 peak = model.predict([[15 * mm, 15 * mm, 0]]).item()

@@ -60,6 +60,16 @@ def test_a_fin_gives_off_the_heat_that_it_takes_in():
     assert heat == pytest.approx(q * 0.03, rel=1e-3)
 
 
+def test_a_plate_is_not_called_converged_with_a_solution_of_infinite_energy():
+    def plate(x, w):
+        return laplace(x, laplace(x, w))
+
+    hinged = dde.OperatorBC(L_SHAPE, lambda x, w, _: laplace(x, w), lambda x, on: on)
+    data = dde.data.PDE(L_SHAPE, plate, [dde.DirichletBC(L_SHAPE, singular(2 / 3)), hinged])
+    with pytest.warns(RuntimeWarning, match="second solution of infinite energy"):
+        dde.Model(data, outputs=1).solve(stages=[dde.Stage("gauss-newton", 2)], verbose=0)
+
+
 def test_a_mesh_has_the_edges_of_its_shape():
     outline = [[0, 0], [1, 0], [1, 1], [-1, 1], [-1, -1], [0, -1]]
     caps = [[0, i, i + 1] for i in range(1, 5)]

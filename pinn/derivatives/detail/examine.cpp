@@ -11,6 +11,7 @@
 #include <pinn/derivatives/detail/differentiator.hpp>
 #include <pinn/derivatives/detail/engines.hpp>
 #include <pinn/derivatives/detail/examine.hpp>
+#include <pinn/derivatives/detail/planning.hpp>
 #include <pinn/derivatives/detail/tracing/recorder.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
@@ -147,8 +148,10 @@ class Examination {
     if (obstacle) return findings;
     // A failure of the engine itself to start propagates as an error, and is not an obstacle.
     try {
-      require_same_results(*taylor_evaluator(network_.fnn, equations_, device_context, 1),
-                           device_context.device);
+      const auto engine = taylor_evaluator(network_.fnn, equations_, device_context, 1);
+      require_same_results(*engine, device_context.device);
+      const auto* fused = dynamic_cast<const FusedEvaluator*>(engine.get());
+      findings.has_higher_derivatives = fused != nullptr && !fused->channels().higher.empty();
     } catch (const Uncovered& reason) {
       findings.obstacle = reason.what();
     }

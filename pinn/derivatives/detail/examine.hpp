@@ -25,6 +25,8 @@ struct Findings {
   std::optional<std::string> obstacle = "needs all of its points at once";
   /// Whether the equations are mostly products with large matrices, at which autograd is faster.
   bool is_dense = false;
+  /// Whether the taylor engine takes third or fourth derivatives for the equations.
+  bool has_higher_derivatives = false;
 };
 
 // `count_equations` and `examine` put a small stand-in for the network inside the network's own

@@ -37,6 +37,7 @@ class Diagnosis {
     check_error();
     check_terms();
     check_uniqueness();
+    check_corners();
     check_slices();
     check_variables();
     report_.converged = report_.warnings.empty();
@@ -125,6 +126,17 @@ class Diagnosis {
         "other values of {} fit the equations as well; the problem may have many solutions, so "
         "look for a missing condition or observation",
         fmt::join(loose, ", "));
+  }
+
+  /// A corner's features have square-integrable first derivatives, but not second ones. So a plate
+  /// that is made of them can meet its equation with infinite bending energy: Sapondzhyan's
+  /// paradox.
+  void check_corners() {
+    if (replica_.fnn.options().corners.empty()) return;
+    if (!worker_.loss().pde().findings().has_higher_derivatives) return;
+    warn(
+        "beyond second order, an equation can have a second solution of infinite energy at a "
+        "re-entrant corner; round the corner, or give a network without corners");
   }
 
   void check_slices() {
