@@ -144,7 +144,7 @@ class _WithValue(BC):
     def __init__(
         self,
         geom: Geometry,
-        func: ArrayFunction,
+        func: ArrayFunction | float,
         on_boundary: Selector = "",
         component: int = 0,
         **options: Any,
@@ -170,7 +170,7 @@ class IC(DirichletBC):
     def __init__(
         self,
         geom: Geometry,
-        func: ArrayFunction,
+        func: ArrayFunction | float,
         on_initial: Selector = "",
         component: int = 0,
         **options: Any,

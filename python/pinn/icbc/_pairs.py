@@ -105,7 +105,7 @@ class Interface2DBC(_Paired):
     def __init__(
         self,
         geom: Geometry,
-        func: ArrayFunction,
+        func: ArrayFunction | float,
         on_boundary1: Selector,
         on_boundary2: Selector,
         direction: str = "normal",
