@@ -10,6 +10,7 @@
 #include <pinn/derivatives/detail/engines.hpp>
 #include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
+#include <pinn/nn/detail/neural_field.hpp>
 #include <pinn/training/detail/term.hpp>
 
 namespace pinn::detail {
