@@ -18,7 +18,7 @@ from .. import _ranks
 from .._types import Array, FilePath, Operator
 from ..model import Model
 from ._fields import draw_fields
-from ._sources import Source, Verdict, curves_of, fields_of, report_of
+from ._sources import Source, Verdict, curves_of, fields_of, predicted_columns, report_of
 
 __all__ = ["derived", "error", "losses", "points", "report", "residual", "save_all", "solution"]
 
@@ -105,8 +105,7 @@ def derived(
     """Plots named functions of the solution, such as a stress, as `predict` evaluates them."""
     fields, columns, titles = fields_of(model), [], []
     for name, operator in operators.items():
-        found = model.predict(fields.x, operator)
-        columns.append(np.column_stack(found if isinstance(found, list) else [found]))
+        columns.append(predicted_columns(model, fields.x, operator))
         titles += _numbered(name, columns[-1])
     return _finished(draw_fields(fields, np.hstack(columns), titles, cut=cut), path)
 
@@ -154,11 +153,12 @@ def points(source: Source, path: FilePath | None = None) -> Figure:
 
 def save_all(source: Source, folder: FilePath, *, cut: int | None = None) -> list[Path]:
     """Writes every picture that the run has the data for, as NAME.png."""
-    pictures: list[Callable[..., Figure]] = [solution, error, residual, points, losses, report]
+    maps = [solution, error, residual]
+    pictures: list[Callable[..., Figure]] = [*maps, points, losses, report]
     paths = []
     for picture in pictures:
         try:
-            figure = picture(source, cut=cut) if picture in pictures[:3] else picture(source)
+            figure = picture(source, cut=cut) if picture in maps else picture(source)
         except _NotThere:
             continue
         Path(folder).mkdir(parents=True, exist_ok=True)

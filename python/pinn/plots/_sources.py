@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import _ranks
 from .._calls import as_array
-from .._types import Array, FilePath
+from .._types import Array, FilePath, Operator
 from ..geometry import Partition
 from ..history import LossHistory, TrainState, filled_out
 from ..model import Model
@@ -134,6 +134,12 @@ def report_of(source: Source) -> Verdict | None:
         raise ValueError(f"{path} cannot be read: {error}") from None
 
 
+def predicted_columns(model: Model, x: Array, operator: Operator) -> Array:
+    """Returns the operator's result at `x` as one matrix, even if that result is a list."""
+    found = model.predict(x, operator)
+    return np.column_stack(found if isinstance(found, list) else [found])
+
+
 def _number(value: float | None) -> float:
     return math.inf if value is None else float(value)
 
@@ -154,8 +160,7 @@ def _fields_of_model(model: Model, with_residual: bool) -> Fields:
     x = data.geom.uniform_points(_GRID_POINTS) if is_gridded else data.test_x[-_GRID_POINTS:]
     fields = Fields(x, model.predict(x), data._truth_at(x), time_axis=data.geom._hull().time_axis)
     if with_residual and data.pde:
-        residual = model.predict(x, data.pde)
-        fields.residual = np.column_stack(residual if isinstance(residual, list) else [residual])
+        fields.residual = predicted_columns(model, x, data.pde)
     fields.axis_names, fields.output_names = data.axis_names, data.output_names
     fields.equation_names, fields.points = data.names, data.train_x_all
     replicas = _ranks.runtime().replicas
