@@ -42,6 +42,8 @@ pinn_add_component(pinn pinn ${plain_sources}
   derivatives/detail/factors.cpp
   derivatives/detail/jacobian.cpp
   derivatives/detail/jet_sweeps.cpp
+  derivatives/detail/joint_choice.cpp
+  derivatives/detail/joint_taylor.cpp
   derivatives/detail/layerwise/batched.cpp
   derivatives/detail/layerwise/layerwise.cpp
   derivatives/detail/layerwise/passes.cpp
@@ -55,8 +57,10 @@ pinn_add_component(pinn pinn ${plain_sources}
   derivatives/detail/patches/patches.cpp
   derivatives/detail/planning.cpp
   derivatives/detail/solution.cpp
+  derivatives/detail/sweeper.cpp
   derivatives/detail/taped.cpp
   derivatives/detail/taylor.cpp
+  derivatives/detail/tiled/tiled.cpp
   derivatives/detail/tracing/recorder.cpp
   derivatives/detail/tracing/rules.cpp
   derivatives/detail/tracing/shadows.cpp
@@ -215,6 +219,9 @@ if(PINN_WITH_CUDA)
   target_link_libraries(pinn_gpu_kernels PRIVATE pinn_support)
   # The kernels use std::span and std::array.
   target_compile_options(pinn_gpu_kernels PRIVATE --expt-relaxed-constexpr)
+  # A register that spills to local memory is a warning, and so an error with PINN_WERROR.
+  target_compile_options(pinn_gpu_kernels PRIVATE -Xptxas=--warn-on-spills
+    $<$<BOOL:${PINN_WERROR}>:-Xptxas=--warning-as-error>)
   target_sources(pinn PRIVATE $<TARGET_OBJECTS:pinn_gpu_kernels>)
   target_compile_definitions(pinn PRIVATE PINN_WITH_CUDA)
   target_link_libraries(pinn PRIVATE CUDA::cudart)

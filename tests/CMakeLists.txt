@@ -41,6 +41,7 @@ function(pinn_test_program name)
 endfunction()
 
 pinn_test_program(pinn_tests
+  derivatives/joint_test.cpp
   derivatives/operators_test.cpp
   derivatives/recording_test.cpp
   derivatives/taylor_test.cpp
@@ -106,7 +107,7 @@ if(PINN_BUILD_EXAMPLES AND PINN_BUILD_PYTHON)
     target_link_libraries(${program} PRIVATE pinn::pinn)
   endforeach()
 
-  add_custom_target(gpu_checks DEPENDS pinn-info pinn_tests ranks_tests benchmarks)
+  add_custom_target(gpu_checks DEPENDS pinn-info pinn_tests ranks_tests benchmarks burgers)
 
   file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" test_*.py)
   foreach(file IN LISTS python_tests)

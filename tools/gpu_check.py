@@ -36,6 +36,7 @@ def checks_for(gpus: int) -> dict[str, Check]:
     engines = BUILD / "tests/pinn_tests", "--gtest_brief=1", "--gtest_filter=Taylor.*:Recording.*"
     scripts = sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", "tests/python/test_gpu.py"
     short_run = BUILD / "examples/helmholtz", "--iterations=6", "--output", BUILD / "sanitized"
+    small_run = BUILD / "examples/burgers", *short_run[1:]
     bench = ROOT / "run", "bench"
     return {
         "engines": check(*engines),
@@ -48,6 +49,11 @@ def checks_for(gpus: int) -> dict[str, Check]:
         "memcheck": check(
             *("compute-sanitizer", "--error-exitcode=1", *short_run),
             PINN_DEVICES="cuda:0",
+        ),
+        "racecheck": check(
+            *("compute-sanitizer", "--tool=racecheck", "--error-exitcode=1", *small_run),
+            PINN_DEVICES="cuda:0",
+            PINN_GPU_KERNEL="fused",
         ),
         "accuracy": check(*bench, "accuracy", "--gpu", "--problem=helmholtz", "--seconds=10"),
     }

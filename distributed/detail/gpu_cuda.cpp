@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <bit>
+#include <limits>
 #include <map>
 #include <mutex>
 #include <span>
@@ -15,6 +17,7 @@
 
 #include <pinn/distributed/detail/failure.hpp>
 #include <pinn/distributed/detail/gpu.hpp>
+#include <pinn/distributed/detail/waiting.hpp>
 
 namespace pinn::detail {
 namespace {
@@ -176,6 +179,16 @@ void start_gpus(bool tf32) {
 
 void* current_stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
 
+GpuLimits gpu_limits() {
+  const auto attribute = [](cudaDeviceAttr which) {
+    int value = 0;
+    C10_CUDA_CHECK(cudaDeviceGetAttribute(&value, which, c10::cuda::current_device()));
+    return value;
+  };
+  return {attribute(cudaDevAttrMultiProcessorCount),
+          static_cast<std::size_t>(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin))};
+}
+
 std::function<bool()> mark_queue() {
   // Destroyed while another GPU is current, an event would open a context on that one.
   const auto destroy = [device = c10::cuda::current_device()](const c10::Event* done) {
@@ -198,6 +211,21 @@ std::function<void()> capture(const std::function<void()>& work) {
   const std::exception_ptr unfinished = attempt([&] { made->graph.capture_end(); });
   if (failure || unfinished) std::rethrow_exception(failure ? failure : unfinished);
   return [made] { made->graph.replay(); };
+}
+
+double seconds_on_gpu(const std::function<void()>& work, bool as_graph) {
+  const c10::cuda::CUDAStream stream = c10::cuda::getCurrentCUDAStream();
+  work();
+  stream.synchronize();
+  const std::function<void()> launch = as_graph ? capture(work) : work;
+  double least = std::numeric_limits<double>::infinity();
+  for (int round = 0; round < 5; ++round) {
+    const double start = now();
+    launch();
+    stream.synchronize();
+    least = std::min(least, now() - start);
+  }
+  return least;
 }
 
 std::int64_t peak_gpu_memory() {

@@ -22,6 +22,14 @@ void* current_stream() { throw std::logic_error(no_cuda); }
 void launch_host_code(const std::function<void()>& /*kernel*/, void* /*stream*/) {
   throw std::logic_error(no_cuda);
 }
+void launch_host_blocks(const std::function<void(const ThreadBlock&)>& /*kernel*/, BlockGrid /*grid*/,
+                        void* /*stream*/) {
+  throw std::logic_error(no_cuda);
+}
+GpuLimits gpu_limits() { throw std::logic_error(no_cuda); }
+double seconds_on_gpu(const std::function<void()>& /*work*/, bool /*as_graph*/) {
+  throw std::logic_error(no_cuda);
+}
 std::function<bool()> mark_queue() { throw std::logic_error(no_cuda); }
 std::function<void()> capture(const std::function<void()>& /*work*/) {
   throw std::logic_error(no_cuda);

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include <pinn/detail/support/host_device.hpp>
+#include <pinn/distributed/detail/thread_block.hpp>
 
 namespace pinn::detail {
 
@@ -25,9 +26,11 @@ struct Grid {
   }
 };
 
-/// Queues `body` on `stream`, a `cudaStream_t`. kernels.cu defines this for each body that it
-/// lists.
+// These two queue `body` on `stream`, a `cudaStream_t`. kernels.cu defines them for the bodies that
+// it lists.
 template <class Body>
 void launch_on_gpu(const Body& body, std::int64_t count, void* stream);
+template <class Body>
+void launch_blocks_on_gpu(const Body& body, BlockGrid grid, void* stream);
 
 }  // namespace pinn::detail

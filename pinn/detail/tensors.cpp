@@ -65,6 +65,11 @@ Tensor copy_to(at::Device device, const Tensor& on_host) {
   return copy;
 }
 
+bool same_memory(const Tensor& a, const Tensor& b) {
+  if (!a.defined() || !b.defined()) return a.defined() == b.defined();
+  return a.const_data_ptr() == b.const_data_ptr() && a.sizes() == b.sizes();
+}
+
 std::vector<double> values_of(const Tensor& tensor) {
   const Tensor packed = tensor.to(at::kCPU, at::kDouble).contiguous();
   return {packed.const_data_ptr<double>(), packed.const_data_ptr<double>() + packed.numel()};

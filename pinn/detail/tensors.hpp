@@ -37,6 +37,9 @@ void with_number_type(const Tensor& tensor, const Work& work) {
 void copy_into(const Tensor& target, const Tensor& on_host);
 [[nodiscard]] Tensor copy_to(at::Device device, const Tensor& on_host);
 
+/// Whether two contiguous tensors are the same numbers in memory, or are both undefined.
+[[nodiscard]] bool same_memory(const Tensor& a, const Tensor& b);
+
 [[nodiscard]] std::vector<double> values_of(const Tensor& tensor);
 [[nodiscard]] std::uint64_t checksum_of(const Tensor& tensor);
 

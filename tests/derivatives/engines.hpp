@@ -12,6 +12,8 @@
 #include <pinn/derivatives/detail/autograd.hpp>
 #include <pinn/derivatives/detail/layerwise/layerwise.hpp>
 #include <pinn/derivatives/detail/taylor.hpp>
+#include <pinn/derivatives/detail/tiled/tiled.hpp>
+#include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/distributed/detail/gpu.hpp>
 #include <pinn/nn/detail/forward.hpp>
@@ -90,6 +92,38 @@ inline void expect_same(const Outcome& found, const Outcome& expected, double to
   EXPECT_LE(relative_distance(found.gradient, expected.gradient), tolerance);
 }
 
+/// Checks the GPU's fused kernel on `device`, with the case given twice, as two terms. It must cover
+/// small networks that are plainly wired.
+inline void expect_tiles_agree(const Case& problem, at::Device device, detail::GpuLimits limits,
+                               const Outcome& expected, double tolerance) {
+  detail::LayerwiseEvaluator alone(problem.fnn, problem.equations());
+  const auto count = static_cast<int>(problem.weights.size());
+  const detail::Request request{.parameters = problem.parameters.to(device),
+                                .points = problem.points.to(device),
+                                .weights = problem.weights};
+  const detail::JointRequest joint{
+      .terms = {{&alone, request, 0}, {&alone, request, count}},
+      .parameters = request.parameters,
+      .losses = request.parameters.new_ones({2L * count}),
+      .gradient = request.parameters.new_ones(request.parameters.sizes()),
+      .record = [&](const detail::JointRequest&) { alone.planning().refresh(request); }};
+  try {
+    detail::run(*detail::TiledEvaluator(limits).begin(joint));
+  } catch (const detail::Uncovered& reason) {
+    const detail::Architecture& network = alone.planning().network();
+    const auto is_plain = [](const detail::Layer& layer) {
+      return layer.outputs <= 20 && layer.junction == detail::Junction::direct;
+    };
+    EXPECT_TRUE(network.is_factorized || !std::ranges::all_of(network.layers, is_plain))
+        << reason.what();
+    return;
+  }
+  for (const Tensor& losses : joint.losses.cpu().split(count)) {
+    expect_same({expected.residuals, joint.gradient.cpu() / 2, detail::values_of(losses)}, expected,
+                tolerance);
+  }
+}
+
 /// Compares the fused engine with autograd on every instruction set that this processor has, with
 /// the GPU's kernels run on the host, and on every GPU.
 inline void expect_engines_agree(const Case& problem, double tolerance = 1e-11, int threads = 1) {
@@ -100,13 +134,17 @@ inline void expect_engines_agree(const Case& problem, double tolerance = 1e-11, 
   }
   // With this limit, a block holds from one point to all of them, as the cases vary.
   detail::LayerwiseEvaluator layerwise(problem.fnn, problem.equations(), 40'000);
-  SCOPED_TRACE("layerwise");
+  SCOPED_TRACE("the GPU's kernels");
   expect_same(problem.on(layerwise), expected, tolerance);
+  expect_tiles_agree(problem, at::kCPU, {.processors = 1, .shared_bytes = 160 << 10}, expected,
+                     tolerance);
   for (const DeviceInfo& gpu : detail::gpus().devices) {
     SCOPED_TRACE(gpu.id);
     const Runtime started({.ranks = Ranks::alone, .devices = gpu.id});
-    started.pool().each(
-        [&](int) { expect_same(problem.on(layerwise, at::Device(gpu.id)), expected, tolerance); });
+    started.pool().each([&](int) {
+      expect_same(problem.on(layerwise, at::Device(gpu.id)), expected, tolerance);
+      expect_tiles_agree(problem, at::Device(gpu.id), detail::gpu_limits(), expected, tolerance);
+    });
   }
 }
 

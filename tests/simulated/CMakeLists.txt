@@ -13,14 +13,20 @@ target_link_libraries(simulated_device PUBLIC LibTorch::LibTorch)
 target_compile_definitions(simulated_device PRIVATE NDEBUG)
 target_compile_options(simulated_device PRIVATE -O1)
 
-add_library(simulated_gpu OBJECT gpu.cpp nccl.cpp)
+add_library(simulated_gpu OBJECT blocks.cpp gpu.cpp nccl.cpp)
 target_link_libraries(simulated_gpu PUBLIC pinn::pinn simulated_device)
 
 # The very objects of the other test programs, linked again.
 pinn_test_program(simulated_tests
-  $<TARGET_OBJECTS:pinn_tests> $<TARGET_OBJECTS:ranks_tests> rules_test.cpp step_test.cpp)
+  $<TARGET_OBJECTS:pinn_tests> $<TARGET_OBJECTS:ranks_tests>
+  fused_test.cpp rules_test.cpp step_test.cpp)
 target_link_libraries(simulated_tests PRIVATE simulated_gpu $<TARGET_NAME_IF_EXISTS:references>)
 set_target_properties(simulated_tests PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+
+# For ./run bench host.
+add_executable(simulated_worker EXCLUDE_FROM_ALL
+  "${PROJECT_SOURCE_DIR}/benchmarks/workers/pinn_worker.cpp")
+target_link_libraries(simulated_worker PRIVATE simulated_gpu)
 
 # pinn_simulated_test(NAME GPUS REPLICAS COMMAND...)
 function(pinn_simulated_test name gpus replicas)

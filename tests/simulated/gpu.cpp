@@ -1,9 +1,11 @@
 // The library's gpu.hpp on the simulation. The linker takes it in place of gpu_none.cpp.
 #include <cstdlib>
+#include <mutex>
 #include <string>
 
 #include <pinn/distributed/detail/gpu.hpp>
 
+#include "blocks.hpp"
 #include "memory.hpp"
 #include "queue.hpp"
 
@@ -55,6 +57,31 @@ void launch_host_code(const std::function<void()>& kernel, void* stream) {
     const simulated::KernelAccess access(device);
     kernel();
   });
+}
+
+void launch_host_blocks(const std::function<void(const ThreadBlock&)>& kernel, BlockGrid grid,
+                        void* stream) {
+  TORCH_CHECK(grid.blocks > 0 && grid.shared_bytes <= gpu_limits().shared_bytes,
+              "a CUDA kernel did not start: invalid configuration argument");
+  launch_host_code([=] { simulated::run_blocks(kernel, grid); }, stream);
+}
+
+/// These are an A100's limits.
+GpuLimits gpu_limits() { return {.processors = 108, .shared_bytes = 163 << 10}; }
+
+/// The simulation has no time. It charges for each launch, and for each block as a test wishes.
+double seconds_on_gpu(const std::function<void()>& work, bool /*as_graph*/) {
+  const auto bill = [] {
+    const simulated::Counts counts = simulated::counts();
+    return 3e-6 * static_cast<double>(counts.launches) +
+           simulated::block_rules().seconds * static_cast<double>(counts.blocks);
+  };
+  // One replica at a time may read the counts, which are those of all devices.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  const double before = bill();
+  work();
+  return bill() - before;
 }
 
 }  // namespace pinn::detail

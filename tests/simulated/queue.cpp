@@ -1,4 +1,5 @@
 #include <array>
+#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <utility>
@@ -122,6 +123,9 @@ Work capture(const Work& work) {
   count(&Counts::captures);
   return [graph] {
     count(&Counts::replays);
+    // A benchmark of the host's share of a step has the device do nothing.
+    static const bool is_idle = std::getenv("PINN_SIMULATED_IDLE") != nullptr;
+    if (is_idle) return;
     in_replay = true;
     const auto end_replay = c10::make_scope_exit([] { in_replay = false; });
     for (const Work& node : graph->nodes) node();

@@ -14,6 +14,8 @@ using Work = std::function<void()>;
 struct Counts {
   /// The launches of kernels, copies and collectives, outside graphs.
   std::int64_t launches = 0;
+  /// The blocks of threads that have run, in graphs too.
+  std::int64_t blocks = 0;
   /// The times that the host has blocked until a queue was empty.
   std::int64_t waits = 0;
   std::int64_t copies_to_host = 0;

@@ -29,7 +29,7 @@ TEST(Simulated, APlainStepIsOneGraphWithNoWaitAndNoCopy) {
     EXPECT_EQ(after[18].*none, after[8].*none);
   }
   EXPECT_EQ(after[18].replays - after[8].replays, 10);
-  EXPECT_EQ(after[18].launches - after[8].launches, 10);  // which clear the gradient
+  EXPECT_EQ(after[18].launches, after[8].launches);
 }
 
 /// Returns how much `what` grows in each of some steps, after the `first` ones.

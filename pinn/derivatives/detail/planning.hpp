@@ -18,6 +18,7 @@ class Planning {
   /// again. May throw `Uncovered`.
   bool refresh(const Request& request);
 
+  [[nodiscard]] const std::string& name() const { return equations_.name; }
   [[nodiscard]] const FNN& fnn() const { return fnn_; }
   /// The layers of the outline, which are those of a field that takes one sweep.
   [[nodiscard]] const Architecture& network() const { return network_; }
@@ -47,8 +48,6 @@ class FusedEvaluator : public Evaluator {
 
   /// The channels that the last evaluation carried.
   [[nodiscard]] const Channels& channels() const { return planning_.plan().channels; }
-
- protected:
   [[nodiscard]] Planning& planning() { return planning_; }
   [[nodiscard]] const Planning& planning() const { return planning_; }
 

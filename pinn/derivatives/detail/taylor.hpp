@@ -1,16 +1,14 @@
 // The fused engine for a CPU: jets go forward through the network and their adjoints come back.
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <cstdint>
+#include <utility>
 
-#include <pinn/derivatives/detail/jacobian.hpp>
-#include <pinn/derivatives/detail/kernels/kernel.hpp>
 #include <pinn/derivatives/detail/planning.hpp>
+#include <pinn/derivatives/detail/sweeper.hpp>
 
 namespace pinn::detail {
 
-/// Results repeat bit for bit with the same kernel and the same number of threads.
 class TaylorEvaluator final : public FusedEvaluator {
  public:
   TaylorEvaluator(FNN fnn, Equations equations, int threads,
@@ -20,30 +18,10 @@ class TaylorEvaluator final : public FusedEvaluator {
   [[nodiscard]] Jacobian jacobian(const Request& request) override;
 
  private:
-  struct Pass {
-    const Plan& plan;
-    const Layout& layout;
-    Laps* laps = nullptr;
-    /// Receives the Jacobian's factors if it is defined, in the format of `Job::factors`.
-    Tensor factors;
-  };
-
-  [[nodiscard]] int lanes(const Request& request) const;
-  [[nodiscard]] int useful_threads(const Request& request) const;
-  /// Grows the workspaces to fit a sweep of `plan`, and returns the layout of that sweep.
-  [[nodiscard]] Layout allocate(const Request& request, const Plan& plan);
-  void refresh(const Request& request);
-  template <class T>
-  void sweep(const Request& request, const Pass& pass);
-
-  const Kernel& kernel_;
-  /// The workspace of each thread.
-  std::vector<Tensor> workspaces_;
-  /// A gradient buffer for each range of points but the first, which adds straight to the request's
-  /// gradient. Between sweeps the buffers hold zeros.
-  std::vector<Tensor> gradients_;
-  std::optional<at::ScalarType> dtype_;
+  Sweeper sweeper_;
   Layout layout_;
+  /// The revision of the plan, and the precision, that the layout is for.
+  std::pair<std::int64_t, at::ScalarType> laid_out_{-1, at::kFloat};
 };
 
 }  // namespace pinn::detail

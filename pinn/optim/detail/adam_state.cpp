@@ -30,7 +30,6 @@ class AdamState final : public Descent {
               if (options.l1 > 0) gradient.add_(parameters.sign(), options.l1);
               if (options.l2 > 0) gradient.add_(parameters, options.l2);
               const auto descend = [&](const auto& lr) {
-                steps.front().add_(1).sub_(skip);
                 at::_fused_adamw_(lists[0], lists[1], lists[2], lists[3], {}, steps, lr,
                                   options.beta1, options.beta2, options.weight_decay,
                                   options.epsilon, /*amsgrad=*/false, /*maximize=*/false,
@@ -38,9 +37,11 @@ class AdamState final : public Descent {
               };
               is_constant(options.decay)
                   ? descend(options.lr)
-                  : descend(decayed_rate(options.lr, options.decay, steps.front()));
+                  : descend(decayed_rate(options.lr, options.decay, steps.front().sub(1)));
             }};
   }
+
+  [[nodiscard]] const Tensor& updates() const override { return steps_; }
 
   void restart() override {
     for (const Tensor& memory : {mean_, mean_square_, steps_}) memory.zero_();

@@ -46,6 +46,8 @@ class Descent : public Method {
   /// the command runs.
   [[nodiscard]] virtual Command update(const Tensor& parameters, const Tensor& gradient,
                                        const Tensor& skip) = 0;
+  /// The number of updates, as a float32 on the device. The caller counts each before it runs.
+  [[nodiscard]] virtual const Tensor& updates() const = 0;
 };
 
 /// An optimiser that tries parameters until it finds better ones.

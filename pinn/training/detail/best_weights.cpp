@@ -11,6 +11,15 @@
 namespace pinn::detail {
 namespace {
 
+/// The most parameters that one block checks and keeps. More take two further launches.
+constexpr std::int64_t most_for_one_block = 1 << 14;
+
+template <class T>
+std::span<T> entries_of(const Tensor& tensor) {
+  if (!tensor.defined()) return {};
+  return {tensor.data_ptr<T>(), static_cast<std::size_t>(tensor.numel())};
+}
+
 Tensor bytes_of(StepStatus& status) { return at::from_blob(&status, {sizeof status}, at::kByte); }
 
 }  // namespace
@@ -25,23 +34,27 @@ BestWeights::BestWeights(const Tensor& parameters, std::int64_t step)
   write({.step = step, .best = {.step = step}});
 }
 
-Command BestWeights::check_loss(const Tensor& losses, const Tensor& gradient,
-                                bool may_be_best) const {
+Command BestWeights::check_loss(const Tensor& losses, const Tensor& gradient, bool may_be_best,
+                                const Tensor& updates) const {
   return {Phase::update, [=, *this] {
-            if (Tensor sum = gradient_sum_; gradient.defined()) at::sum_out(sum, gradient, 0);
+            const std::int64_t size = parameters_.numel();
+            const bool is_small = size <= most_for_one_block;
+            Tensor checked = gradient;
+            if (gradient.defined() && !is_small) at::sum_out(checked = gradient_sum_, gradient, 0);
             auto* status = static_cast<StepStatus*>(status_.data_ptr());
             with_number_type(losses, [&]<class T>(T) {
-              launch(losses.device(), 1,
-                     CheckLoss<T>{
-                         .losses = losses.data_ptr<T>(),
-                         .terms = static_cast<int>(losses.numel()),
-                         .gradient_sum = gradient.defined() ? gradient_sum_.data_ptr<T>() : nullptr,
-                         .may_be_best = may_be_best,
-                         .status = status,
-                         .skip = skip_.data_ptr<float>()});
-              launch(losses.device(), parameters_.numel(),
-                     KeepWeights<T>{status, parameters_.data_ptr<T>(), last_finite_.data_ptr<T>(),
-                                    best_.data_ptr<T>()});
+              const KeepWeights<T> keep{status, parameters_.data_ptr<T>(),
+                                        last_finite_.data_ptr<T>(), best_.data_ptr<T>()};
+              launch_blocks(losses.device(), CheckLoss<T>::grid,
+                            CheckLoss<T>{.losses = entries_of<T>(losses),
+                                         .gradient = entries_of<T>(checked),
+                                         .may_be_best = may_be_best,
+                                         .status = status,
+                                         .skip = skip_.data_ptr<float>(),
+                                         .updates = entries_of<float>(updates).data(),
+                                         .keep = keep,
+                                         .kept = is_small ? static_cast<int>(size) : 0});
+              if (!is_small) launch(losses.device(), size, keep);
             });
           }};
 }

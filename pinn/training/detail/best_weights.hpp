@@ -16,9 +16,9 @@ class BestWeights {
 
   /// Returns a command that checks that `losses` and `gradient` are finite, and if so keeps the
   /// present weights as the last finite and perhaps the best. Pass a `gradient` only if an update
-  /// follows.
-  [[nodiscard]] Command check_loss(const Tensor& losses, const Tensor& gradient,
-                                   bool may_be_best) const;
+  /// follows. It is counted in any float32 `updates`, unless it is forbidden.
+  [[nodiscard]] Command check_loss(const Tensor& losses, const Tensor& gradient, bool may_be_best,
+                                   const Tensor& updates = {}) const;
   /// A flag on the device: 1 if the last `check_loss` forbids the update, else 0.
   [[nodiscard]] const Tensor& skip() const { return skip_; }
 

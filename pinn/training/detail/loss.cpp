@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <pinn/derivatives/detail/uncovered.hpp>
 #include <pinn/detail/streams.hpp>
 #include <pinn/detail/support/names.hpp>
 #include <pinn/detail/support/refusal.hpp>
@@ -213,6 +214,19 @@ Loss::Loss(const Replica& replica, const CompileOptions& options) : replica_(rep
   if (pde().is_energy()) check_constraints(*this, problem.conditions());
   check_output_names(replica);
   set_weights(weights_in(options, names_));
+  if (!std::ranges::all_of(terms_, &Term::can_join)) return;
+  const auto trial = [&] {
+    return joint_request(replica.parameters.new_empty({std::ssize(names_)}),
+                         replica.parameters.new_empty(replica.parameters.sizes()));
+  };
+  joint_ = choose_joint_evaluator(trial, replica.device_context, replica.threads);
+}
+
+std::vector<std::string> Loss::remarks() const {
+  std::vector lines{joint_.remark};
+  std::ranges::transform(terms_, std::back_inserter(lines), &Term::remark);
+  std::erase(lines, "");
+  return lines;
 }
 
 void Loss::set_weights(const std::vector<double>& weights) {
@@ -277,10 +291,37 @@ std::vector<double> Loss::weights_for(Split split) const {
   return weights;
 }
 
+JointRequest Loss::joint_request(const Tensor& losses, const Tensor& gradient) {
+  const std::vector<double> weights = weights_for(Split::step);
+  JointRequest request{.parameters = replica_.parameters,
+                       .losses = losses,
+                       .gradient = gradient,
+                       .record = record_terms};
+  request.terms.reserve(terms_.size());
+  for (Term& term : terms_) term.join(request, part_for(term, weights));
+  if (request.terms.empty()) throw Uncovered("has no points on this rank");
+  return request;
+}
+
+std::optional<Loss::CommandLists> Loss::begin_jointly(const Tensor& losses,
+                                                      const Tensor& gradient) {
+  try {
+    return CommandLists{joint_.evaluator->begin(joint_request(losses, gradient))};
+  } catch (const Uncovered&) {
+    joint_.evaluator = nullptr;
+    losses.zero_();
+    gradient.zero_();
+    return std::nullopt;
+  }
+}
+
 /// Any halo exchanges overlap the work. The PDE's work on this replica's own patches comes first
 /// and last, while the neighbours' weights and their gradient are in transit. The conditions come
 /// in between.
 Loss::CommandLists Loss::begin(Split split, const Tensor& losses, const Tensor& gradient) {
+  if (overwrites() && split == Split::step && gradient.defined()) {
+    if (auto lists = begin_jointly(losses, gradient)) return std::move(*lists);
+  }
   const std::vector<double> weights = weights_for(split);
   CommandLists lists(terms_.size());
   if (of_operator_) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include <pinn/derivatives/detail/joint_choice.hpp>
 #include <pinn/training/detail/operator_terms.hpp>
 
 namespace pinn::detail {
@@ -34,6 +36,8 @@ class Loss {
   [[nodiscard]] OperatorTerms& operator_terms() { return *of_operator_; }
 
   [[nodiscard]] const std::set<std::string>& used_variables() const { return *used_; }
+  /// The lines for the log on how the terms run.
+  [[nodiscard]] std::vector<std::string> remarks() const;
   [[nodiscard]] bool in_batches() const;
   [[nodiscard]] bool is_nonlocal() const { return std::ranges::any_of(terms_, &Term::is_nonlocal); }
 
@@ -47,8 +51,10 @@ class Loss {
   /// Reloads the terms' points after the sampler has redrawn the interior or the boundary.
   void reload_points(bool interior, bool boundary);
 
-  /// Calls `Term::begin` on every term, and returns each term's remaining commands, which may be
-  /// null. On a GPU, `Exchange::rest` hands back the gradient by the copies of others' weights.
+  /// Whether a step's losses and gradient are overwritten, and so need not be cleared first.
+  [[nodiscard]] bool overwrites() const { return joint_.evaluator != nullptr; }
+  /// Starts on every term, as `Term::begin` does, and returns lists of the remaining commands, which
+  /// may be null. On a GPU, `Exchange::rest` hands back the gradient by the copies of others' weights.
   [[nodiscard]] CommandLists begin(Split split, const Tensor& losses, const Tensor& gradient);
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
   /// Returns the weighted norm of the PDE's residuals at each of `points`, in float64 on the host.
@@ -72,11 +78,17 @@ class Loss {
   /// own: coordinates, auxiliary data and any point weight.
   [[nodiscard]] Tensor squares_at(const Points& rows);
 
+  [[nodiscard]] JointRequest joint_request(const Tensor& losses, const Tensor& gradient);
+  /// Starts on all terms in one sweep. If that cannot be, it clears the outputs and returns nothing.
+  [[nodiscard]] std::optional<CommandLists> begin_jointly(const Tensor& losses,
+                                                          const Tensor& gradient);
+
   const Replica& replica_;
   std::shared_ptr<std::set<std::string>> used_ = std::make_shared<std::set<std::string>>();
   std::vector<Term> terms_;
   /// Null unless the problem is an operator's.
   std::unique_ptr<OperatorTerms> of_operator_;
+  JointChoice joint_;
   std::vector<std::string> names_;
   std::vector<double> weights_;
   bool has_given_weights_ = false;

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <span>
 
 #include <pinn/detail/support/host_device.hpp>
+#include <pinn/distributed/detail/thread_block.hpp>
 
 namespace pinn::detail {
 
@@ -30,42 +32,6 @@ struct StepStatus {
   bool is_best = false;
 };
 
-/// A kernel of one thread that records the losses of the present weights in the `StepStatus`.
-template <class T>
-struct CheckLoss {
-  const T* losses;
-  int terms;
-  /// The sum of the gradient's entries, or null if no update follows.
-  const T* gradient_sum;
-  bool may_be_best;
-  StepStatus* status;
-  /// A flag that the kernel sets to 1 if the update must be left out, else to 0.
-  float* skip;
-
-  PINN_HOST_DEVICE void operator()(std::int64_t /*only*/) const {
-    if (status->fault == StepStatus::Fault::none) find_fault();
-    *skip = status->fault == StepStatus::Fault::none ? 0 : 1;
-    if (*skip != 0) return;
-    status->last_finite = {status->step, 0};
-    for (int term = 0; term < terms; ++term) status->last_finite.loss += losses[term];
-    status->is_best = may_be_best && status->last_finite.loss < status->best.loss;
-    if (status->is_best) status->best = status->last_finite;
-    if (gradient_sum != nullptr) ++status->step;
-  }
-
-  PINN_HOST_DEVICE void find_fault() const {
-    if (gradient_sum != nullptr && !std::isfinite(*gradient_sum)) {
-      status->fault = StepStatus::Fault::gradient;
-    }
-    for (int term = terms - 1; term >= 0; --term) {
-      if (std::isfinite(losses[term])) continue;
-      status->fault = StepStatus::Fault::loss;
-      status->bad_term = term;
-      status->bad_loss = losses[term];
-    }
-  }
-};
-
 /// A kernel over the parameters that copies each to `last_finite` and `best`, as the `StepStatus`
 /// directs.
 template <class T>
@@ -79,6 +45,61 @@ struct KeepWeights {
     if (status->fault != StepStatus::Fault::none) return;
     last_finite[i] = parameters[i];
     if (status->is_best) best[i] = parameters[i];
+  }
+};
+
+/// A kernel of one block that records the losses of the present weights in the `StepStatus`, and
+/// then runs `keep` for the first `kept` parameters.
+template <class T>
+struct CheckLoss {
+  static constexpr BlockGrid grid{.shared_bytes = sizeof(int)};
+
+  std::span<const T> losses;
+  /// The gradient, or the sum of its entries; empty if no update follows.
+  std::span<const T> gradient;
+  bool may_be_best;
+  StepStatus* status;
+  /// A flag that the kernel sets to 1 if the update must be left out, else to 0.
+  float* skip;
+  /// The optimiser's count of updates, which grows unless the update is left out; or null.
+  float* updates;
+  KeepWeights<T> keep;
+  int kept;
+
+  PINN_HOST_DEVICE void operator()(const ThreadBlock& block) const {
+    int& is_finite = *static_cast<int*>(block.shared);
+    if (block.thread == 0) is_finite = 1;
+    block.synchronize();
+    bool own_are_finite = true;
+    block.share(static_cast<int>(gradient.size()),
+                [&](int i) { own_are_finite &= std::isfinite(gradient[i]); });
+    if (!own_are_finite) is_finite = 0;
+    block.synchronize();
+    if (block.thread == 0) record(is_finite != 0);
+    block.synchronize();
+    block.share(kept, keep);
+  }
+
+  PINN_HOST_DEVICE void record(bool has_finite_gradient) const {
+    if (status->fault == StepStatus::Fault::none) find_fault(has_finite_gradient);
+    *skip = status->fault == StepStatus::Fault::none ? 0 : 1;
+    if (*skip != 0) return;
+    status->last_finite = {status->step, 0};
+    for (const T loss : losses) status->last_finite.loss += loss;
+    status->is_best = may_be_best && status->last_finite.loss < status->best.loss;
+    if (status->is_best) status->best = status->last_finite;
+    if (!gradient.empty()) ++status->step;
+    if (updates != nullptr) ++*updates;
+  }
+
+  PINN_HOST_DEVICE void find_fault(bool has_finite_gradient) const {
+    if (!has_finite_gradient) status->fault = StepStatus::Fault::gradient;
+    for (int term = static_cast<int>(losses.size()) - 1; term >= 0; --term) {
+      if (std::isfinite(losses[term])) continue;
+      status->fault = StepStatus::Fault::loss;
+      status->bad_term = term;
+      status->bad_loss = losses[term];
+    }
   }
 };
 

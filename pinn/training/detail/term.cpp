@@ -112,6 +112,19 @@ std::vector<double> times(double share, std::span<const double> weights) {
   return factors;
 }
 
+/// Returns `work()`, which records the term of this name again.
+template <class Work>
+auto while_covered(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const Uncovered& reason) {
+    throw std::runtime_error(fmt::format(
+        "\"{}\" has changed since compile, and the taylor engine cannot run it now: it {}; "
+        "compile again",
+        name, reason.what()));
+  }
+}
+
 }  // namespace
 
 Term::Term(const Replica& replica, const TermSource& source, Engine engine, int first_equation)
@@ -240,28 +253,44 @@ Tensor Term::kernel_means(const Tensor& parameters) {
   return sums;
 }
 
+Request Term::request_for(Split split, std::span<const double> weights, const Tensor& gradient) {
+  const TermPoints::Part& part = points_.get(split);
+  factors_ = times(part.share, weights);
+  const bool is_repeated = split == Split::step && gradient.defined();
+  return {.parameters = replica_.parameters,
+          .points = part.rows,
+          .weights = factors_,
+          .gradient = gradient,
+          .on_host = part.on_host,
+          .is_unchanged = is_unchanged_,
+          .repeated_draw = is_repeated ? std::optional(points_.draws()) : std::nullopt};
+}
+
 std::shared_ptr<const CommandList> Term::begin(Split split, std::span<const double> weights,
                                                const Tensor& losses, const Tensor& gradient,
                                                const Handover& handover) {
-  const TermPoints::Part& part = points_.get(split);
-  const std::vector<double> factors = times(part.share, weights);
-  const bool is_repeated = split == Split::step && gradient.defined();
-  try {
-    return evaluator_->begin(
-        {.parameters = replica_.parameters,
-         .points = part.rows,
-         .weights = factors,
-         .losses = losses,
-         .gradient = gradient,
-         .on_host = part.on_host,
-         .handover = handover,
-         .is_unchanged = is_unchanged_,
-         .repeated_draw = is_repeated ? std::optional(points_.draws()) : std::nullopt});
-  } catch (const Uncovered& reason) {
-    throw std::runtime_error(fmt::format(
-        "\"{}\" has changed since compile, and the taylor engine cannot run it now: it {}; "
-        "compile again",
-        name_, reason.what()));
+  Request request = request_for(split, weights, gradient);
+  request.losses = losses;
+  request.handover = handover;
+  return while_covered(name_, [&] { return evaluator_->begin(request); });
+}
+
+bool Term::can_join() const {
+  return replica_.fnn.field().takes_one_sweep() &&
+         dynamic_cast<const FusedEvaluator*>(evaluator_.get()) != nullptr;
+}
+
+void Term::join(JointRequest& joint, std::span<const double> weights) {
+  Request request = request_for(Split::step, weights, joint.gradient);
+  if (request.points.size(0) == 0) return;
+  joint.terms.push_back(
+      {dynamic_cast<FusedEvaluator*>(evaluator_.get()), std::move(request), first_equation_});
+}
+
+void record_terms(const JointRequest& joint) {
+  for (const JointRequest::Term& term : joint.terms) {
+    Planning& planning = term.engine->planning();
+    while_covered(planning.name(), [&] { return planning.refresh(term.request); });
   }
 }
 

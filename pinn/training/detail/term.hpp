@@ -5,6 +5,7 @@
 #include <string>
 
 #include <pinn/derivatives/detail/examine.hpp>
+#include <pinn/derivatives/detail/joint.hpp>
 #include <pinn/derivatives/detail/linearizer.hpp>
 #include <pinn/training/detail/term_points.hpp>
 
@@ -61,6 +62,10 @@ class Term {
                                                          const Tensor& losses,
                                                          const Tensor& gradient,
                                                          const Handover& handover = {});
+  /// Whether the term can share a sweep with others.
+  [[nodiscard]] bool can_join() const;
+  /// Adds this replica's share of the step's points to `joint`, if it has any.
+  void join(JointRequest& joint, std::span<const double> weights);
   /// Returns the residuals at any `rows`, with shape (N, equations), on the host.
   [[nodiscard]] Tensor residuals_at(const Points& rows, std::span<const double> weights);
   /// The next three call the `Linearizer` on this replica's share of the step's points.
@@ -74,6 +79,9 @@ class Term {
  private:
   /// Returns this replica's share of the step's rows, and the weight of each equation at one row.
   [[nodiscard]] std::pair<Tensor, std::vector<double>> own_rows(std::span<const double> weights);
+  /// The request has no `losses`, and is valid until the next one is made.
+  [[nodiscard]] Request request_for(Split split, std::span<const double> weights,
+                                    const Tensor& gradient);
   void choose_engine(const TermSource& source, Engine engine);
 
   const Replica& replica_;
@@ -90,6 +98,11 @@ class Term {
   bool on_taylor_ = false;
   bool is_unchanged_ = false;
   std::string remark_;
+  /// The weights of the last request.
+  std::vector<double> factors_;
 };
+
+/// The `JointRequest::record` of terms that have joined.
+void record_terms(const JointRequest& joint);
 
 }  // namespace pinn::detail

@@ -86,7 +86,7 @@ Trial TotalLoss::at(const Tensor& parameters) {
   replica_.parameters.copy_(parameters);
   run(bounding());
   const std::exception_ptr failure = attempt([&] {
-    exchange_.clear();
+    if (!loss_.overwrites()) exchange_.clear();
     loss_.evaluate(Split::step, exchange_.losses(), exchange_.gradient());
   });
   static_cast<void>(exchange_.begin({.failure = failure}));

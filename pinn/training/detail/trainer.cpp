@@ -74,9 +74,7 @@ void Trainer::announce() {
                   on_vectors ? fmt::format(" ({})", chosen_kernel().name) : "",
                   name_of(replica.options.precision), weight_count(replica.ownership->whole()),
                   lead().loss().pde().points().total()));
-  for (const Term& term : lead().loss().terms()) {
-    if (!term.remark().empty()) say(term.remark());
-  }
+  for (const std::string& remark : lead().loss().remarks()) say(remark);
   if (log() != nullptr) {
     for (const std::string& warning : warnings_of(replica, lead().loss())) {
       say("warning: " + warning);

@@ -131,7 +131,7 @@ void Worker::load_commands(Descent& descent, const Loss::CommandLists& lists) {
   }
   append(exchange_.rest());
   const Tensor gradient = exchange_.gradient();
-  append({best_weights_.check_loss(exchange_.losses(), gradient, /*may_be_best=*/true),
+  append({best_weights_.check_loss(exchange_.losses(), gradient, /*may_be_best=*/true, descent.updates()),
           preconditioner_ ? preconditioned_update(descent, *preconditioner_, replica_.parameters,
                                                   gradient, best_weights_.skip())
                           : descent.update(replica_.parameters, gradient, best_weights_.skip())});
@@ -193,7 +193,7 @@ ControlFlags Worker::search(Search& search, ControlFlags control) {
 ControlFlags Worker::descend(Descent& descent, ControlFlags control) {
   Loss::CommandLists lists;
   const auto begin = [&] {
-    exchange_.clear();
+    if (!parts_.loss.overwrites()) exchange_.clear();
     lists = parts_.loss.begin(Split::step, exchange_.losses(), exchange_.gradient());
   };
   // Neighbours wait for this replica's networks, whatever has gone wrong here.

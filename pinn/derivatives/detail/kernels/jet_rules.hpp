@@ -46,11 +46,19 @@ struct LaplacianChannels {
   }
 };
 
+/// The `Channels` of a term that takes no derivative, as most conditions are.
+struct ValueChannel {
+  static constexpr std::array<std::array<ChannelPair, 1>, 0> sums{};
+
+  static constexpr int first_sum() { return 1; }
+  static bool match(const Channels& channels) { return channels.count() == 1; }
+};
+
 /// Calls `work` with `channels`, or with their compile-time equal for the commonest equations.
 template <class Work>
 void with_unrolled(const Channels& channels, const Work& work) {
   const auto tries = [&](auto fixed) { return fixed.match(channels) && (work(fixed), true); };
-  if (!tries(LaplacianChannels<1, 1>{}) && !tries(LaplacianChannels<2, 1>{}) &&
+  if (!tries(ValueChannel{}) && !tries(LaplacianChannels<1, 1>{}) && !tries(LaplacianChannels<2, 1>{}) &&
       !tries(LaplacianChannels<2, 2>{}) && !tries(LaplacianChannels<3, 2>{}) &&
       !tries(LaplacianChannels<3, 3>{}) && !tries(LaplacianChannels<4, 3>{})) {
     work(channels);

@@ -102,8 +102,20 @@ struct MakeInputs {
   }
 };
 
-/// A kernel over neurons and points that adds the bias, and turns the jet of z into the jets of
-/// f'(z) and f(z).
+/// Adds the bias, and turns the jet of z into that of f'(z), with that of f(z) in `result`.
+template <class T>
+PINN_HOST_DEVICE void activate_jet(Activation activation, const ChannelsView& channels,
+                                   Lane<T> bias, Jet<Lane<T>> z, Jet<Lane<T>> result) {
+  const Lane<T> value = z[0] + bias;
+  const Expansion<Lane<T>> f =
+      with_function(activation, [value](auto function) { return decltype(function)::at(value); });
+  result[0] = f.d0;
+  z[0] = f.d1;
+  push_higher(channels.higher, f, z, result);
+  push_forward(channels, f, z, result);
+}
+
+/// A kernel over neurons and points that runs `activate_jet`.
 template <class T>
 struct Activate {
   Activation activation;
@@ -115,15 +127,9 @@ struct Activate {
 
   PINN_HOST_DEVICE void operator()(Index index) const {
     const Index neuron = index / derivatives.points;
-    const Jet<Lane<T>> z = derivatives.at(neuron, index % derivatives.points);
-    const Jet<Lane<T>> result = results.at(neuron, index % derivatives.points);
-    const Lane<T> value = z[0] + biases(index % derivatives.points / derivatives.tile, neuron);
-    const Expansion<Lane<T>> f =
-        with_function(activation, [value](auto function) { return decltype(function)::at(value); });
-    result[0] = f.d0;
-    z[0] = f.d1;
-    push_higher(channels.higher, f, z, result);
-    push_forward(channels, f, z, result);
+    const Index point = index % derivatives.points;
+    activate_jet(activation, channels, biases(point / derivatives.tile, neuron),
+                 derivatives.at(neuron, point), results.at(neuron, point));
   }
 };
 

@@ -4,19 +4,15 @@
 #include <pinn/derivatives/detail/factors.hpp>
 #include <pinn/derivatives/detail/layerwise/layerwise.hpp>
 #include <pinn/derivatives/detail/layerwise/passes.hpp>
+#include <pinn/detail/tensors.hpp>
 
 namespace pinn::detail {
 namespace {
 
-bool same_memory(const Request& a, const Request& b) {
+bool same_tensors(const Request& a, const Request& b) {
   return std::ranges::all_of(std::array{&Request::parameters, &Request::points, &Request::losses,
                                         &Request::gradient, &Request::residuals},
-                             [&](auto field) {
-                               const Tensor& x = a.*field;
-                               const Tensor& y = b.*field;
-                               if (!x.defined() || !y.defined()) return x.defined() == y.defined();
-                               return x.data_ptr() == y.data_ptr() && x.sizes() == y.sizes();
-                             });
+                             [&](auto field) { return same_memory(a.*field, b.*field); });
 }
 
 }  // namespace
@@ -32,7 +28,7 @@ std::shared_ptr<const CommandList> DeviceEvaluator::begin(const Request& request
   // An evaluation for a log line must not replace the step's commands, and with them its graph.
   Kept once;
   Kept& kept = request.repeated_draw ? kept_[request.gradient.defined() ? 1 : 0] : once;
-  if (!kept.tables || !same_memory(request, kept.request) || !kept.tables->have_room_for(plan) ||
+  if (!kept.tables || !same_tensors(request, kept.request) || !kept.tables->have_room_for(plan) ||
       (follows_points() && request.repeated_draw != kept.request.repeated_draw)) {
     if (follows_points()) request.handover.before_reading();
     kept = {};

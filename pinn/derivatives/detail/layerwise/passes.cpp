@@ -2,10 +2,10 @@
 #include <utility>
 
 #include <ATen/ops/bmm.h>
-#include <ATen/ops/from_blob.h>
 
 #include <pinn/derivatives/detail/layerwise/bodies.hpp>
 #include <pinn/derivatives/detail/layerwise/passes.hpp>
+#include <pinn/derivatives/detail/layerwise/uploads.hpp>
 #include <pinn/detail/launch.hpp>
 #include <pinn/detail/tensors.hpp>
 #include <pinn/nn/detail/forward.hpp>
@@ -41,14 +41,11 @@ class CommandBuilder {
         block_(points_within(workspace_bytes)),
         workspace_(job.points.new_empty({rows_needed() * block_})),
         ones_(job.points.new_ones({block_})),
-        channels_(upload(plan_.channels())),
+        channels_(uploads_.of(plan_.channels())),
         input_programs_(upload_programs(&Tables::inputs)),
         residual_programs_(upload_programs(&Tables::residuals)) {
-    for (const Tables& plan : job.plans) {
-      std::ranges::copy(plan.memory(), std::back_inserter(*owned_));
-    }
-    owned_->insert(owned_->end(),
-                   {workspace_, job.parameters, job.points, job.plan_of_tile, job.residuals});
+    for (const Tables& plan : job.plans) uploads_.keep(plan.memory());
+    uploads_.keep({workspace_, job.parameters, job.points, job.plan_of_tile, job.residuals});
   }
 
   CommandList write() && {
@@ -62,7 +59,7 @@ class CommandBuilder {
   }
 
  private:
-  static Lane<T>* lanes(const Tensor& tensor) { return static_cast<Lane<T>*>(tensor.data_ptr()); }
+  static Lane<T>* lanes(const Tensor& tensor) { return lanes_of<T>(tensor).data(); }
 
   [[nodiscard]] const Layer& layer(Index l) const { return network_.layers[l]; }
 
@@ -90,26 +87,11 @@ class CommandBuilder {
                              job_.points.size(0));
   }
 
-  template <class Item>
-  std::span<const Item> upload(std::vector<Item> items) {
-    const std::int64_t bytes = items.size() * sizeof(Item);
-    const Tensor& copy = owned_->emplace_back(
-        copy_to(workspace_.device(), at::from_blob(items.data(), {bytes}, at::kByte)));
-    return {static_cast<const Item*>(copy.const_data_ptr()), items.size()};
-  }
-
-  ChannelsView upload(const Channels& channels) {
-    std::vector<std::span<const ChannelPair>> sums(channels.sums.size());
-    std::ranges::transform(channels.sums, sums.begin(), [&](auto& pairs) { return upload(pairs); });
-    return {
-        .axes = channels.first_sum() - 1, .sums = upload(sums), .higher = upload(channels.higher)};
-  }
-
   const ProgramView* upload_programs(ProgramView (Tables::*program)() const) {
     if (!job_.plan_of_tile.defined()) return nullptr;
     std::vector<ProgramView> programs(job_.plans.size());
     std::ranges::transform(job_.plans, programs.begin(), program);
-    return upload(programs).data();
+    return uploads_.of(programs).data();
   }
 
   template <class Work>
@@ -119,7 +101,7 @@ class CommandBuilder {
 
   template <class Body>
   void kernel(Phase phase, Index count, Body body) {
-    add(phase, [=, device = workspace_.device(), owned = owned_] { launch(device, count, body); });
+    add(phase, [=, uploads = uploads_] { launch(uploads.device(), count, body); });
   }
 
   void product(Phase phase, Tensor result, const Tensor& left, const Tensor& right) {
@@ -346,8 +328,7 @@ class CommandBuilder {
   Index block_;
   Tensor workspace_;
   Tensor ones_;
-  /// The memory that the kernels point into.
-  std::shared_ptr<std::vector<Tensor>> owned_ = std::make_shared<std::vector<Tensor>>();
+  Uploads uploads_{workspace_.device()};
   ChannelsView channels_;
   const ProgramView* input_programs_;
   const ProgramView* residual_programs_;
