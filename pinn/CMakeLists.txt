@@ -103,6 +103,7 @@ pinn_add_component(pinn pinn ${plain_sources}
   optim/detail/normal_equations.cpp
   optim/detail/preconditioner.cpp
   optim/detail/quasi_newton.cpp
+  optim/detail/row_space.cpp
   optim/detail/schedule.cpp
   optim/detail/soap_state.cpp
   optim/detail/sparse_equations.cpp

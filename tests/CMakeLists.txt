@@ -63,6 +63,7 @@ pinn_test_program(pinn_tests
   training/optimizers_test.cpp
   training/refinement_test.cpp
   training/restating_test.cpp
+  training/row_space_test.cpp
   training/solve_test.cpp
   training/training_test.cpp)
 include(manual/Listings.cmake)

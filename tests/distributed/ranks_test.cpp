@@ -101,6 +101,21 @@ TEST_F(Job, SolveReachesItsToleranceOnEveryRank) {
   expect_identical_replicas(weights(model));
 }
 
+TEST_F(Job, GaussNewtonTruncatesAsOneRankDoes) {
+  const auto six_steps = [](const Runtime& runtime) {
+    Model model(runtime, problem_with(poisson, {.num_domain = 700, .num_boundary = 80}),
+                FNN({2, 24, 24, 1}, "tanh"), quiet_double);
+    model.compile(GaussNewton());
+    model.train({.iterations = 6});
+    return weights(model);
+  };
+  const Tensor found = six_steps(job);
+  expect_identical_replicas(found);
+  // A GPU solves the whole equations.
+  if (job.pool().contexts().front().device.is_cuda()) return;
+  EXPECT_LT(relative_distance(found, six_steps(alone())), 1e-8);
+}
+
 TEST_F(Job, SolveFindsTheScalesAndTheErrorOfOneRank) {
   const Interval wire(0, 2e-3);
   const auto heat = [](const Tensor& x, const Tensor& u) { return laplacian(u, x) + u * u * 100; };

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double least_damping = 1e-22;
 constexpr double most_damping = 1e10;
+constexpr const char* whole_at_name = "gauss_newton.whole_at";
 
 /// The parameters and loss to which a step with one damping leads.
 struct Proposal {
@@ -27,14 +28,16 @@ struct Proposal {
 class Neighbourhood {
  public:
   Neighbourhood(Objective& objective, const Trial& here, const GaussNewton& options,
-                const Sparsity& sparsity)
+                const Sparsity& sparsity, Truncation* truncation)
       : objective_(objective),
         here_(here),
         options_(options),
         slope_(objective.expand(here.parameters)),
         residuals_(objective.residuals(here.parameters)) {
     timed(Phase::update, [&] {
-      equations_ = normal_equations_at(objective, here, sparsity, options.memory_limit);
+      // An energy's slope need not lie among the rows.
+      equations_ = normal_equations_at(objective, here, sparsity, options.memory_limit,
+                                       slope_.defined() ? nullptr : truncation);
     });
   }
 
@@ -115,7 +118,11 @@ class GaussNewtonState final : public Search {
 
   std::variant<Trial, Stop> step(Objective& objective, const Trial& here) override {
     if (here.loss == 0 && !objective.any(here.gradient.ne(0))) return Stop::small_gradient;
-    const Neighbourhood near(objective, here, options_, sparsity_);
+    Truncation truncation{damping_};
+    const bool may_truncate = options_.adaptive && damping_ > 100 * whole_at_;
+    const Neighbourhood near(objective, here, options_, sparsity_,
+                             may_truncate ? &truncation : nullptr);
+    if (truncation.has_failed) whole_at_ = damping_;
     if (!options_.adaptive) {
       const Proposal proposal = near.propose(damping_);
       if (!proposal.parameters.defined()) return Stop::no_progress;
@@ -136,15 +143,21 @@ class GaussNewtonState final : public Search {
     return Stop::no_progress;
   }
 
-  void restart() override { damping_ = options_.damping; }
+  void restart() override {
+    damping_ = options_.damping;
+    whole_at_ = 0;
+  }
 
   void save(State& state) const override {
     state.put("gauss_newton.damping", at::full({1}, damping_, at::kDouble));
+    state.put(whole_at_name, at::full({1}, whole_at_, at::kDouble));
   }
 
   void load(const State& state) override {
     damping_ = std::clamp(state.get("gauss_newton.damping", {1}).item<double>(), least_damping,
                           most_damping);
+    whole_at_ =
+        state.arrays.contains(whole_at_name) ? state.get(whole_at_name, {1}).item<double>() : 0;
   }
 
   [[nodiscard]] std::string_view name() const override { return "Gauss-Newton"; }
@@ -159,6 +172,8 @@ class GaussNewtonState final : public Search {
   GaussNewton options_;
   Sparsity sparsity_;
   double damping_;
+  /// The damping at which truncating the Jacobian last failed, or 0.
+  double whole_at_ = 0;
 };
 
 }  // namespace

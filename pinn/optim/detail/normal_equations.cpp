@@ -1,12 +1,16 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/tensor.h>
 #include <ATen/ops/zeros.h>
 
 #include <pinn/detail/tensors.hpp>
 #include <pinn/optim/detail/normal_equations.hpp>
+#include <pinn/optim/detail/row_space.hpp>
 #include <pinn/optim/detail/symmetric.hpp>
 
 namespace pinn::detail {
@@ -16,6 +20,8 @@ namespace {
 constexpr std::int64_t chunk = 192;
 /// Up to this many numbers, a Jacobian is worth keeping in full for its products with vectors.
 constexpr std::int64_t most_kept = 1 << 25;
+/// Equations with a shorter side than this are solved whole.
+constexpr double least_side_to_truncate = 600;
 
 /// A Jacobian as one matrix.
 class Matrix {
@@ -157,6 +163,70 @@ class ByParameters final : public NormalEquations {
   Symmetric gram_;
 };
 
+/// Solves in a space that nearly holds the rows. The step is the best in that space, and its change
+/// of the residuals is exact.
+class InRowSpace final : public NormalEquations {
+ public:
+  InRowSpace(Objective& objective, RowSpace space, double mean_diagonal)
+      : objective_(objective),
+        space_(std::move(space)),
+        gram_(space_.coordinates.size(1), at::kCPU),
+        mean_diagonal_(mean_diagonal) {
+    for (const Tensor& rows : space_.coordinates.split(chunk)) gram_.add_gram(rows);
+    objective.sum(gram_.storage());
+  }
+
+  bool damp(double damping) override { return factors(objective_, gram_, damping * mean_diagonal_); }
+
+  Tensor solve(const Tensor& r) override { return solved(space_.coordinates.t().mv(r)).neg_(); }
+
+  Tensor inverse_times(const Tensor& by_parameter) override {
+    return solved(space_.transposed_times(by_parameter));
+  }
+
+  [[nodiscard]] Tensor change_of_residuals(const Tensor& step) const override {
+    return space_.coordinates.mv(space_.transposed_times(step));
+  }
+
+ private:
+  [[nodiscard]] Tensor solved(const Tensor& in_basis) {
+    return space_.times(gram_.solve(summed(objective_, in_basis)));
+  }
+
+  Objective& objective_;
+  RowSpace space_;
+  Symmetric gram_;
+  double mean_diagonal_;
+};
+
+/// Returns the place that each of this replica's rows has on one replica, where the parts that the
+/// replicas have of a block of rows follow each other.
+Tensor row_numbers(Objective& objective, const Jacobian& own) {
+  std::vector<double> blocks;
+  for (double number = 0; const Rows& rows : own) blocks.insert(blocks.end(), rows.count, number++);
+  const auto count = std::ssize(blocks);
+  const std::vector counts = values_of(objective.gather(at::full({1}, count, at::kDouble)));
+  std::int64_t first = 0;
+  for (int replica = 0; !objective.is_mine(replica); ++replica) first += std::lround(counts[replica]);
+  const Tensor all = objective.gather(at::tensor(blocks, at::kDouble));
+  return all.argsort(/*stable=*/true, 0).argsort().narrow(0, first, count);
+}
+
+/// Returns null if the space that leaves out less than the damping would be too large to pay.
+std::unique_ptr<NormalEquations> in_row_space(Objective& objective, const Jacobian& jacobian,
+                                              Matrix own, double damping, std::int64_t side) {
+  // Rows that start on a cache line, and an odd number of lines apart, are the fastest to read.
+  const Tensor& padded = own.in_full(own.rows(), 8 * ((own.columns() + 7) / 8 | 1));
+  const Tensor rows = padded.slice(1, 0, own.columns());
+  const Tensor squares = padded.view(-1).dot(padded.view(-1)).view({1});
+  const double mean_diagonal =
+      summed(objective, squares).item<double>() / static_cast<double>(own.columns());
+  std::optional<RowSpace> space = row_space_of(objective, rows, row_numbers(objective, jacobian),
+                                               damping * mean_diagonal, 2 * side / 5);
+  if (!space) return nullptr;
+  return std::make_unique<InRowSpace>(objective, std::move(*space), mean_diagonal);
+}
+
 /// Solves in the space of the rows: δ = −Jᵀ(JJᵀ + λI)⁻¹r. Each replica has the factors of all rows,
 /// and computes a share of JJᵀ.
 class ByRows final : public NormalEquations {
@@ -268,7 +338,8 @@ class WithoutMatrix final : public NormalEquations {
 
 std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective, const Trial& here,
                                                      const Sparsity& sparsity,
-                                                     std::int64_t memory_limit) {
+                                                     std::int64_t memory_limit,
+                                                     Truncation* truncation) {
   if (!sparsity.segments.empty())
     return sparse_equations_at(objective, here, sparsity, memory_limit);
   const Jacobian jacobian = objective.jacobian(here);
@@ -278,6 +349,12 @@ std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective, const
   const auto side = static_cast<double>(std::min(rows, own.columns()));
   if (2 * sizeof(double) * side * side > static_cast<double>(memory_limit)) {
     return std::make_unique<WithoutMatrix>(objective, own);
+  }
+  if (truncation != nullptr && here.parameters.is_cpu() && side >= least_side_to_truncate &&
+      own.columns() <= 2 * rows && 2 * rows * own.columns() <= memory_limit / std::int64_t{sizeof(double)}) {
+    auto equations = in_row_space(objective, jacobian, own, truncation->damping, std::lround(side));
+    if (equations) return equations;
+    truncation->has_failed = true;
   }
   if (rows >= own.columns()) return std::make_unique<ByParameters>(objective, own);
   return std::make_unique<ByRows>(objective, own,

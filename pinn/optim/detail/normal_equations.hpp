@@ -25,13 +25,21 @@ class NormalEquations {
   [[nodiscard]] virtual Tensor change_of_residuals(const Tensor& step) const = 0;
 };
 
+/// Leave to drop a part of J whose squares sum to less than the shift of the diagonal.
+struct Truncation {
+  /// The least λ that the equations will get.
+  double damping = 0;
+  /// Set if that was tried, and would have left too much to pay.
+  bool has_failed = false;
+};
+
 /// Forms the normal equations: in blocks if the parameters have a `sparsity`; otherwise in the
 /// space of the parameters or of the rows, whichever is smaller, or matrix-free if the matrices
 /// would take more than `memory_limit` bytes. Collective.
 [[nodiscard]] std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective,
                                                                    const Trial& here,
                                                                    const Sparsity& sparsity,
-                                                                   std::int64_t memory_limit);
+                                                                   std::int64_t memory_limit, Truncation* truncation = nullptr);
 
 /// Forms the block-sparse equations. Throws if their factor takes more than `memory_limit` bytes.
 [[nodiscard]] std::unique_ptr<NormalEquations> sparse_equations_at(Objective& objective,

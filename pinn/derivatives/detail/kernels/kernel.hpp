@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <pinn/derivatives/detail/kernels/layout.hpp>
+#include <pinn/derivatives/detail/kernels/strided.hpp>
 
 namespace pinn::detail {
 
@@ -64,12 +65,26 @@ struct GramJob {
   std::ptrdiff_t end_panel;
 };
 
+/// Adds left · right to `result`. `right` is contiguous, and its rows and those of `result` are
+/// whole, aligned vectors.
+struct ProductJob {
+  Strided<const double> left;
+  const double* right;
+  Strided<double> result;
+  std::ptrdiff_t rows;
+  std::ptrdiff_t columns;
+  std::ptrdiff_t depth;
+};
+
 struct Kernel {
   std::string_view name;
   int vector_bytes;
   void (*run_float)(const Job<float>&);
   void (*run_double)(const Job<double>&);
   void (*add_gram)(const GramJob&);
+  void (*add_product)(const ProductJob&);
+  /// Adds `factor` times the `size` numbers at `from` to those at `sum`.
+  void (*add_multiple)(double* sum, double factor, const double* from, std::ptrdiff_t size);
 
   void run(const Job<float>& job) const { run_float(job); }
   void run(const Job<double>& job) const { run_double(job); }
