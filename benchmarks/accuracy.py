@@ -1,9 +1,9 @@
-"""Plots the error against the time on one core, beside DeepXDE's own recipe for each problem.
+"""Plots the error against the time on one core, beside DeepXDE, jinns and NGSolve.
 
 pinn calls `solve` twice, with no setting but the time limit: on DeepXDE's network, counts of points
-and precision, and on the physics alone. A time is that until DeepXDE's lowest error with the same
-seed is reached, and figures are medians over the seeds. DeepXDE's Kovasznay flow can take an hour
-for each seed. A run that --peer-limit cuts short has not reached its best, and so gives no ratio.
+and precision, and on the physics alone. The best network peer is the one with the lowest error by
+--peer-limit. A time is that until its lowest error with the same seed is reached, and figures are
+medians over the seeds.
 """
 
 import argparse
@@ -24,22 +24,38 @@ from workers.accuracy_worker import PROBLEMS
 #: A row of seconds and error for each time that it was taken.
 Curve = Any
 
-WORKER = Path(__file__).resolve().parent / "workers/accuracy_worker.py"
-LABELS = {"deepxde": "DeepXDE", "alike": "pinn, same network", "physics": "pinn, physics alone"}
+LABELS = {
+    "deepxde": "DeepXDE",
+    "jinns": "jinns",
+    "alike": "pinn, DeepXDE's network",
+    "physics": "pinn, physics alone",
+    "ngsolve": "NGSolve",
+}
+NETWORK_PEERS = "deepxde", "jinns"
 #: Nothing in pinn was chosen with these.
 SEEDS = (21, 22, 23)
 
 
-def curve_of(problem: str, contender: str, seed: int, seconds: float, options: Any) -> Curve:
-    path = options.output / f"{problem}-{contender}-{seed}.txt"
-    if not (options.resume and path.exists()):
-        command = [sys.executable, str(WORKER), problem, contender, str(seed), str(seconds)]
-        environment = os.environ | PEER_ENVIRONMENT | (ON_A_GPU if options.gpu else ON_A_CPU)
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+def curve_of(problem: str, contender: str, seed: int, options: Any) -> Curve:
+    path = options.output / f"{problem}-{contender}-{0 if contender == 'ngsolve' else seed}.txt"
+    if not (path.exists() and (options.resume or (contender == "ngsolve" and seed != SEEDS[0]))):
+        worker = contender if contender in ("jinns", "ngsolve") else "accuracy"
+        seconds = options.peer_limit if contender in NETWORK_PEERS else options.seconds
+        arguments = problem, contender, str(seed), str(seconds)
+        command = [sys.executable, "-m", f"workers.{worker}_worker", *arguments]
+        done = subprocess.run(
+            command,
+            cwd=Path(__file__).parent,
+            env=os.environ | PEER_ENVIRONMENT | (ON_A_GPU if options.gpu else ON_A_CPU),
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         if done.returncode != 0:
             sys.exit(f"{command} failed:\n{done.stderr}")
         path.write_text(done.stdout)
-    return np.loadtxt(path, ndmin=2)
+    curve = np.loadtxt(path, ndmin=2)
+    return curve[curve[:, 0].argsort()]
 
 
 def time_to(error: float, curve: Curve) -> float:
@@ -51,23 +67,24 @@ def times_sooner(ours: Curve, theirs: Curve) -> float:
     return time_to(best, theirs) / time_to(best, ours)
 
 
-def report(problem: str, curves: dict[str, list[Curve]], peer_limit: float) -> None:
-    peers = curves["deepxde"]
-    is_cut = any(curve[-1, 0] >= peer_limit for curve in peers)
+def lowest_error(curves: list[Curve]) -> float:
+    return float(statistics.median(curve[:, 1].min() for curve in curves))
+
+
+def report(problem: str, curves: dict[str, list[Curve]]) -> None:
+    peers = min((curves[name] for name in NETWORK_PEERS if name in curves), key=lowest_error)
     for contender, own in curves.items():
         pairs = list(zip(own, peers, strict=True))
         seconds = statistics.median(time_to(peer[:, 1].min(), curve) for curve, peer in pairs)
         ratio = statistics.median(times_sooner(*pair) for pair in pairs)
-        lowest = statistics.median(curve[:, 1].min() for curve in own)
-        length = statistics.median(curve[-1, 0] for curve in own)
-        sooner = "" if own is peers or is_cut else f"{ratio:.1f}×"
+        reached = statistics.median(time_to(curve[:, 1].min(), curve) for curve in own)
         cells = (
             problem,
             LABELS[contender],
-            f"{seconds:.3g}",
-            sooner,
-            f"{lowest:.1e}",
-            f"{length:.0f}",
+            f"{lowest_error(own):.1e}",
+            f"{reached:.3g}",
+            f"{seconds:.3g}" if math.isfinite(seconds) else "",
+            f"{ratio:.3g}×" if own is not peers and ratio > 0 else "",
         )
         print("|", " | ".join(cells), "|", flush=True)
 
@@ -86,10 +103,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench accuracy", description=__doc__)
     parser.add_argument("--problem", action="append", choices=PROBLEMS)
     parser.add_argument("--seconds", type=float, default=30, help="for each run of pinn")
-    parser.add_argument("--peer-limit", type=float, default=math.inf, help="cuts DeepXDE's short")
+    parser.add_argument("--peer-limit", type=float, default=120, help="for DeepXDE and jinns")
     parser.add_argument("--output", type=Path, default=Path("results/accuracy"))
     parser.add_argument("--resume", action="store_true", help="keeps the runs that are there")
-    parser.add_argument("--gpu", action="store_true", help="runs all on the first GPU")
+    parser.add_argument("--gpu", action="store_true", help="pinn and DeepXDE, on the first GPU")
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
     if not options.gpu:
@@ -99,15 +116,15 @@ def main() -> None:
     size = (4 * len(problems), 3.6)
     figure = pyplot.figure(figsize=size, layout="constrained")
     panels = figure.subplots(1, len(problems), sharey=True, squeeze=False)[0]
-    print("| problem | | seconds to DeepXDE's best | sooner | lowest error | in seconds |")
+    contenders = ["deepxde", "alike", "physics"] if options.gpu else [*LABELS]
+    print("| problem | solver | lowest error | seconds | seconds to the best peer's | sooner |")
     print("|---|---|---|---|---|---|")
     for problem, panel in zip(problems, panels, strict=True):
-        limits = dict.fromkeys(LABELS, options.seconds) | {"deepxde": options.peer_limit}
         curves = {
-            contender: [curve_of(problem, contender, seed, seconds, options) for seed in SEEDS]
-            for contender, seconds in limits.items()
+            contender: [curve_of(problem, contender, seed, options) for seed in SEEDS]
+            for contender in contenders
         }
-        report(problem, curves, options.peer_limit)
+        report(problem, curves)
         draw(panel, problem, curves)
     panels[0].set_ylabel("relative L2 error")
     panels[len(panels) // 2].legend(loc="lower left")

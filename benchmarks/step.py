@@ -13,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -124,8 +125,14 @@ def start_workers(case: Case, stack: ExitStack, *peers: str) -> list[Worker]:
     return workers
 
 
-def take_turns(workers: list[Worker], steps: int, rounds: int) -> list[list[float]]:
-    return [[worker.ask(steps)[0] for worker in workers] for _ in range(rounds)]
+def take_turns(
+    workers: list[Worker], steps: int, rounds: int, pause: float = 0
+) -> list[list[float]]:
+    def turn(worker: Worker) -> float:
+        time.sleep(pause)
+        return worker.ask(steps)[0]
+
+    return [[turn(worker) for worker in workers] for _ in range(rounds)]
 
 
 def lead_over(peer: int, table: list[list[float]]) -> float:
@@ -165,7 +172,8 @@ def on_two_threads(case: Case, rounds: int) -> None:
         command = str(PROGRAMS / "pinn_worker"), *arguments_for(case, stack)
         settings = ["2"], ["1"], ["2", "once"], ["1", "once"]
         workers = [Worker(stack, *command, *setting) for setting in settings]
-        table = take_turns(workers, 5 * case.steps_per_round, rounds)
+        # OpenMP's idle threads spin for 0.2 s, on the cores that the next worker needs.
+        table = take_turns(workers, 10 * case.steps_per_round, rounds, pause=0.25)
     plain, once = lead_over(1, table), lead_over(1, [row[2:] for row in table])
     print(f"{case.name:<20}{plain:.2f} times as fast on two threads, {once:.2f} with record_once")
 

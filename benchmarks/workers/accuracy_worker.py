@@ -41,10 +41,19 @@ class Problem:
     published: Size
     adam_steps: int
     has_lbfgs: bool
+    is_linear: bool = False
 
 
-def standing_wave(x: Array) -> Array:
-    return np.sin(K * x).prod(1, keepdims=True)
+def waves(module: Any, x: Any, y: Any) -> Any:
+    return module.sin(K * x) * module.sin(K * y)
+
+
+def bumps(module: Any, x: Any, y: Any) -> Any:
+    return module.exp(module.sin(4 * math.pi * x) * module.cos(3 * math.pi * y))
+
+
+def bumps_at(x: Array) -> Array:
+    return bumps(torch if torch.is_tensor(x) else np, x[:, :1], x[:, 1:])
 
 
 def helmholtz(dde: Any, size: Size | None) -> Any:
@@ -125,11 +134,12 @@ def kovasznay(dde: Any, size: Size | None) -> Any:
 PROBLEMS = {
     "helmholtz": Problem(
         helmholtz,
-        standing_wave,
+        lambda x: waves(np, x[:, :1], x[:, 1:]),
         ([0, 0], [1, 1]),
         published=Size([150] * 3, "sin", 400, 80),
         adam_steps=5000,
         has_lbfgs=False,
+        is_linear=True,
     ),
     "burgers": Problem(
         burgers,
@@ -150,10 +160,20 @@ PROBLEMS = {
 }
 
 
-def recorder(dde: Any, problem: Problem, limit: float, answers: TextIO) -> Any:
+def truth_of(name: str) -> tuple[Array, Array]:
+    """Returns random points, and the solution there. "poisson" is a problem of elements.py."""
+    like = PROBLEMS["helmholtz" if name == "poisson" else name]
+    points = np.random.default_rng(0).uniform(*like.corners, (10_000, 2))
+    return points, bumps_at(points) if name == "poisson" else like.truth(points)
+
+
+def error_of(found: Array, truth: Array) -> float:
+    return float(np.linalg.norm(found[:, : truth.shape[1]] - truth) / np.linalg.norm(truth))
+
+
+def recorder(dde: Any, name: str, limit: float, answers: TextIO) -> Any:
     """A callback that takes the error whenever the time has grown by a fiftieth, up to `limit`."""
-    points = np.random.default_rng(0).uniform(*problem.corners, (10_000, 2))
-    truth = problem.truth(points)
+    points, truth = truth_of(name)
 
     class Recorder(dde.callbacks.Callback):  # type: ignore[misc]
         def __init__(self) -> None:
@@ -166,13 +186,23 @@ def recorder(dde: Any, problem: Problem, limit: float, answers: TextIO) -> Any:
 
         def on_train_end(self) -> None:
             seconds = time.perf_counter() - self.start
-            error = self.model.predict(points)[:, : truth.shape[1]] - truth
-            print(seconds, np.linalg.norm(error) / np.linalg.norm(truth), file=answers, flush=True)
+            print(seconds, error_of(self.model.predict(points), truth), file=answers, flush=True)
             self.start, self.due = time.perf_counter() - seconds, 1.02 * seconds
             if seconds >= limit:
                 sys.exit()
 
     return Recorder()
+
+
+def by_least_squares(dde: Any, name: str, seed: int, answers: TextIO) -> None:
+    """Solves anew for ever smaller errors, as a callback would make `solve` train a network."""
+    points, truth = truth_of(name)
+    for digits in range(2, 15):
+        dde.config.set_random_seed(seed)
+        start = time.perf_counter()
+        model = PROBLEMS[name].build(dde, None)
+        model.solve(error=10.0**-digits, time_limit=5, verbose=0)
+        print(time.perf_counter() - start, error_of(model.predict(points), truth), file=answers)
 
 
 def main(name: str, contender: str, seed: int, seconds: float) -> None:
@@ -185,7 +215,10 @@ def main(name: str, contender: str, seed: int, seconds: float) -> None:
         throwaway.compile("adam", lr=1e-3, verbose=0)
         throwaway.train(iterations=1, verbose=0)
 
-        callbacks = [recorder(dde, problem, seconds, answers)]
+        if contender == "physics" and problem.is_linear:
+            by_least_squares(dde, name, seed, answers)
+            return
+        callbacks = [recorder(dde, name, seconds, answers)]
         dde.config.set_random_seed(seed)
         model = problem.build(dde, None if contender == "physics" else problem.published)
         if contender != "deepxde":
