@@ -71,7 +71,9 @@ def kovasznay(cells: int, order: int) -> tuple[Any, Any]:
 def burgers(cells: int, order: int) -> tuple[Any, Any]:
     """Takes elements in space and time, graded to where the shock will be, as the viscosity falls."""
     mesh = MakeStructured2DMesh(
-        nx=2 * cells, ny=cells, mapping=lambda x, t: (math.sinh(10 * x - 5) / math.sinh(5), 0.99 * t)
+        nx=2 * cells,
+        ny=cells,
+        mapping=lambda x, t: (math.sinh(10 * x - 5) / math.sinh(5), 0.99 * t),
     )
     space = ng.H1(mesh, order=order, dirichlet="left|right|bottom")
     (u, v), found, viscosity = space.TnT(), ng.GridFunction(space), ng.Parameter(0)

@@ -22,8 +22,8 @@ void* current_stream() { throw std::logic_error(no_cuda); }
 void launch_host_code(const std::function<void()>& /*kernel*/, void* /*stream*/) {
   throw std::logic_error(no_cuda);
 }
-void launch_host_blocks(const std::function<void(const ThreadBlock&)>& /*kernel*/, BlockGrid /*grid*/,
-                        void* /*stream*/) {
+void launch_host_blocks(const std::function<void(const ThreadBlock&)>& /*kernel*/,
+                        BlockGrid /*grid*/, void* /*stream*/) {
   throw std::logic_error(no_cuda);
 }
 GpuLimits gpu_limits() { throw std::logic_error(no_cuda); }

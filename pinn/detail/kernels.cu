@@ -69,7 +69,7 @@ PINN_KERNEL(SumRows);
 PINN_KERNEL(PickBatch);
 PINN_KERNEL(KeepWeights);
 
-#define PINN_BLOCK_KERNEL(Body) \
+#define PINN_BLOCK_KERNEL(Body)                                             \
   template void launch_blocks_on_gpu(const Body<float>&, BlockGrid, void*); \
   template void launch_blocks_on_gpu(const Body<double>&, BlockGrid, void*)
 

@@ -92,8 +92,8 @@ inline void expect_same(const Outcome& found, const Outcome& expected, double to
   EXPECT_LE(relative_distance(found.gradient, expected.gradient), tolerance);
 }
 
-/// Checks the GPU's fused kernel on `device`, with the case given twice, as two terms. It must cover
-/// small networks that are plainly wired.
+/// Checks the GPU's fused kernel on `device`, with the case given twice, as two terms. It must
+/// cover small networks that are plainly wired.
 inline void expect_tiles_agree(const Case& problem, at::Device device, detail::GpuLimits limits,
                                const Outcome& expected, double tolerance) {
   detail::LayerwiseEvaluator alone(problem.fnn, problem.equations());

@@ -56,7 +56,8 @@ TEST(RowSpace, LeavesOutAboutTheToleranceAtMost) {
       ASSERT_TRUE(space.basis.defined()) << tolerance;
       const Tensor basis = space.basis.transpose(0, 1).flatten(1);
       EXPECT_LT(relative_distance(space.coordinates, rows.mm(basis)), 1e-13);
-      EXPECT_LT((rows - space.coordinates.mm(basis.t())).square().sum().item<double>(), 3 * tolerance);
+      EXPECT_LT((rows - space.coordinates.mm(basis.t())).square().sum().item<double>(),
+                3 * tolerance);
       const double fewest = std::log(tolerance) / -0.34;
       EXPECT_LT(basis.size(1), fewest + (is_coherent ? 4 : 2) * detail::RowSpace::block);
 

@@ -89,8 +89,8 @@ JointChoice choose_joint_evaluator(const std::function<JointRequest()>& request,
     return race(request(), device_context, wanted == GpuKernel::fused);
   } catch (const Uncovered& reason) {
     if (wanted != GpuKernel::fused) return {};
-    return {.remark = fmt::format("the GPU's fused kernel is not used, as the model {}",
-                                  reason.what())};
+    return {.remark =
+                fmt::format("the GPU's fused kernel is not used, as the model {}", reason.what())};
   }
 }
 

@@ -28,11 +28,12 @@ Jacobian TaylorEvaluator::jacobian(const Request& request) {
   Jacobian jacobian;
   for (const Plan& plan : planning().plans_of_jacobian()) {
     const Layout layout = sweeper_.allocate(network, request, plan);
-    const Sweeper::Pass pass{.request = request,
-                             .plan = plan,
-                             .layout = layout,
-                             .factors = at::empty({request.points.size(0), factor_count(network, plan)},
-                                                  request.points.options())};
+    const Sweeper::Pass pass{
+        .request = request,
+        .plan = plan,
+        .layout = layout,
+        .factors = at::empty({request.points.size(0), factor_count(network, plan)},
+                             request.points.options())};
     sweeper_.run(network, {&pass, 1}, request.losses);
     jacobian.push_back(rows_in(pass.factors, network, plan, request.parameters));
   }

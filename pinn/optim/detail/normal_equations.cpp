@@ -176,7 +176,9 @@ class InRowSpace final : public NormalEquations {
     objective.sum(gram_.storage());
   }
 
-  bool damp(double damping) override { return factors(objective_, gram_, damping * mean_diagonal_); }
+  bool damp(double damping) override {
+    return factors(objective_, gram_, damping * mean_diagonal_);
+  }
 
   Tensor solve(const Tensor& r) override { return solved(space_.coordinates.t().mv(r)).neg_(); }
 
@@ -207,7 +209,8 @@ Tensor row_numbers(Objective& objective, const Jacobian& own) {
   const auto count = std::ssize(blocks);
   const std::vector counts = values_of(objective.gather(at::full({1}, count, at::kDouble)));
   std::int64_t first = 0;
-  for (int replica = 0; !objective.is_mine(replica); ++replica) first += std::lround(counts[replica]);
+  for (int replica = 0; !objective.is_mine(replica); ++replica)
+    first += std::lround(counts[replica]);
   const Tensor all = objective.gather(at::tensor(blocks, at::kDouble));
   return all.argsort(/*stable=*/true, 0).argsort().narrow(0, first, count);
 }
@@ -351,7 +354,8 @@ std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective, const
     return std::make_unique<WithoutMatrix>(objective, own);
   }
   if (truncation != nullptr && here.parameters.is_cpu() && side >= least_side_to_truncate &&
-      own.columns() <= 2 * rows && 2 * rows * own.columns() <= memory_limit / std::int64_t{sizeof(double)}) {
+      own.columns() <= 2 * rows &&
+      2 * rows * own.columns() <= memory_limit / std::int64_t{sizeof(double)}) {
     auto equations = in_row_space(objective, jacobian, own, truncation->damping, std::lround(side));
     if (equations) return equations;
     truncation->has_failed = true;

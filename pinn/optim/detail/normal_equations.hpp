@@ -36,10 +36,9 @@ struct Truncation {
 /// Forms the normal equations: in blocks if the parameters have a `sparsity`; otherwise in the
 /// space of the parameters or of the rows, whichever is smaller, or matrix-free if the matrices
 /// would take more than `memory_limit` bytes. Collective.
-[[nodiscard]] std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective,
-                                                                   const Trial& here,
-                                                                   const Sparsity& sparsity,
-                                                                   std::int64_t memory_limit, Truncation* truncation = nullptr);
+[[nodiscard]] std::unique_ptr<NormalEquations> normal_equations_at(
+    Objective& objective, const Trial& here, const Sparsity& sparsity, std::int64_t memory_limit,
+    Truncation* truncation = nullptr);
 
 /// Forms the block-sparse equations. Throws if their factor takes more than `memory_limit` bytes.
 [[nodiscard]] std::unique_ptr<NormalEquations> sparse_equations_at(Objective& objective,

@@ -40,16 +40,16 @@ void add_product(const Tensor& result, const Tensor& left, const Tensor& right) 
   const Strided<const double> all{left.const_data_ptr<double>(), left.stride(0), left.stride(1)};
   for (std::int64_t first = 0; first < left.size(1); first += part_width) {
     kernel.add_product({.left = all.from(0, first),
-                                 .right = right.const_data_ptr<double>() + first * vectors_in_block,
-                                 .result = {result.data_ptr<double>(), result.stride(0)},
-                                 .rows = left.size(0),
-                                 .columns = vectors_in_block,
-                                 .depth = std::min(part_width, left.size(1) - first)});
+                        .right = right.const_data_ptr<double>() + first * vectors_in_block,
+                        .result = {result.data_ptr<double>(), result.stride(0)},
+                        .rows = left.size(0),
+                        .columns = vectors_in_block,
+                        .depth = std::min(part_width, left.size(1) - first)});
   }
 }
 
-/// Returns the sketches from number `first` on, as (sketches, block, stride of rows). In each, a row is
-/// added to or taken from one of the sums, as its number decides.
+/// Returns the sketches from number `first` on, as (sketches, block, stride of rows). In each, a
+/// row is added to or taken from one of the sums, as its number decides.
 Tensor sketches_of(const Tensor& rows, const Tensor& numbers, std::int64_t first) {
   Tensor sketches = at::zeros({sketches_at_once, vectors_in_block, rows.stride(0)}, at::kDouble);
   std::vector<std::pair<double*, double>> targets;
@@ -58,8 +58,9 @@ Tensor sketches_of(const Tensor& rows, const Tensor& numbers, std::int64_t first
     for (std::int64_t i = 0; i < sketches_at_once; ++i) {
       const std::uint64_t bits = RandomKey(first + i)[number].bits();
       const auto sum = static_cast<std::int64_t>((bits / 2) % vectors_in_block);
-      targets.emplace_back(sketches.data_ptr<double>() + (i * vectors_in_block + sum) * rows.stride(0),
-                           bits % 2 == 0 ? 1 : -1);
+      targets.emplace_back(
+          sketches.data_ptr<double>() + (i * vectors_in_block + sum) * rows.stride(0),
+          bits % 2 == 0 ? 1 : -1);
     }
   }
   const Strided<const double> from{rows.const_data_ptr<double>(), rows.stride(0)};
@@ -135,7 +136,8 @@ Tensor RowSpace::transposed_times(const Tensor& by_parameter) const {
 
 std::optional<RowSpace> row_space_of(Objective& objective, const Tensor& rows,
                                      const Tensor& numbers, double tolerance, std::int64_t most) {
-  const Tensor room = large_empty({most / vectors_in_block, rows.size(1), vectors_in_block}, at::kDouble);
+  const Tensor room =
+      large_empty({most / vectors_in_block, rows.size(1), vectors_in_block}, at::kDouble);
   Tensor sketches;
   double before = 0;
   double fall = 1;

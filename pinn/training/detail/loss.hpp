@@ -53,8 +53,9 @@ class Loss {
 
   /// Whether a step's losses and gradient are overwritten, and so need not be cleared first.
   [[nodiscard]] bool overwrites() const { return joint_.evaluator != nullptr; }
-  /// Starts on every term, as `Term::begin` does, and returns lists of the remaining commands, which
-  /// may be null. On a GPU, `Exchange::rest` hands back the gradient by the copies of others' weights.
+  /// Starts on every term, as `Term::begin` does, and returns lists of the remaining commands,
+  /// which may be null. On a GPU, `Exchange::rest` hands back the gradient by the copies of others'
+  /// weights.
   [[nodiscard]] CommandLists begin(Split split, const Tensor& losses, const Tensor& gradient);
   void evaluate(Split split, const Tensor& losses, const Tensor& gradient = {});
   /// Returns the weighted norm of the PDE's residuals at each of `points`, in float64 on the host.
@@ -79,7 +80,8 @@ class Loss {
   [[nodiscard]] Tensor squares_at(const Points& rows);
 
   [[nodiscard]] JointRequest joint_request(const Tensor& losses, const Tensor& gradient);
-  /// Starts on all terms in one sweep. If that cannot be, it clears the outputs and returns nothing.
+  /// Starts on all terms in one sweep. If that cannot be, it clears the outputs and returns
+  /// nothing.
   [[nodiscard]] std::optional<CommandLists> begin_jointly(const Tensor& losses,
                                                           const Tensor& gradient);
 

@@ -131,7 +131,8 @@ void Worker::load_commands(Descent& descent, const Loss::CommandLists& lists) {
   }
   append(exchange_.rest());
   const Tensor gradient = exchange_.gradient();
-  append({best_weights_.check_loss(exchange_.losses(), gradient, /*may_be_best=*/true, descent.updates()),
+  append({best_weights_.check_loss(exchange_.losses(), gradient, /*may_be_best=*/true,
+                                   descent.updates()),
           preconditioner_ ? preconditioned_update(descent, *preconditioner_, replica_.parameters,
                                                   gradient, best_weights_.skip())
                           : descent.update(replica_.parameters, gradient, best_weights_.skip())});

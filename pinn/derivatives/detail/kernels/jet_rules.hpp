@@ -58,9 +58,10 @@ struct ValueChannel {
 template <class Work>
 void with_unrolled(const Channels& channels, const Work& work) {
   const auto tries = [&](auto fixed) { return fixed.match(channels) && (work(fixed), true); };
-  if (!tries(ValueChannel{}) && !tries(LaplacianChannels<1, 1>{}) && !tries(LaplacianChannels<2, 1>{}) &&
-      !tries(LaplacianChannels<2, 2>{}) && !tries(LaplacianChannels<3, 2>{}) &&
-      !tries(LaplacianChannels<3, 3>{}) && !tries(LaplacianChannels<4, 3>{})) {
+  if (!tries(ValueChannel{}) && !tries(LaplacianChannels<1, 1>{}) &&
+      !tries(LaplacianChannels<2, 1>{}) && !tries(LaplacianChannels<2, 2>{}) &&
+      !tries(LaplacianChannels<3, 2>{}) && !tries(LaplacianChannels<3, 3>{}) &&
+      !tries(LaplacianChannels<4, 3>{})) {
     work(channels);
   }
 }

@@ -53,6 +53,7 @@ extern constexpr Kernel PINN_KERNEL{.name = name,
                                     .run_float = run<float>,
                                     .run_double = run<double>,
                                     .add_gram = add_gram_band<Vector<double>>,
- .add_product = add_product, .add_multiple = add_multiple};
+                                    .add_product = add_product,
+                                    .add_multiple = add_multiple};
 
 }  // namespace pinn::detail

@@ -32,7 +32,9 @@ struct TileLayout {
   /// An odd distance puts the same column of neighbouring rows in different banks.
   [[nodiscard]] PINN_HOST_DEVICE int row_stride() const { return (channels * points) | 1; }
   [[nodiscard]] PINN_HOST_DEVICE int first_value() const { return neurons * row_stride(); }
-  [[nodiscard]] PINN_HOST_DEVICE int first_summand() const { return first_value() + steps * points; }
+  [[nodiscard]] PINN_HOST_DEVICE int first_summand() const {
+    return first_value() + steps * points;
+  }
   [[nodiscard]] PINN_HOST_DEVICE int size() const { return first_summand() + summands * points; }
 };
 

@@ -33,13 +33,12 @@ std::vector<LayerView> views_of(const Architecture& network, Uploads& uploads) {
 
 /// Takes the largest tile that fits, and that leaves one for each multiprocessor.
 TileLayout layout_of(const Tables& tables, const LayerView& last, Index count, GpuLimits limits) {
-  TileLayout layout{
-      .points = largest_tile,
-      .channels = tables.channels().count(),
-      .neurons = last.first_row + last.inputs + last.outputs,
-      .steps =
-          static_cast<int>(std::max(tables.inputs().steps.size(), tables.residuals().steps.size())),
-      .summands = static_cast<int>(tables.weights().numel() + tables.variables())};
+  TileLayout layout{.points = largest_tile,
+                    .channels = tables.channels().count(),
+                    .neurons = last.first_row + last.inputs + last.outputs,
+                    .steps = static_cast<int>(
+                        std::max(tables.inputs().steps.size(), tables.residuals().steps.size())),
+                    .summands = static_cast<int>(tables.weights().numel() + tables.variables())};
   while (layout.points > small_tile && count / layout.points < limits.processors) {
     layout.points /= 2;
   }
@@ -118,8 +117,8 @@ CommandList TiledEvaluator::write(const JointRequest& request) const {
     uploads.keep(points);
   }
 
-  const auto blocks =
-      static_cast<int>(std::min(tiles, Index{BlockGrid::blocks_per_processor} * limits_.processors));
+  const auto blocks = static_cast<int>(
+      std::min(tiles, Index{BlockGrid::blocks_per_processor} * limits_.processors));
   const auto columns = static_cast<int>(request.gradient.numel() + request.losses.numel());
   const Tensor sums = request.parameters.new_empty({blocks, columns});
   uploads.keep(sums);
