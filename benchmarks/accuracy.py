@@ -46,7 +46,7 @@ def curve_of(problem: str, contender: str, seed: int, options: Any) -> Curve:
         done = subprocess.run(
             command,
             cwd=Path(__file__).parent,
-            env=os.environ | PEER_ENVIRONMENT | (ON_A_GPU if options.gpu else ON_A_CPU),
+            env={**os.environ, **PEER_ENVIRONMENT, **(ON_A_GPU if options.gpu else ON_A_CPU)},
             capture_output=True,
             text=True,
             check=False,

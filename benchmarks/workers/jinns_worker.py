@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -24,7 +24,12 @@ from .accuracy_worker import REYNOLDS, VISCOSITY, Array, K, Size, error_of, trut
 
 jax.config.update("jax_enable_x64", True)
 
-ADAM_STEPS = 1000
+
+class Stage(NamedTuple):
+    optimizer: str
+    steps: int = 10**6
+    #: The natural gradient's regularisation.
+    ridge: float = 0
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,7 @@ class Recipe:
     state: Callable[[Any, Any, dict[str, Any]], tuple[Any, Any]]
     kind: str
     size: Size
-    #: The natural gradient's regularisation.
-    ridge: float
+    stages: list[Stage]
     outputs: int = 1
     transform: Callable[[Array, Array, Any], Array] | None = None
 
@@ -124,12 +128,25 @@ def on_the_square(x: Array, y: Array, _: Any) -> Array:
     return y * (x * (1 - x)).prod()
 
 
+#: Each is the best of eight or nine that were tried with seed 1. A smaller ridge stalls the search.
 RECIPES = {
     "helmholtz": Recipe(
-        helmholtz, "PDEStatio", Size([24] * 2, "sin", 1000, 0), 1e-8, transform=on_the_square
+        helmholtz,
+        "PDEStatio",
+        Size([24] * 2, "sin", 1000, 0),
+        [Stage("natural", ridge=1e-5)],
+        transform=on_the_square,
     ),
-    "burgers": Recipe(burgers, "PDENonStatio", Size([20] * 3, "tanh", 2540, 80), 1e-8),
-    "kovasznay": Recipe(kovasznay, "PDEStatio", Size([24] * 2, "tanh", 600, 200), 1e-8, outputs=3),
+    "burgers": Recipe(
+        burgers, "PDENonStatio", Size([12] * 3, "tanh", 5000, 100), [Stage("ssbroyden")]
+    ),
+    "kovasznay": Recipe(
+        kovasznay,
+        "PDEStatio",
+        Size([24] * 2, "tanh", 600, 200),
+        [Stage("natural", 60, ridge=1e-5), Stage("ssbroyden")],
+        outputs=3,
+    ),
 }
 
 
@@ -176,11 +193,11 @@ def callback_grad_fn(params: Any, batch: Any, loss: Any) -> Any:
     return jax.grad(callback_value_fn)(params, batch, loss)
 
 
-def second_order(optimizer: str, ridge: float) -> dict[str, Any]:
-    """Returns the arguments of `jinns.solve` for that optimiser."""
-    if optimizer == "natural":
+def arguments_of(stage: Stage) -> dict[str, Any]:
+    """Returns the arguments of `jinns.solve` for the stage's optimiser."""
+    if stage.optimizer == "natural":
         search = optax.scale_by_backtracking_linesearch(max_backtracking_steps=15)
-        return {"optimizer": jinns.optimizers.vanilla_ngd(gram_reg=ridge, linesearch=search)}
+        return {"optimizer": jinns.optimizers.vanilla_ngd(gram_reg=stage.ridge, linesearch=search)}
     named = jinns.solver.GetJinnsVariableName
     arguments = {
         "value": named("train_loss_value"),
@@ -196,7 +213,7 @@ def second_order(optimizer: str, ridge: float) -> dict[str, Any]:
     }
 
 
-def main(name: str, optimizer: str, seed: int, seconds: float) -> None:
+def main(name: str, seed: int, seconds: float) -> None:
     recipe = RECIPES[name]
     for_weights, for_points = jax.random.split(jax.random.PRNGKey(seed))
     widths = [2, *recipe.size.hidden, recipe.outputs]
@@ -214,18 +231,16 @@ def main(name: str, optimizer: str, seed: int, seconds: float) -> None:
     loss, points = recipe.state(u, params, counts | {"method": "sobol"})
 
     stopwatch = Stopwatch(name, u, seconds)
-    stages = [
-        (ADAM_STEPS, 50, {"optimizer": optax.adam(1e-3)}),
-        (10**6, 1 if optimizer == "natural" else 10, second_order(optimizer, recipe.ridge)),
-    ]
-    for steps, period, method in stages:
+    for stage in recipe.stages:
         stopwatch.last = None
-        watched = Watched(stopwatch, call_every=period)
+        watched = Watched(stopwatch, call_every=1 if stage.optimizer == "natural" else 10)
         common = {"data": points, "loss": loss, "validation": watched, "verbose": False}
         with contextlib.redirect_stdout(sys.stderr):
-            params = jinns.solve(n_iter=steps, init_params=params, **common, **method)[0]
+            params = jinns.solve(
+                n_iter=stage.steps, init_params=params, **common, **arguments_of(stage)
+            )[0]
     stopwatch.report()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2].removeprefix("jinns-"), int(sys.argv[3]), float(sys.argv[4]))
+    main(sys.argv[1], int(sys.argv[3]), float(sys.argv[4]))

@@ -69,7 +69,7 @@ def kovasznay(cells: int, order: int) -> tuple[Any, Any]:
 
 
 def burgers(cells: int, order: int) -> tuple[Any, Any]:
-    """Takes elements in space and time, graded to where the shock will be, as the viscosity falls."""
+    """Takes elements in space and time, graded to the shock, and lowers the viscosity in steps."""
     mesh = MakeStructured2DMesh(
         nx=2 * cells,
         ny=cells,
