@@ -1,7 +1,9 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/eye.h>
 #include <ATen/ops/linalg_qr.h>
+#include <ATen/ops/linalg_svd.h>
 
+#include <pinn/optim/detail/normal_equations.hpp>
 #include <pinn/optim/detail/row_space.hpp>
 
 #include "derivatives/engines.hpp"
@@ -9,29 +11,35 @@
 namespace pinn::test {
 namespace {
 
-/// The objective of a single replica, for code that only adds up over the replicas.
+/// The objective of a single replica, of which only the Jacobian is known.
 class OneReplica final : public detail::Objective {
  public:
+  explicit OneReplica(Tensor rows) : rows_(std::move(rows)) {}
+
   double agreed(double number) override { return number; }
   Tensor products(const Tensor& rows, const Tensor& vector) override { return rows.mv(vector); }
   void sum(const Tensor& /*values*/) override {}
+  Tensor gather(const Tensor& by_row) override { return by_row; }
+  [[nodiscard]] bool is_mine(std::int64_t /*task*/) const override { return true; }
+  detail::Jacobian jacobian(const detail::Trial& /*here*/) override {
+    return {{.count = rows_.size(0), .pieces = {{.left = rows_}}}};
+  }
 
   detail::Trial at(const Tensor& /*parameters*/) override { unused(); }
   void agree(const Tensor& /*values*/) override { unused(); }
   bool any(const Tensor& /*flags*/) override { unused(); }
   Tensor expand(const Tensor& /*parameters*/) override { unused(); }
   Tensor residuals(const Tensor& /*parameters*/) override { unused(); }
-  detail::Jacobian jacobian(const detail::Trial& /*here*/) override { unused(); }
-  Tensor gather(const Tensor& /*by_row*/) override { unused(); }
   detail::Jacobian gather(const detail::Jacobian& /*own*/) override { unused(); }
-  [[nodiscard]] bool is_mine(std::int64_t /*task*/) const override { unused(); }
 
  private:
   [[noreturn]] static void unused() { throw std::logic_error("this call was not expected"); }
+
+  Tensor rows_;
 };
 
 std::optional<detail::RowSpace> space_of(const Tensor& rows, double tolerance) {
-  OneReplica objective;
+  OneReplica objective(rows);
   return detail::row_space_of(objective, rows, at::arange(rows.size(0), at::kLong), tolerance, 288);
 }
 
@@ -80,6 +88,29 @@ TEST(RowSpace, IsNotFoundForRowsOfFullRankOrOfNone) {
   EXPECT_FALSE(space_of(rows, 1e-6));
   EXPECT_FALSE(space_of(rows * 0, 1e-6));
   EXPECT_FALSE(space_of(rows * std::nan(""), 1e-6));
+}
+
+TEST(RowSpace, TakesADampingThatTheWholeEquationsLoseInRounding) {
+  for (std::uint64_t seed = 0; const double damping : {1e-17, 1e-19, 1e-22}) {
+    for (const double per_value : {0.05, 0.07, 0.3}) {
+      const Tensor rows = rows_with(falling(per_value), false, ++seed);
+      const Tensor residuals = rows.mv(random_tensor({401}, seed + 50));
+      const auto [left, values, _] = at::linalg_svd(rows, /*full_matrices=*/false);
+      const Tensor shift = damping * values.square().mean();
+      const Tensor best = left.t().mv(residuals) * shift / (values.square() + shift);
+
+      OneReplica objective(rows);
+      detail::Truncation truncation{.damping = damping, .may_pay = false};
+      const auto equations =
+          detail::normal_equations_at(objective, {rows[0]}, {}, 1 << 30, &truncation);
+      ASSERT_TRUE(equations->damp(damping));
+      const Tensor after = residuals + rows.mv(equations->solve(residuals));
+      const Tensor rounding = 1e-14 * residuals.norm();
+      EXPECT_LT((after.norm() / (best.norm() + rounding)).item<double>(), 3)
+          << damping << ", " << per_value;
+      EXPECT_FALSE(detail::normal_equations_at(objective, {rows[0]}, {}, 1 << 30)->damp(damping));
+    }
+  }
 }
 
 Model large_enough_to_truncate(const GaussNewton& options, int threads = 1) {

@@ -118,10 +118,9 @@ class GaussNewtonState final : public Search {
 
   std::variant<Trial, Stop> step(Objective& objective, const Trial& here) override {
     if (here.loss == 0 && !objective.any(here.gradient.ne(0))) return Stop::small_gradient;
-    Truncation truncation{damping_};
-    const bool may_truncate = options_.adaptive && damping_ > 100 * whole_at_;
+    Truncation truncation{.damping = damping_, .may_pay = damping_ > 100 * whole_at_};
     const Neighbourhood near(objective, here, options_, sparsity_,
-                             may_truncate ? &truncation : nullptr);
+                             options_.adaptive ? &truncation : nullptr);
     if (truncation.has_failed) whole_at_ = damping_;
     if (!options_.adaptive) {
       const Proposal proposal = near.propose(damping_);

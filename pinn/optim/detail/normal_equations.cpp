@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include <ATen/ops/cat.h>
@@ -20,7 +21,7 @@ namespace {
 constexpr std::int64_t chunk = 192;
 /// Up to this many numbers, a Jacobian is worth keeping in full for its products with vectors.
 constexpr std::int64_t most_kept = 1 << 25;
-/// Equations with a shorter side than this are solved whole.
+/// Truncating equations with a shorter side than this saves no time.
 constexpr double least_side_to_truncate = 600;
 
 /// A Jacobian as one matrix.
@@ -215,9 +216,22 @@ Tensor row_numbers(Objective& objective, const Jacobian& own) {
   return all.argsort(/*stable=*/true, 0).argsort().narrow(0, first, count);
 }
 
-/// Returns null if the space that leaves out less than the damping would be too large to pay.
+/// Returns the size of the largest row space that is worth finding, which may be 0.
+///
+/// The rounding of JᵀJ swamps a damping below about ε times its trace. In the row space each block
+/// of coordinates is smaller than the one before, and so is its rounding, so there a space of any
+/// size is worth its time. A search that would not end within twice the side shows that J is well
+/// conditioned.
+std::int64_t most_vectors(const Truncation& truncation, double side, double columns) {
+  if (truncation.damping < std::numeric_limits<double>::epsilon() * columns / 2) {
+    return std::lround(2 * side);
+  }
+  return truncation.may_pay && side >= least_side_to_truncate ? std::lround(0.4 * side) : 0;
+}
+
+/// Returns null if the space that leaves out less than the damping needs over `most` vectors.
 std::unique_ptr<NormalEquations> in_row_space(Objective& objective, const Jacobian& jacobian,
-                                              Matrix own, double damping, std::int64_t side) {
+                                              Matrix own, double damping, std::int64_t most) {
   // Rows that start on a cache line, and an odd number of lines apart, are the fastest to read.
   const Tensor& padded = own.in_full(own.rows(), 8 * ((own.columns() + 7) / 8 | 1));
   const Tensor rows = padded.slice(1, 0, own.columns());
@@ -225,7 +239,7 @@ std::unique_ptr<NormalEquations> in_row_space(Objective& objective, const Jacobi
   const double mean_diagonal =
       summed(objective, squares).item<double>() / static_cast<double>(own.columns());
   std::optional<RowSpace> space = row_space_of(objective, rows, row_numbers(objective, jacobian),
-                                               damping * mean_diagonal, 2 * side / 5);
+                                               damping * mean_diagonal, most);
   if (!space) return nullptr;
   return std::make_unique<InRowSpace>(objective, std::move(*space), mean_diagonal);
 }
@@ -353,10 +367,13 @@ std::unique_ptr<NormalEquations> normal_equations_at(Objective& objective, const
   if (2 * sizeof(double) * side * side > static_cast<double>(memory_limit)) {
     return std::make_unique<WithoutMatrix>(objective, own);
   }
-  if (truncation != nullptr && here.parameters.is_cpu() && side >= least_side_to_truncate &&
-      own.columns() <= 2 * rows &&
-      2 * rows * own.columns() <= memory_limit / std::int64_t{sizeof(double)}) {
-    auto equations = in_row_space(objective, jacobian, own, truncation->damping, std::lround(side));
+  const bool has_room = 2 * rows * own.columns() <= memory_limit / std::int64_t{sizeof(double)};
+  const std::int64_t most =
+      truncation != nullptr && here.parameters.is_cpu() && own.columns() <= 2 * rows && has_room
+          ? most_vectors(*truncation, side, static_cast<double>(own.columns()))
+          : 0;
+  if (most > 0) {
+    auto equations = in_row_space(objective, jacobian, own, truncation->damping, most);
     if (equations) return equations;
     truncation->has_failed = true;
   }

@@ -29,6 +29,8 @@ class NormalEquations {
 struct Truncation {
   /// The least λ that the equations will get.
   double damping = 0;
+  /// Whether it is worth trying for speed alone.
+  bool may_pay = true;
   /// Set if that was tried, and would have left too much to pay.
   bool has_failed = false;
 };

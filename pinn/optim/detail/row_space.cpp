@@ -139,6 +139,7 @@ std::optional<RowSpace> row_space_of(Objective& objective, const Tensor& rows,
   const Tensor room =
       large_empty({most / vectors_in_block, rows.size(1), vectors_in_block}, at::kDouble);
   Tensor sketches;
+  double whole = 0;
   double before = 0;
   double fall = 1;
   for (std::int64_t found = 0;; ++found) {
@@ -146,7 +147,10 @@ std::optional<RowSpace> row_space_of(Objective& objective, const Tensor& rows,
     const Tensor basis = room.slice(0, 0, found);
     Tensor columns = sketches[found % sketches_at_once].slice(1, 0, rows.size(1)).t().contiguous();
     project_out(basis, columns);
+    // The basis is orthonormal to about 1e-10, so one pass leaves that share of the sums.
+    if (tolerance < 1e-17 * whole) project_out(basis, columns);
     const double remainder = objective.dot(columns.view(-1), columns.view(-1));
+    if (found == 0) whole = remainder;
     if (found > 0 && remainder <= tolerance) return RowSpace{basis, coordinates_of(rows, basis)};
     // The remainder falls ever more slowly, so its steepest fall shows how far it can get at best.
     if (found > 0) fall = std::min(fall, remainder / before);
