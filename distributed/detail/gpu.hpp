@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <pinn/detail/support/thread_block.hpp>
 #include <pinn/distributed/detail/nccl.hpp>
-#include <pinn/distributed/detail/thread_block.hpp>
 #include <pinn/distributed/devices.hpp>
 
 namespace pinn::detail {

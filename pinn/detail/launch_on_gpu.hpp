@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include <pinn/detail/support/host_device.hpp>
-#include <pinn/distributed/detail/thread_block.hpp>
+#include <pinn/detail/support/thread_block.hpp>
 
 namespace pinn::detail {
 

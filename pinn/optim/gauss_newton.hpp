@@ -6,7 +6,8 @@ namespace pinn {
 
 /// Levenberg and Marquardt's method over all terms of the loss: each step solves
 /// (JᵀJ + λ·mean(diag JᵀJ)·I) δ = −Jᵀr, for the residuals r and their Jacobian J. It reaches many
-/// more digits than Adam, in float64 and with up to a few thousand parameters or residuals.
+/// more digits than Adam, in float64 and with up to a few thousand parameters or residuals. On a
+/// CPU, an adaptive step may leave out a part of J that is smaller than its damping.
 struct GaussNewton {
   /// The damping λ at the first step.
   double damping = 1e-2;

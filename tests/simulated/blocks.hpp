@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include <pinn/distributed/detail/thread_block.hpp>
+#include <pinn/detail/support/thread_block.hpp>
 
 namespace simulated {
 

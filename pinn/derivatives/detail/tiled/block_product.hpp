@@ -4,7 +4,7 @@
 #include <array>
 
 #include <pinn/derivatives/detail/layerwise/lane.hpp>
-#include <pinn/distributed/detail/thread_block.hpp>
+#include <pinn/detail/support/thread_block.hpp>
 
 namespace pinn::detail {
 
