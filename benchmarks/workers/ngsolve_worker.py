@@ -4,6 +4,7 @@ As a program, it prints the seconds and the error of ever finer elements, as acc
 for one run. A time includes the mesh.
 """
 
+import contextlib
 import itertools
 import math
 import sys
@@ -104,7 +105,9 @@ def runs_of(name: str) -> Iterator[Run]:
         if cells * order > FINEST[name]:
             continue
         start = time.perf_counter()
-        mesh, found = SOLVERS[name](cells, order)
+        # Newton's method warns on meshes that are too coarse.
+        with contextlib.redirect_stdout(sys.stderr):
+            mesh, found = SOLVERS[name](cells, order)
         seconds = time.perf_counter() - start
         values: Array = found(mesh(*points.T))
         if np.isfinite(values).all():
