@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <barrier>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <c10/util/Exception.h>
@@ -38,7 +39,7 @@ void run_blocks(const std::function<void(const pinn::detail::ThreadBlock&)>& ker
   std::vector<std::jthread> others;
   for (int thread = 1; thread < rules.threads; ++thread) others.emplace_back(run_thread, thread);
   run_thread(0);
-  TORCH_CHECK(std::count(end, shared.end(), part_of_nan) == guard_bytes,
+  TORCH_CHECK(std::cmp_equal(std::count(end, shared.end(), part_of_nan), guard_bytes),
               "CUDA error: a block wrote past the end of its shared memory");
 }
 

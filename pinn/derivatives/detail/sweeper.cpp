@@ -192,10 +192,13 @@ void Sweeper::run(const Architecture& network, std::span<const Pass> passes, con
   Laps laps{.clock = now};
   const auto sweep_all = [&] {
     with_number_type(passes.front().request.parameters, [&]<class T>(T) {
-      sweep<T>(network, passes, losses, timeline != nullptr ? &laps : nullptr, meanwhile);
+      this->sweep<T>(network, passes, losses, timeline != nullptr ? &laps : nullptr, meanwhile);
     });
   };
-  if (timeline == nullptr) return sweep_all();
+  if (timeline == nullptr) {
+    sweep_all();
+    return;
+  }
   timed(Phase::forward, sweep_all);
   timeline->split_last(Phase::backward, laps.backward / (laps.forward + laps.backward));
 }

@@ -155,7 +155,8 @@ std::optional<RowSpace> row_space_of(Objective& objective, const Tensor& rows,
     // The remainder falls ever more slowly, so its steepest fall shows how far it can get at best.
     if (found > 0) fall = std::min(fall, remainder / before);
     const double at_best = remainder * std::pow(found < 2 ? 0 : fall, room.size(0) - found);
-    if (!(remainder > 0 && at_best <= tolerance)) break;
+    const bool has_hope = remainder > 0 && at_best <= tolerance;
+    if (!has_hope) break;
     before = remainder;
     // Rounding has left parts along the basis, which are large beside a small remainder.
     columns = orthonormal(columns);
