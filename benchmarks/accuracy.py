@@ -1,9 +1,9 @@
 """Plots the error against the time on one core, beside DeepXDE, jinns and NGSolve.
 
-pinn calls `solve` twice, with no setting but the time limit: on DeepXDE's network, counts of points
-and precision, and on the physics alone. The best network peer is the one with the lowest error by
---peer-limit. A time is that until its lowest error with the same seed is reached, and figures are
-medians over the seeds.
+pinn calls `solve` on DeepXDE's network, counts of points and precision, with only a time limit. On
+the physics alone it makes a whole call for each power of ten as the error. The best network peer is
+the one with the lowest error by --peer-limit. A time is that until its lowest error with the same
+seed is reached, and figures are medians over the seeds.
 """
 
 import argparse
@@ -93,7 +93,7 @@ def draw(panel: Any, problem: str, curves: dict[str, list[Curve]]) -> None:
     """The median over the seeds of the lowest error so far."""
     for contender, own in curves.items():
         times = np.geomspace(max(c[0, 0] for c in own), max(c[-1, 0] for c in own), 300)
-        lowest = [np.interp(times, c[:, 0], np.minimum.accumulate(c[:, 1])) for c in own]
+        lowest = [[c[c[:, 0] <= time, 1].min() for time in times] for c in own]
         panel.loglog(times, np.median(lowest, 0), label=LABELS[contender])
     panel.set(title=problem.capitalize(), xlabel="seconds")
     panel.grid(alpha=0.3)

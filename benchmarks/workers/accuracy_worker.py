@@ -41,7 +41,6 @@ class Problem:
     published: Size
     adam_steps: int
     has_lbfgs: bool
-    is_linear: bool = False
 
 
 def waves(module: Any, x: Any, y: Any) -> Any:
@@ -139,7 +138,6 @@ PROBLEMS = {
         published=Size([150] * 3, "sin", 400, 80),
         adam_steps=5000,
         has_lbfgs=False,
-        is_linear=True,
     ),
     "burgers": Problem(
         burgers,
@@ -194,15 +192,17 @@ def recorder(dde: Any, name: str, limit: float, answers: TextIO) -> Any:
     return Recorder()
 
 
-def by_least_squares(dde: Any, name: str, seed: int, answers: TextIO) -> None:
-    """Solves anew for ever smaller errors, as a callback would make `solve` train a network."""
+def from_the_physics(dde: Any, name: str, seed: int, limit: float, answers: TextIO) -> None:
+    """Solves anew for ever smaller errors, as a callback would keep `solve` from least squares."""
     points, truth = truth_of(name)
     for digits in range(2, 15):
         dde.config.set_random_seed(seed)
         start = time.perf_counter()
         model = PROBLEMS[name].build(dde, None)
-        model.solve(error=10.0**-digits, time_limit=5, verbose=0)
+        model.solve(error=10.0**-digits, time_limit=limit, verbose=0)
         print(time.perf_counter() - start, error_of(model.predict(points), truth), file=answers)
+        if not model.report.converged:
+            return
 
 
 def main(name: str, contender: str, seed: int, seconds: float) -> None:
@@ -215,12 +215,12 @@ def main(name: str, contender: str, seed: int, seconds: float) -> None:
         throwaway.compile("adam", lr=1e-3, verbose=0)
         throwaway.train(iterations=1, verbose=0)
 
-        if contender == "physics" and problem.is_linear:
-            by_least_squares(dde, name, seed, answers)
+        if contender == "physics":
+            from_the_physics(dde, name, seed, seconds, answers)
             return
         callbacks = [recorder(dde, name, seconds, answers)]
         dde.config.set_random_seed(seed)
-        model = problem.build(dde, None if contender == "physics" else problem.published)
+        model = problem.build(dde, problem.published)
         if contender != "deepxde":
             model.solve(time_limit=seconds, callbacks=callbacks, verbose=0)
             return
