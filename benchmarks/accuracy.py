@@ -84,7 +84,7 @@ def report(problem: str, curves: dict[str, list[Curve]]) -> None:
             f"{lowest_error(own):.1e}",
             f"{reached:.3g}",
             f"{seconds:.3g}" if math.isfinite(seconds) else "",
-            f"{ratio:.3g}×" if own is not peers and ratio > 0 else "",
+            f"{ratio:,.1f}×" if own is not peers and ratio > 0 else "",
         )
         print("|", " | ".join(cells), "|", flush=True)
 
@@ -127,7 +127,7 @@ def main() -> None:
         report(problem, curves)
         draw(panel, problem, curves)
     panels[0].set_ylabel("relative L2 error")
-    panels[len(panels) // 2].legend(loc="lower left")
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=len(problems) + 2)
     figure.savefig(options.output / "accuracy.png", dpi=100)
 
 

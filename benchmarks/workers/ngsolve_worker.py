@@ -1,12 +1,13 @@
 """NGSolve's elements of high order on the problems of accuracy.py and elements.py.
 
-As a program, it prints the seconds and the error of ever finer elements, as accuracy_worker.py does
-for one run. A time includes the mesh.
+It prints the seconds, the error, the cells along a side and the order of ever finer elements, on
+all of the cores that it is given. A time includes the mesh.
 """
 
 import contextlib
 import itertools
 import math
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -115,5 +116,7 @@ def runs_of(name: str) -> Iterator[Run]:
 
 
 if __name__ == "__main__":
-    for run in sorted(runs_of(sys.argv[1])):
-        print(run.seconds, run.error)
+    ng.SetNumThreads(len(os.sched_getaffinity(0)))
+    with ng.TaskManager():
+        for run in sorted(runs_of(sys.argv[1])):
+            print(*run)
