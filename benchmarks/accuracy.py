@@ -10,18 +10,16 @@ import argparse
 import math
 import os
 import statistics
-import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import pyplot
 
-from step import ON_A_CPU, ON_A_GPU, PEER_ENVIRONMENT
+from step import ON_A_CPU, ON_A_GPU, output_of
 from workers.accuracy_worker import PROBLEMS
 
-#: A row of seconds and error for each time that it was taken.
+#: A row for each time that the error was taken, which starts with the seconds and the error.
 Curve = Any
 
 LABELS = {
@@ -42,18 +40,8 @@ def curve_of(problem: str, contender: str, seed: int, options: Any) -> Curve:
         worker = contender if contender in ("jinns", "ngsolve") else "accuracy"
         seconds = options.peer_limit if contender in NETWORK_PEERS else options.seconds
         arguments = problem, contender, str(seed), str(seconds)
-        command = [sys.executable, "-m", f"workers.{worker}_worker", *arguments]
-        done = subprocess.run(
-            command,
-            cwd=Path(__file__).parent,
-            env={**os.environ, **PEER_ENVIRONMENT, **(ON_A_GPU if options.gpu else ON_A_CPU)},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        if done.returncode != 0:
-            sys.exit(f"{command} failed:\n{done.stderr}")
-        path.write_text(done.stdout)
+        devices = ON_A_GPU if options.gpu else ON_A_CPU
+        path.write_text(output_of(worker, *arguments, devices=devices))
     curve = np.loadtxt(path, ndmin=2)
     return curve[curve[:, 0].argsort()]
 

@@ -5,19 +5,15 @@ its figures are medians over the seeds. NGSolve gets the fastest mesh and order 
 """
 
 import argparse
-import os
 import statistics
-import subprocess
-import sys
 import time
 import warnings
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 import pinn as dde
-from step import PEER_ENVIRONMENT
+from step import output_of
 from workers.accuracy_worker import PROBLEMS, Array, bumps_at, error_of, truth_of
 
 #: Nothing in pinn was chosen with these.
@@ -57,13 +53,7 @@ def by_solve(name: str, seed: int) -> tuple[float, float]:
 
 def best_of_elements(name: str) -> str:
     """NGSolve has a process of its own, as its threads can crash in the OpenMP that pinn uses."""
-    printed = subprocess.check_output(
-        [sys.executable, "-m", "workers.ngsolve_worker", name],
-        cwd=Path(__file__).parent,
-        env=os.environ | PEER_ENVIRONMENT,
-        text=True,
-    )
-    runs = np.loadtxt(printed.splitlines())
+    runs = np.loadtxt(output_of("ngsolve", name).splitlines())
     seconds, error, cells, order = min(runs, key=lambda r: (max(r[1], CASES[name].target), r[0]))
     across = 2 * cells if name == "burgers" else cells
     return f"{error:.1e} | {seconds:.2g} | {across:g} × {cells:g} of order {order:g}"

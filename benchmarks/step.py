@@ -106,6 +106,22 @@ class Worker:
         sys.exit(f"{self.process.args!r} failed:\n{self.errors.read()}")
 
 
+def output_of(worker: str, *arguments: str, devices: dict[str, str] = ON_A_CPU) -> str:
+    """Runs a module of workers/ to its end. Its errors are shown only if it fails."""
+    command = [sys.executable, "-m", f"workers.{worker}_worker", *arguments]
+    done = subprocess.run(
+        command,
+        cwd=Path(__file__).parent,
+        env={**os.environ, **PEER_ENVIRONMENT, **devices},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode != 0:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
 def arguments_for(case: Case, stack: ExitStack) -> list[str]:
     weights = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "weights.h5"
     return [case.problem, str(case.interior), str(case.boundary), str(weights), case.precision]
