@@ -20,9 +20,11 @@ from problems.pinnacle import DATA, cavity_conditions, walled_square
 GHIA = DATA.parent / "reference/cavity_re1000.h5"
 
 
-def solved(data: dde.data.PDE, outputs: int, seconds: float, verbose: bool) -> dde.Model:
+def solved(
+    data: dde.data.PDE, outputs: int, seconds: float, verbose: bool, least_squares: bool = True
+) -> dde.Model:
     model = dde.Model(data, outputs=outputs)
-    model.solve(time_limit=seconds, verbose=verbose)
+    model.solve(time_limit=seconds, verbose=verbose, least_squares=least_squares)
     assert model.report is not None
     print(model.report)
     return model
@@ -63,10 +65,12 @@ def waves(seconds: float, verbose: bool) -> None:
         return dde.grad.laplacian(u, x) + (16**2 + 22**2) * np.pi**2 * pattern
 
     square = dde.geometry.Rectangle([0, 0], [1, 1])
-    data = dde.data.PDE(square, residual, dde.DirichletBC(square, solution))
-    model, x = solved(data, 1, seconds or 60, verbose), square.random_points(10_000)
-    error = np.sqrt(np.mean((model.predict(x) - solution(x)) ** 2)) / solution(x).std()
-    print(f"the error is {error:.1e}")
+    x = square.random_points(10_000)
+    for least_squares in (True, False):
+        data = dde.data.PDE(square, residual, dde.DirichletBC(square, solution))
+        model = solved(data, 1, seconds or 60, verbose, least_squares)
+        error = np.sqrt(np.mean((model.predict(x) - solution(x)) ** 2)) / solution(x).std()
+        print(f"with least_squares={least_squares}, the error is {error:.1e}")
 
 
 def main() -> None:
@@ -82,6 +86,7 @@ def main() -> None:
     if "cavity" in names and not GHIA.is_file():
         parser.error(f"there is no {GHIA}; set PINN_SHARED_DATA to the folder that has reference/")
     dde.config.set_strategy(devices="cpu", threads=options.threads)
+    dde.config.set_default_float("float64")
     dde.config.set_random_seed(options.seed)
     warnings.filterwarnings("ignore", "solve has not converged")
     for name in names:
