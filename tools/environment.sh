@@ -29,7 +29,7 @@ make_once() {
   [[ -e $directory/.complete ]] && return
   mkdir -p "$cache"
   (
-    if command -v flock >/dev/null; then flock 9; fi
+    flock 9
     [[ -e $directory/.complete ]] && exit
     echo "run: making $directory (first use only)"
     rm -rf "$directory"
@@ -151,7 +151,8 @@ enter_environment() {
 configure_in() {
   local is_new=true
   [[ ! -e $1/build.ninja ]] || is_new=false
-  cmake -S "$root" -B "$1" "${cmake_options[@]}" "${@:2}" --log-level=WARNING \
+  mkdir -p "$1"
+  flock "$1" cmake -S "$root" -B "$1" "${cmake_options[@]}" "${@:2}" --log-level=WARNING \
     -DPython_EXECUTABLE="$prefix/bin/python" >&2
   # ccache reuses a precompiled header, and so all that is built on it, only if the sources that
   # CMake writes for it have the same time as before.
@@ -159,10 +160,11 @@ configure_in() {
   find "$1" \( -name cmake_pch.hxx -o -name cmake_pch.hxx.cxx \) -exec touch -t 202001010000 {} +
 }
 
-# Builds some targets in the folder $1.
+# Builds some targets in the folder $1. Two builds in one folder take turns.
 build_in() {
-  cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}" \
-    --target "${@:2}" | sed -u '/^ninja: no work to do/d; /Re-checking globbed/d' >&2
+  local jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+  flock "$1" cmake --build "$1" --parallel "$jobs" --target "${@:2}" |
+    sed -u '/^ninja: no work to do/d; /Re-checking globbed/d' >&2
 }
 
 # Packages from PyPI, on top of the environment's, and so of the same PyTorch that pinn links.
