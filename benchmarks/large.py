@@ -46,7 +46,8 @@ def main() -> None:
     x = square.random_points(10_000)
     exact = np.sin(np.pi * x).prod(1, keepdims=True)
     error = np.sqrt(np.mean((model.predict(x) - exact) ** 2)) / exact.std()
-    print(f"{model.report}\nit took {seconds:.1f} s and {megabytes:.0f} MB; the error is {error:.1e}")
+    print(model.report)
+    print(f"it took {seconds:.1f} s and {megabytes:.0f} MB; the error is {error:.1e}")
 
 
 if __name__ == "__main__":
