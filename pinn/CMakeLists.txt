@@ -182,6 +182,7 @@ pinn_add_component(pinn pinn ${plain_sources}
   training/detail/solve/restating.cpp
   training/detail/solve/resume.cpp
   training/detail/solve/sample.cpp
+  training/detail/solve/saturation.cpp
   training/detail/solve/scale_warning.cpp
   training/detail/solve/scales.cpp
   training/detail/solve/solver.cpp

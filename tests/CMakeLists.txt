@@ -59,6 +59,7 @@ pinn_test_program(pinn_tests
   training/bad_input_test.cpp
   training/batches_test.cpp
   training/checkpoints_test.cpp
+  training/estimate_test.cpp
   training/march_test.cpp
   training/optimizers_test.cpp
   training/refinement_test.cpp

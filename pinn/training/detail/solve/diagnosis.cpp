@@ -11,9 +11,7 @@
 namespace pinn::detail {
 namespace {
 
-/// Past these relative residuals, a term of the physics is not met, and nor is a set of
-/// observations or an energy.
-constexpr double unmet_residual = 0.03;
+/// Past this relative residual, a set of observations or an energy is not met.
 constexpr double unmet_misfit = 0.5;
 /// Below about these errors, rounding ends the gains in float32 and in float64.
 constexpr double floor_of_float32 = 1e-3;

@@ -60,7 +60,7 @@ double EnergyTuner::loss_of(const Candidate& candidate) const {
 void EnergyTuner::measure_gap(const Candidate& now) {
   std::optional<Sample> sample = sample_to_linearise(2);
   if (!sample) return;
-  Linearisation energy(worker_.replica(), *sample, step_weights(),
+  Linearisation energy(worker_.replica(), worker_.replica().parameters, *sample, step_weights(),
                        frame_.preconditioner(scales_.outputs.spreads, scales_.variables));
   if (std::isinf(energy.damp(damping_of_gap))) return;
   const double gap = (energy.correction().gain - excess_of(now)) * unit();

@@ -7,6 +7,7 @@
 #include <pinn/detail/tensors.hpp>
 #include <pinn/training/detail/solve/estimate.hpp>
 #include <pinn/training/detail/solve/linearisation.hpp>
+#include <pinn/training/detail/solve/saturation.hpp>
 #include <pinn/training/detail/solve/worst_design.hpp>
 
 namespace pinn::detail {
@@ -18,8 +19,6 @@ using Eigen::ArrayXd;
 /// residual changes sign quickly, and the equations damp it, though less if they are
 /// ill-conditioned.
 constexpr double unexplained_share = 0.1;
-/// An output counts as constant if its spread is below this share of its size.
-constexpr double constant_share = 1e-6;
 /// A correction that is larger than the solution is beyond the reach of a linearisation.
 constexpr double largest_error = 3;
 constexpr int slices = 10;
@@ -50,13 +49,19 @@ class Estimator {
       found_.worst_slice = worst_slice();
     }
     const ArrayXd natural = natural_sizes();
-    const ArrayXd sizes = solution_.means.abs().max(felt_sizes(natural));
+    const ArrayXd felt = felt_sizes(natural);
+    const ArrayXd sizes =
+        (solution_.means.abs() <= constant_share * felt).select(felt, solution_.means.abs());
     found_.is_zero = (solution_.means.abs() + solution_.spreads <= constant_share * natural).all();
 
     // The errors stay absolute until the size to measure them against is chosen below.
     ArrayXd errors = norm_of(found_.relative) * natural;
     if (evidence_.linearised != nullptr && found_.relative.allFinite()) {
       errors = linearise(*evidence_.linearised, natural);
+    }
+    if (const auto unmet = unmet_by_a_constant(evidence_, found_.residuals)) {
+      found_.relative = *unmet;
+      errors.setConstant(INFINITY);
     }
     const ArrayXd& spreads = solution_.spreads;
     const auto is_constant = spreads <= constant_share * sizes && spreads <= 1000 * errors;
@@ -133,7 +138,7 @@ class Estimator {
   /// Returns the absolute errors from the linearised equations. If no damping lets those be
   /// factored, they say nothing about any output.
   ArrayXd linearise(Sample& sample, const ArrayXd& natural) {
-    Linearisation equations(replica_, sample, evidence_.weights, levelled(natural));
+    Linearisation equations(replica_, parameters_, sample, evidence_.weights, levelled(natural));
     const double damping = equations.damp(least_damping);
     found_.is_linearised = true;
     if (std::isinf(damping)) {

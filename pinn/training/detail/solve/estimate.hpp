@@ -9,6 +9,11 @@
 
 namespace pinn::detail {
 
+/// An output counts as constant if its spread is below this share of its size.
+inline constexpr double constant_share = 1e-6;
+/// Past this relative residual, a term of the physics is not met.
+inline constexpr double unmet_residual = 0.03;
+
 /// The slice of the domain, across one axis, in which the PDE's residual is largest.
 struct WorstSlice {
   int axis = 0;
@@ -49,6 +54,7 @@ struct Estimate {
 struct Evidence {
   Worker& worker;
   const NetworkFrame& frame;
+  const ScaleFinder& finder;
   const Scales& scales;
   /// The factor of each squared residual in the least-squares problem.
   ByEquation weights;

@@ -6,15 +6,15 @@
 
 namespace pinn::detail {
 
-Linearisation::Linearisation(const Replica& replica, Sample& sample, const ByEquation& weights,
-                             Preconditioner preconditioner)
+Linearisation::Linearisation(const Replica& replica, const Tensor& parameters, Sample& sample,
+                             const ByEquation& weights, Preconditioner preconditioner)
     : preconditioner_(std::move(preconditioner)),
-      scaled_(sample, preconditioner_, {.parameters = replica.parameters.clone()}) {
+      scaled_(sample, preconditioner_, {.parameters = parameters.clone()}) {
   // The caller has chosen a sample that fits in the memory.
   constexpr std::int64_t any_size = std::numeric_limits<std::int64_t>::max();
   sample.set_weights(weights);
   slope_ = scaled_.expand(scaled_.origin().parameters);
-  residuals_ = sample.residuals(replica.parameters);
+  residuals_ = sample.residuals(parameters);
   const Sparsity sparsity = replica.ownership->sparsity(replica.variables().numel());
   equations_ = normal_equations_at(scaled_, scaled_.origin(), sparsity, any_size);
 }

@@ -11,13 +11,13 @@ namespace pinn::detail {
 /// Below this relative damping, the normal equations are lost in rounding.
 inline constexpr double least_damping = 1e-14;
 
-/// The equations and conditions at a sample, linearised about a replica's present parameters, as a
+/// The equations and conditions at a sample, linearised about some parameters of a replica, as a
 /// least-squares problem. Its solutions are directions in the space of the parameters, in float64.
 /// All calls but the two for changes of the residuals are collective.
 class Linearisation {
  public:
-  Linearisation(const Replica& replica, Sample& sample, const ByEquation& weights,
-                Preconditioner preconditioner);
+  Linearisation(const Replica& replica, const Tensor& parameters, Sample& sample,
+                const ByEquation& weights, Preconditioner preconditioner);
 
   /// Factors the equations with the relative damping `least`, or the least above it that rounding
   /// allows. Returns that damping, or infinity if none below 1 works.

@@ -190,6 +190,7 @@ Estimate Tuner::estimate() {
   std::optional<Sample> linearised = sample_to_linearise(3);
   return estimate_of({.worker = worker_,
                       .frame = frame_,
+                      .finder = finder_,
                       .scales = scales_,
                       .weights = balanced_weights(),
                       .sample = *held_out_,
@@ -202,7 +203,7 @@ bool Tuner::refine_guess() {
   start(1);
   const Replica& replica = worker_.replica();
   // The variables stay, since they would follow a network that is still far from the solution.
-  Linearisation equations(replica, *sample, balanced_weights(),
+  Linearisation equations(replica, replica.parameters, *sample, balanced_weights(),
                           frame_.preconditioner(scales_.outputs.spreads, scales_.variables * held));
   if (std::isinf(equations.damp(damping_of_guess))) return true;
   Moments found = frame_.moments_after(equations.correction().direction, replica.parameters);
