@@ -1,4 +1,5 @@
 #include <pinn/detail/tensors.hpp>
+#include <pinn/training/detail/solve/windows.hpp>
 
 #include "support/errors.hpp"
 #include "support/problems.hpp"
@@ -46,6 +47,19 @@ TEST(Marching, AnyConditionAtTheFirstInstantHoldsInTheFirstWindowAlone) {
                                 model.train({.iterations = 40});
                               });
   EXPECT_NEAR(whole.predict(Points::Constant(1, 1, 2)).item<double>(), std::exp(-2), 1e-5);
+}
+
+TEST(Marching, HandsOnFewerPointsOnlyAfterAWindowThatWasEasyForAllOutputs) {
+  const auto handed_on = [](double first_error, double second_error) {
+    const detail::SolvedWindow window{
+        {0, 1, compiled().network()},
+        {.estimate = {.own_errors = Eigen::Array2d(first_error, second_error)}},
+        {900, 300, 150}};
+    const auto [interior, boundary, initial] = window.counts_for_next();
+    return std::vector{interior, boundary, initial};
+  };
+  EXPECT_EQ(handed_on(1e-9, 1e-7), (std::vector<std::int64_t>{600, 200, 100}));
+  EXPECT_EQ(handed_on(1e-9, 1e-4), (std::vector<std::int64_t>{900, 300, 150}));
 }
 
 }  // namespace

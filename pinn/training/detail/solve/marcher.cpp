@@ -34,8 +34,6 @@ constexpr double fewest_steps_of_span = 1200;
 /// A window may be tried again if its own error is above the first, and always is above the second.
 constexpr double poor_error = 0.05;
 constexpr double useless_error = 0.3;
-/// A window was easy if its own error is at most this.
-constexpr double easy_error = 1e-6;
 /// This share of the time limit is kept for joining the windows.
 constexpr double time_for_joining = 0.02;
 /// The windows share this many seconds if there is no time limit.
@@ -59,15 +57,6 @@ double growth_after(const SolvedWindow& window) {
   double most = has_met_its_aim(window) ? 1.25 : 1.5;
   if (own_error_of(window) > poor_error / 3) most = 1;
   return std::clamp(std::sqrt(aimed_steps / steps_of(window)), 0.7, most);
-}
-
-/// Returns the fewest points that the next window starts with. An easy window gets many, since it
-/// overfits as its loss nears rounding. They would slow every later step, and so keep the networks
-/// narrow, if all were handed on.
-Counts counts_after(const SolvedWindow& window) {
-  if (own_error_of(window) > easy_error) return window.counts;
-  const auto [interior, boundary, initial] = window.counts;
-  return {2 * interior / 3, 2 * boundary / 3, 2 * initial / 3};
 }
 
 }  // namespace
@@ -240,7 +229,7 @@ SolvedWindow Marcher::solve(const Window& window, const Attempt& attempt) {
   CompileOptions compiled = trainer.present_options();
   compiled.metrics.clear();
   model.compile(Adam(), compiled);
-  fit_counts(model, done_.empty() ? Counts() : counts_after(done_.back()));
+  fit_counts(model, done_.empty() ? Counts() : done_.back().counts_for_next());
   const int detail = done_.empty() ? 1 : done_.back().outcome.detail;
   if (attempt.widens) grow(model, detail, growth_between_windows);
 

@@ -12,6 +12,9 @@
 namespace pinn::detail {
 namespace {
 
+/// A window was easy if its own error is at most this.
+constexpr double easy_error = 1e-6;
+
 int time_axis_of(const Geometry& geometry) { return geometry.time_axis().value_or(0); }
 
 /// Returns the mean over the whole span of `value`, which gives an array for a window's estimate.
@@ -31,6 +34,11 @@ Eigen::ArrayXd mean_over(const std::vector<SolvedWindow>& windows, const Functio
 Past SolvedWindow::past() const {
   const Tensor& direction = outcome.estimate.direction;
   return {network, direction.defined() ? direction : at::zeros_like(network.parameters())};
+}
+
+Counts SolvedWindow::counts_for_next() const {
+  if (outcome.estimate.own_errors.maxCoeff() > easy_error) return counts;
+  return {2 * counts.interior / 3, 2 * counts.boundary / 3, 2 * counts.initial / 3};
 }
 
 double SolvedWindow::change(const Geometry& geometry) const {

@@ -27,6 +27,10 @@ struct SolvedWindow : Window {
   std::optional<double> slowing;
 
   [[nodiscard]] Past past() const;
+  /// Returns the fewest points that the next window starts with. An easy window gets many, since it
+  /// overfits as its loss nears rounding. They would slow every later step, and so keep the
+  /// networks narrow, if all were handed on.
+  [[nodiscard]] Counts counts_for_next() const;
   /// Returns how far the solution moves from the start to the end, relative to its spread.
   [[nodiscard]] double change(const Geometry& geometry) const;
 };
