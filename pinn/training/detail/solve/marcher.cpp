@@ -39,10 +39,6 @@ constexpr double time_for_joining = 0.02;
 /// The windows share this many seconds if there is no time limit.
 constexpr double time_without_limit = 3600;
 
-double own_error_of(const SolvedWindow& window) {
-  return window.outcome.estimate.own_errors.maxCoeff();
-}
-
 bool has_met_its_aim(const SolvedWindow& window) {
   const Stop stop = window.outcome.result.stop;
   return stop == Stop::error || stop == Stop::tolerance;

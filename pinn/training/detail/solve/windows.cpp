@@ -37,7 +37,7 @@ Past SolvedWindow::past() const {
 }
 
 Counts SolvedWindow::counts_for_next() const {
-  if (outcome.estimate.own_errors.maxCoeff() > easy_error) return counts;
+  if (own_error_of(*this) > easy_error) return counts;
   return {2 * counts.interior / 3, 2 * counts.boundary / 3, 2 * counts.initial / 3};
 }
 
@@ -51,6 +51,10 @@ double SolvedWindow::change(const Geometry& geometry) const {
   const Eigen::ArrayXd moves =
       (at(end) - first).array().square().colwise().mean().sqrt().transpose();
   return (moves / outcome.estimate.solution.spreads).maxCoeff();
+}
+
+double own_error_of(const SolvedWindow& window) {
+  return window.outcome.estimate.own_errors.maxCoeff();
 }
 
 Bounds during(const Geometry& geometry, double start, double end) {

@@ -35,6 +35,9 @@ struct SolvedWindow : Window {
   [[nodiscard]] double change(const Geometry& geometry) const;
 };
 
+/// Returns the largest error of any output that the window has not inherited.
+[[nodiscard]] double own_error_of(const SolvedWindow& window);
+
 /// Returns the geometry's bounds, with the time from `start` to `end`.
 [[nodiscard]] Bounds during(const Geometry& geometry, double start, double end);
 
